@@ -1,0 +1,14 @@
+// Copies a buffer, 16 bytes per thread. Its rate is the ceiling for a memory-bound kernel.
+
+// #import common/grid.wgsl
+
+@group(0) @binding(0) var<storage, read> source: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read_write> copy: array<vec4<u32>>;
+
+@compute @workgroup_size(256)
+fn main(grid: Grid) {
+    let at = workgroup_index(grid) * 256u + grid.local;
+    if at < arrayLength(&copy) {
+        copy[at] = source[at];
+    }
+}

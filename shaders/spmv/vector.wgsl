@@ -1,0 +1,35 @@
+// Row-based SpMV with LANES threads per row. They take the row's quads in turn, so neighbouring
+// threads load neighbouring memory. Their sums meet in workgroup memory, where one thread per row
+// adds them up: no subgroup size is assumed.
+
+// #import spmv/quad.wgsl
+
+const THREADS = 256u;
+// A power of two, at most THREADS.
+const LANES = 8u;
+const ROWS = THREADS / LANES;
+
+// Lane-major with an odd stride, so that neither the writes nor the reads collide on a bank.
+var<workgroup> sums: array<Scalar, LANES * (ROWS + 1u)>;
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid) {
+    let first_row = workgroup_index(grid) * ROWS;
+    let lane = grid.local % LANES;
+    let slot = grid.local / LANES;
+    var sum = Scalar();
+    if first_row + slot < params.rows {
+        sum = strided_sum(row_ptr[first_row + slot], row_ptr[first_row + slot + 1u], lane, LANES, 0u);
+    }
+    sums[lane * (ROWS + 1u) + slot] = sum;
+    workgroupBarrier();
+
+    if grid.local < ROWS && first_row + grid.local < params.rows {
+        var row_sum = Scalar();
+        for (var other = 0u; other < LANES; other += 2u) {
+            let at = other * (ROWS + 1u) + grid.local;
+            row_sum += sums[at] + sums[at + ROWS + 1u];
+        }
+        store(first_row + grid.local, row_sum);
+    }
+}

@@ -1,0 +1,133 @@
+//! Finding, naming and opening adapters.
+
+use wgpu::Features;
+
+use super::{Gpu, probe};
+use crate::backend::Fault;
+use crate::record::{DeviceInfo, DeviceKind};
+use crate::spec::{Backend, Limits};
+
+/// The optional features that kernels may use, as records name them.
+const SHADER_FEATURES: [(&str, Features); 4] = [
+    ("f16", Features::SHADER_F16),
+    ("f64", Features::SHADER_F64),
+    ("int64", Features::SHADER_INT64),
+    ("subgroups", Features::SUBGROUP),
+];
+
+/// The backend's adapters with their ids.
+fn adapters(backend: Backend) -> Vec<(String, wgpu::Adapter)> {
+    let backends = match backend {
+        Backend::Vulkan => wgpu::Backends::VULKAN,
+        Backend::Gl => wgpu::Backends::GL,
+        Backend::Metal => wgpu::Backends::METAL,
+        Backend::Dx12 => wgpu::Backends::DX12,
+        Backend::Cpu | Backend::Cuda => return Vec::new(),
+    };
+    // No flags: validation layers would be in the timings.
+    let flags = wgpu::InstanceFlags::empty();
+    let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..defaults });
+    let mut slugs: Vec<String> = Vec::new();
+    let name = |adapter: wgpu::Adapter| {
+        let slug = slug(&adapter.get_info().name);
+        let twins = slugs.iter().filter(|earlier| **earlier == slug).count();
+        let suffix = if twins == 0 { String::new() } else { format!("-{}", twins + 1) };
+        let id = format!("{backend}:{slug}{suffix}");
+        slugs.push(slug);
+        (id, adapter)
+    };
+    pollster::block_on(instance.enumerate_adapters(backends)).into_iter().map(name).collect()
+}
+
+/// `llvmpipe (LLVM 15.0.6, 256 bits)` becomes `llvmpipe`, which a driver update does not change.
+fn slug(name: &str) -> String {
+    let model = name.split(" (").next().unwrap_or(name).to_lowercase();
+    let words = model.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
+}
+
+pub(in crate::backend) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
+    let examine = |(id, adapter): (String, wgpu::Adapter)| {
+        let mut info = describe(&id, backend, &adapter, limits);
+        match request(&adapter, &info).and_then(|gpu| probe::run(&gpu)) {
+            Ok(probes) => info.probes = probes,
+            Err(fault) => info.unusable = Some(fault.to_string()),
+        }
+        info
+    };
+    adapters(backend).into_iter().map(examine).collect()
+}
+
+fn features_and_limits(adapter: &wgpu::Adapter, setting: Limits) -> (Features, wgpu::Limits) {
+    // Timestamps change nothing that a shader can do, so even the default setting has them.
+    let mut wanted = Features::TIMESTAMP_QUERY;
+    let limits = match setting {
+        Limits::Default => wgpu::Limits::defaults().or_worse_values_from(&adapter.limits()),
+        Limits::Native => {
+            SHADER_FEATURES.iter().for_each(|(_, feature)| wanted |= *feature);
+            adapter.limits()
+        }
+    };
+    (adapter.features() & wanted, limits)
+}
+
+fn describe(id: &str, backend: Backend, adapter: &wgpu::Adapter, setting: Limits) -> DeviceInfo {
+    let about = adapter.get_info();
+    let is_software = about.device_type == wgpu::DeviceType::Cpu;
+    let kind = if is_software { DeviceKind::Software } else { DeviceKind::Gpu };
+    let (features, limits) = features_and_limits(adapter, setting);
+    let mut info = DeviceInfo::new(id, backend, kind, setting);
+    info.name = about.name;
+    info.driver = format!("{} {}", about.driver, about.driver_info).trim().to_owned();
+    let present = SHADER_FEATURES.iter().filter(|(_, feature)| features.contains(*feature));
+    info.features = present.map(|(name, _)| (*name).to_owned()).collect();
+    let mut shown = vec![
+        ("max_storage_buffer_binding_size", limits.max_storage_buffer_binding_size),
+        ("max_buffer_size", limits.max_buffer_size),
+        (
+            "max_storage_buffers_per_shader_stage",
+            limits.max_storage_buffers_per_shader_stage.into(),
+        ),
+        ("max_compute_workgroup_storage_size", limits.max_compute_workgroup_storage_size.into()),
+        (
+            "max_compute_invocations_per_workgroup",
+            limits.max_compute_invocations_per_workgroup.into(),
+        ),
+        (
+            "max_compute_workgroups_per_dimension",
+            limits.max_compute_workgroups_per_dimension.into(),
+        ),
+    ];
+    if features.contains(Features::SUBGROUP) {
+        shown.push(("subgroup_min_size", about.subgroup_min_size.into()));
+        shown.push(("subgroup_max_size", about.subgroup_max_size.into()));
+    }
+    info.limits = shown.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    // Whether they work is for the probe to say.
+    info.probes.timestamps = features.contains(Features::TIMESTAMP_QUERY);
+    info
+}
+
+fn request(adapter: &wgpu::Adapter, info: &DeviceInfo) -> Result<Gpu, Fault> {
+    let flags = adapter.get_downlevel_capabilities().flags;
+    if !flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS) {
+        return Err(Fault::Unsupported("it has no compute shaders".into()));
+    }
+    let (required_features, required_limits) = features_and_limits(adapter, info.limits_setting);
+    let descriptor =
+        wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+        .map_err(|error| Fault::Unsupported(format!("no device could be opened: {error}")))?;
+    Ok(Gpu::new(device, queue, info.clone()))
+}
+
+impl Gpu {
+    /// Opens an adapter that was discovered earlier, perhaps by another process.
+    pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, Fault> {
+        let found = adapters(info.backend).into_iter().find(|(id, _)| *id == info.id);
+        let (_, adapter) =
+            found.ok_or_else(|| Fault::DeviceLost(format!("{} is gone", info.id)))?;
+        request(&adapter, info)
+    }
+}

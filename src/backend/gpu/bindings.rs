@@ -1,0 +1,192 @@
+//! One kernel's buffers and numbers, bound to its shaders by name.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::time::Instant;
+
+use bytemuck::Pod;
+use wgpu::util::DeviceExt;
+
+use super::shader::{Member, Pipeline, VariableKind};
+use super::{Gpu, Shader, within_limit};
+use crate::backend::Fault;
+use crate::backend::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
+
+enum Role<'a> {
+    Input { uploaded: &'a [u8], is_written: Cell<bool> },
+    Output,
+    Scratch,
+}
+
+struct Slot<'a> {
+    buffer: wgpu::Buffer,
+    bytes: usize,
+    role: Role<'a>,
+}
+
+/// A shader, all that it binds, and how many workgroups to run.
+pub(crate) struct Dispatch {
+    pub(super) pipeline: Rc<Pipeline>,
+    pub(super) bind_group: wgpu::BindGroup,
+    pub(super) grid: [u32; 2],
+}
+
+/// A storage variable gets the buffer of its name, and a uniform's member the number of its name.
+pub(crate) struct Bindings<'a> {
+    pub gpu: &'a Gpu,
+    slots: BTreeMap<&'static str, Slot<'a>>,
+    /// Variables that are bound to a buffer of another name.
+    aliases: HashMap<&'static str, &'static str>,
+    numbers: HashMap<&'static str, f64>,
+}
+
+impl<'a> Bindings<'a> {
+    pub fn new(gpu: &'a Gpu) -> Self {
+        Self { gpu, slots: BTreeMap::new(), aliases: HashMap::new(), numbers: HashMap::new() }
+    }
+
+    pub fn input<V: Pod>(&mut self, name: &'static str, values: &'a [V]) -> Result<(), Fault> {
+        let (start, uploaded) = (Instant::now(), bytemuck::cast_slice(values));
+        let buffer = self.gpu.storage(name, uploaded.len())?;
+        self.gpu.write(&buffer, 0, uploaded)?;
+        self.gpu.upload_s.set(self.gpu.upload_s.get() + start.elapsed().as_secs_f64());
+        let role = Role::Input { uploaded, is_written: Cell::new(false) };
+        self.slots.insert(name, Slot { buffer, bytes: uploaded.len(), role });
+        Ok(())
+    }
+
+    /// `len` elements followed by guard words.
+    pub fn output<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
+        let bytes = len * size_of::<V>();
+        let buffer = self.gpu.storage(name, bytes + GUARD_BYTES)?;
+        self.gpu.queue.write_buffer(&buffer, bytes as u64, &[GUARD_BYTE; GUARD_BYTES]);
+        self.slots.insert(name, Slot { buffer, bytes, role: Role::Output });
+        Ok(())
+    }
+
+    pub fn scratch<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
+        let bytes = len * size_of::<V>();
+        let buffer = self.gpu.storage(name, bytes)?;
+        self.slots.insert(name, Slot { buffer, bytes, role: Role::Scratch });
+        Ok(())
+    }
+
+    /// From now on, dispatches bind `variable` to the buffer called `buffer`.
+    pub fn alias(&mut self, variable: &'static str, buffer: &'static str) {
+        self.aliases.insert(variable, buffer);
+    }
+
+    pub fn number(&mut self, name: &'static str, value: f64) {
+        self.numbers.insert(name, value);
+    }
+
+    pub fn count(&mut self, name: &'static str, value: usize) {
+        self.number(name, value as f64);
+    }
+
+    fn slot(&self, name: &str) -> Result<&Slot<'a>, Fault> {
+        self.slots.get(name).ok_or_else(|| Fault::Failed(format!("no buffer is called `{name}`")))
+    }
+
+    pub fn write<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
+        self.gpu.write(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values))
+    }
+
+    pub fn read<V: Pod>(&self, name: &str) -> Result<Vec<V>, Fault> {
+        let slot = self.slot(name)?;
+        self.gpu.read(&slot.buffer, 0..slot.bytes)
+    }
+
+    /// The first write found past an output or to an input.
+    pub fn stray_write(&self) -> Result<Option<String>, Fault> {
+        for (name, Slot { buffer, bytes, role }) in &self.slots {
+            let finding = match role {
+                Role::Output => overrun(name, &self.gpu.read(buffer, *bytes..bytes + GUARD_BYTES)?),
+                Role::Input { uploaded, is_written } if is_written.get() => {
+                    tampering(name, uploaded, &self.read(name)?)
+                }
+                _ => None,
+            };
+            if finding.is_some() {
+                return Ok(finding);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Enough workgroups for `threads` invocations.
+    pub fn threads(&self, shader: &Shader, threads: usize) -> Result<Dispatch, Fault> {
+        let pipeline = self.gpu.pipeline(shader)?;
+        let workgroups = threads.div_ceil(pipeline.workgroup_size as usize);
+        self.dispatch(pipeline, workgroups)
+    }
+
+    pub fn workgroups(&self, shader: &Shader, workgroups: usize) -> Result<Dispatch, Fault> {
+        self.dispatch(self.gpu.pipeline(shader)?, workgroups)
+    }
+
+    /// Folds a long grid into two dimensions, as common/grid.wgsl unfolds it. That may add a few
+    /// workgroups, so every shader checks its index.
+    pub(super) fn dispatch(
+        &self,
+        pipeline: Rc<Pipeline>,
+        workgroups: usize,
+    ) -> Result<Dispatch, Fault> {
+        let lines =
+            workgroups.div_ceil(self.gpu.limits.max_compute_workgroups_per_dimension as usize);
+        let grid = [workgroups.div_ceil(lines.max(1)), lines];
+        let threads = (grid[0] * grid[1]) as u64 * u64::from(pipeline.workgroup_size);
+        within_limit(
+            pipeline.label,
+            threads,
+            "the most threads a u32 can number",
+            u32::MAX.into(),
+        )?;
+
+        let mut buffers = Vec::new();
+        for variable in &pipeline.variables {
+            buffers.push(match &variable.kind {
+                VariableKind::Uniform { bytes, members } => self.uniform(*bytes, members)?,
+                VariableKind::Storage { is_written: writes } => {
+                    let name = variable.name.as_str();
+                    let slot = self.slot(self.aliases.get(name).unwrap_or(&name))?;
+                    if let (Role::Input { is_written, .. }, true) = (&slot.role, writes) {
+                        is_written.set(true);
+                    }
+                    slot.buffer.clone()
+                }
+            });
+        }
+        let entries: Vec<_> = (pipeline.variables.iter().zip(&buffers))
+            .map(|(variable, buffer)| wgpu::BindGroupEntry {
+                binding: variable.binding,
+                resource: buffer.as_entire_binding(),
+            })
+            .collect();
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
+        let bind_group = self.gpu.device.create_bind_group(&descriptor);
+        Ok(Dispatch { pipeline, bind_group, grid: grid.map(|extent| extent as u32) })
+    }
+
+    fn uniform(&self, bytes: usize, members: &[Member]) -> Result<wgpu::Buffer, Fault> {
+        let mut contents = vec![0; bytes.next_multiple_of(16)];
+        for Member { name, offset, scalar } in members {
+            let missing = || Fault::Failed(format!("no number is called `{name}`"));
+            let value = *self.numbers.get(name.as_str()).ok_or_else(missing)?;
+            let target = &mut contents[*offset..][..scalar.width as usize];
+            match *scalar {
+                naga::Scalar::F64 => target.copy_from_slice(&value.to_le_bytes()),
+                naga::Scalar::F32 => target.copy_from_slice(&(value as f32).to_le_bytes()),
+                naga::Scalar::U32 => target.copy_from_slice(&(value as u32).to_le_bytes()),
+                _ => return Err(Fault::Failed(format!("`{name}` is not a u32, f32 or f64"))),
+            }
+        }
+        Ok(self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents: &contents,
+            usage: wgpu::BufferUsages::UNIFORM,
+        }))
+    }
+}

@@ -1,0 +1,113 @@
+//! The wgpu backends: adapters, probes, buffers, dispatch and the timer.
+
+mod adapter;
+mod bindings;
+mod buffer;
+mod execute;
+mod probe;
+mod shader;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(super) use adapter::discover;
+pub(crate) use bindings::{Bindings, Dispatch};
+pub(crate) use shader::Shader;
+
+use self::execute::Timer;
+use self::shader::Pipeline;
+use super::Fault;
+use crate::record::{DeviceInfo, DeviceKind, PassTime};
+
+/// An open wgpu device. wgpu's runtime checks stay on, as they are in a browser.
+pub struct Gpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    limits: wgpu::Limits,
+    pub(crate) info: DeviceInfo,
+    /// The first error that wgpu has reported since the last wait.
+    fault: Arc<Mutex<Option<Fault>>>,
+    timer: Option<Timer>,
+    pipelines: RefCell<HashMap<Shader, Rc<Pipeline>>>,
+    /// Present while each dispatch is being timed on its own.
+    pass_times: RefCell<Option<Vec<PassTime>>>,
+    pub(super) upload_s: Cell<f64>,
+}
+
+impl Gpu {
+    fn new(device: wgpu::Device, queue: wgpu::Queue, info: DeviceInfo) -> Self {
+        let fault = Arc::new(Mutex::new(None));
+        let slot = fault.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            let fault = match error {
+                wgpu::Error::OutOfMemory { .. } => {
+                    Fault::Unsupported("out of device memory".into())
+                }
+                _ => Fault::Failed(
+                    error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
+                ),
+            };
+            slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(fault);
+        }));
+        let slot = fault.clone();
+        device.set_device_lost_callback(move |_, message| {
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(Fault::DeviceLost(message));
+        });
+        Self {
+            timer: info.probes.timestamps.then(|| Timer::new(&device)),
+            limits: device.limits(),
+            device,
+            queue,
+            info,
+            fault,
+            pipelines: RefCell::default(),
+            pass_times: RefCell::default(),
+            upload_s: Cell::default(),
+        }
+    }
+
+    /// The device, for a kernel that makes its own pipelines and buffers.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// Waits for all submitted work.
+    ///
+    /// # Errors
+    /// The first error that wgpu has reported since the last wait.
+    pub fn wait(&self) -> Result<(), Fault> {
+        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.take_fault()?;
+        polled.map(drop).map_err(|error| Fault::DeviceLost(error.to_string()))
+    }
+
+    fn take_fault(&self) -> Result<(), Fault> {
+        self.fault.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.info.kind == DeviceKind::Software
+    }
+
+    /// Whether an invocation can make this many loop iterations here.
+    pub(crate) fn can_loop(&self, iterations: u64) -> bool {
+        self.info.probes.loop_cap.is_none_or(|cap| iterations <= cap)
+    }
+}
+
+/// Skips a case that needs more than a limit allows, and names the limit as WebGPU does.
+fn within_limit(what: &str, needed: u64, limit_name: &str, limit: u64) -> Result<(), Fault> {
+    if needed <= limit {
+        return Ok(());
+    }
+    Err(Fault::Unsupported(format!("{what} needs {needed}, and {limit_name} is {limit}")))
+}

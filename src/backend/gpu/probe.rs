@@ -1,0 +1,51 @@
+//! Measures what an adapter really does. Its name says too little: drivers change.
+
+use super::{Bindings, Gpu, Shader};
+use crate::backend::{Fault, copy_bandwidth};
+use crate::record::Probes;
+
+/// Sixteen times the one cap that has been seen, which is Mesa's 65,535.
+const LOOP_ITERATIONS: u32 = 1 << 20;
+
+pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
+    let mut bindings = Bindings::new(gpu);
+    // (1 + 2^-12)² - (1 + 2^-11) is 2^-24, which only a fused multiply-add keeps.
+    let nearly_one = 1.0 + 1.0 / 4096.0;
+    let operands = [f32::MIN_POSITIVE / 4.0, 1.0, nearly_one, -(1.0 + 1.0 / 2048.0)];
+    bindings.input("operands", &operands)?;
+    bindings.output::<u32>("findings", 4)?;
+    bindings.number("iterations", LOOP_ITERATIONS.into());
+    gpu.execute(&[bindings.workgroups(&Shader::new("probe/arithmetic.wgsl"), 1)?], 1)?;
+    let findings: Vec<u32> = bindings.read("findings")?;
+    let (subnormal, fused, iterations) = (findings[0], findings[1], findings[2]);
+    if iterations == 0 {
+        return Err(Fault::Failed("a trivial compute shader wrote nothing".into()));
+    }
+    let (timestamps, bandwidth) = time_copies(gpu)?;
+    Ok(Probes {
+        loop_cap: (iterations < LOOP_ITERATIONS).then_some(iterations.into()),
+        keeps_subnormals: Some(subnormal != 0),
+        fused_fma: Some(fused != 0),
+        timestamps,
+        copy_bytes_per_s: Some(bandwidth),
+    })
+}
+
+/// Whether timestamps account for the time that a long pass takes, and the copy bandwidth.
+fn time_copies(gpu: &Gpu) -> Result<(bool, f64), Fault> {
+    let (wanted, copies) = if gpu.is_software() { (8 << 20, 1) } else { (512 << 20, 20) };
+    let largest = gpu.limits.max_storage_buffer_binding_size.min(gpu.limits.max_buffer_size);
+    let bytes = largest.min(wanted) as usize / 32 * 32;
+    let mut bindings = Bindings::new(gpu);
+    bindings.scratch::<u8>("source", bytes)?;
+    bindings.scratch::<u8>("copy", bytes)?;
+    let copy = [bindings.threads(&Shader::new("probe/copy.wgsl"), bytes / 16)?];
+    let mut timestamps_work = false;
+    let bandwidth = copy_bandwidth(bytes, || {
+        let elapsed = gpu.execute(&copy, copies)?;
+        let believable = elapsed.device_s.filter(|seconds| *seconds >= 0.5 * elapsed.wall_s);
+        timestamps_work |= believable.is_some();
+        Ok(believable.unwrap_or(elapsed.wall_s) / f64::from(copies))
+    })?;
+    Ok((timestamps_work, bandwidth))
+}

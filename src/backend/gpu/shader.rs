@@ -1,0 +1,207 @@
+//! Embedded shaders: their source once specialised, and what reflection says they bind.
+
+use std::rc::Rc;
+
+use include_dir::{Dir, include_dir};
+use naga::valid::{Capabilities, GlobalUse, ValidationFlags, Validator};
+
+use super::{Gpu, within_limit};
+use crate::backend::Fault;
+use crate::scalar::Scalar;
+
+pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+const IMPORT: &str = "// #import ";
+const ENTRY_POINT: &str = "main";
+
+/// A file under shaders/, with new values for some of its `const` and `alias` declarations.
+///
+/// Each file is valid WGSL as it stands, once the files named on its `// #import` lines are added.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shader {
+    path: &'static str,
+    declarations: Vec<(&'static str, String)>,
+}
+
+impl Shader {
+    pub fn new(path: &'static str) -> Self {
+        Self { path, declarations: Vec::new() }
+    }
+
+    /// A shader whose `alias Scalar` is `T`.
+    pub fn of<T: Scalar>(path: &'static str) -> Self {
+        Self::new(path).with("Scalar", T::DTYPE)
+    }
+
+    /// Replaces what follows the `=` in the declaration of `name`.
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.declarations.push((name, value.to_string()));
+        self
+    }
+
+    pub fn with_u32(self, name: &'static str, value: usize) -> Self {
+        self.with(name, format!("{value}u"))
+    }
+
+    pub fn label(&self) -> &'static str {
+        self.path.trim_end_matches(".wgsl")
+    }
+
+    pub(super) fn source(&self) -> Result<String, Fault> {
+        let (mut paths, mut lines) = (vec![self.path], Vec::new());
+        let mut next = 0;
+        while let Some(&path) = paths.get(next) {
+            let text = SHADERS.get_file(path).and_then(|file| file.contents_utf8());
+            for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
+                match line.strip_prefix(IMPORT) {
+                    Some(import) if !paths.contains(&import) => paths.push(import),
+                    _ => lines.push(line.to_owned()),
+                }
+            }
+            next += 1;
+        }
+        for (name, value) in &self.declarations {
+            let heads = ["const", "alias"].map(|keyword| format!("{keyword} {name} = "));
+            let declared = lines.iter_mut().find_map(|line| {
+                heads.iter().find(|head| line.starts_with(*head)).map(|head| (line, head))
+            });
+            let missing = || Fault::Failed(format!("{} does not declare {name}", self.path));
+            let (line, head) = declared.ok_or_else(missing)?;
+            *line = format!("{head}{value};");
+        }
+        if self.declarations.iter().any(|(_, value)| value == "f64") {
+            lines.insert(0, "enable wgpu_f64;".into());
+        }
+        Ok(lines.join("\n"))
+    }
+}
+
+/// A variable that an entry point uses.
+pub(super) struct Variable {
+    pub name: String,
+    pub binding: u32,
+    pub kind: VariableKind,
+}
+
+pub(super) enum VariableKind {
+    Storage { is_written: bool },
+    Uniform { bytes: usize, members: Vec<Member> },
+}
+
+pub(super) struct Member {
+    pub name: String,
+    pub offset: usize,
+    pub scalar: naga::Scalar,
+}
+
+pub(super) struct Pipeline {
+    pub label: &'static str,
+    pub raw: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+    pub variables: Vec<Variable>,
+    pub workgroup_size: u32,
+}
+
+pub(super) fn validate(source: &str) -> Result<(naga::Module, naga::valid::ModuleInfo), String> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
+    Ok((module, info))
+}
+
+impl Gpu {
+    pub(super) fn pipeline(&self, shader: &Shader) -> Result<Rc<Pipeline>, Fault> {
+        if let Some(pipeline) = self.pipelines.borrow().get(shader) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = Rc::new(self.compile(shader.label(), &shader.source()?)?);
+        self.pipelines.borrow_mut().insert(shader.clone(), pipeline.clone());
+        Ok(pipeline)
+    }
+
+    pub(super) fn compile(&self, label: &'static str, source: &str) -> Result<Pipeline, Fault> {
+        let (variables, workgroup_size) = self.reflect(label, source)?;
+        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        });
+        let raw = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(label),
+            layout: None,
+            module: &module,
+            entry_point: Some(ENTRY_POINT),
+            // Our shaders write workgroup memory before they read it, and zeroing it can cost more
+            // than the kernel does.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        let layout = raw.get_bind_group_layout(0);
+        self.take_fault()?;
+        Ok(Pipeline { label, raw, layout, variables, workgroup_size })
+    }
+
+    /// The entry point's variables and workgroup size, if they fit this device's limits.
+    fn reflect(&self, label: &str, source: &str) -> Result<(Vec<Variable>, u32), Fault> {
+        let (module, info) = validate(source).map_err(Fault::Failed)?;
+        let entry = module.entry_points.iter().position(|entry| entry.name == ENTRY_POINT);
+        let entry =
+            entry.ok_or_else(|| Fault::Failed(format!("{label} has no `{ENTRY_POINT}`")))?;
+        let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
+        for (handle, global) in module.global_variables.iter() {
+            let (uses, layout) =
+                (info.get_entry_point(entry)[handle], &module.types[global.ty].inner);
+            let kind = match (global.space, layout) {
+                _ if uses.is_empty() => continue,
+                (naga::AddressSpace::WorkGroup, _) => {
+                    workgroup_bytes += layout.size(module.to_ctx()).next_multiple_of(16);
+                    continue;
+                }
+                (naga::AddressSpace::Uniform, naga::TypeInner::Struct { members, span }) => {
+                    let member = |member: &naga::StructMember| {
+                        let scalar = module.types[member.ty].inner.scalar()?;
+                        Some(Member {
+                            name: member.name.clone()?,
+                            offset: member.offset as usize,
+                            scalar,
+                        })
+                    };
+                    let members = members.iter().filter_map(member).collect();
+                    VariableKind::Uniform { bytes: *span as usize, members }
+                }
+                _ => VariableKind::Storage {
+                    is_written: uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
+                },
+            };
+            if let (Some(name), Some(binding)) = (&global.name, &global.binding) {
+                variables.push(Variable { name: name.clone(), binding: binding.binding, kind });
+            }
+        }
+        let workgroup_size: u32 = module.entry_points[entry].workgroup_size.iter().product();
+        let is_storage =
+            |variable: &&Variable| matches!(variable.kind, VariableKind::Storage { .. });
+        let storage_buffers = variables.iter().filter(is_storage).count() as u32;
+        let limits = &self.limits;
+        for (needed, name, limit) in [
+            (
+                workgroup_bytes,
+                "max_compute_workgroup_storage_size",
+                limits.max_compute_workgroup_storage_size,
+            ),
+            (
+                workgroup_size,
+                "max_compute_invocations_per_workgroup",
+                limits.max_compute_invocations_per_workgroup,
+            ),
+            (
+                storage_buffers,
+                "max_storage_buffers_per_shader_stage",
+                limits.max_storage_buffers_per_shader_stage,
+            ),
+        ] {
+            within_limit(label, needed.into(), name, limit.into())?;
+        }
+        Ok((variables, workgroup_size))
+    }
+}

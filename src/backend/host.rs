@@ -1,0 +1,46 @@
+//! The `cpu` backend, and the machine that it is.
+
+use rayon::prelude::*;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use super::{Elapsed, copy_bandwidth};
+use crate::record::{DeviceInfo, DeviceKind, Host};
+use crate::spec::{Backend, Limits};
+
+pub(crate) fn describe_host() -> Host {
+    let wanted = RefreshKind::nothing()
+        .with_cpu(CpuRefreshKind::nothing())
+        .with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(wanted);
+    let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+    Host {
+        os: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.into()),
+        arch: std::env::consts::ARCH.into(),
+        cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).into(),
+        threads: rayon::current_num_threads(),
+        memory_bytes: system.total_memory().min(allowed),
+    }
+}
+
+pub(super) fn discover(limits: Limits) -> DeviceInfo {
+    const COPY_BYTES: usize = 128 << 20;
+    let host = describe_host();
+    let mut info = DeviceInfo::new("cpu", Backend::Cpu, DeviceKind::Cpu, limits);
+    info.name = host.cpu;
+    info.driver = "built in".into();
+    info.features = vec!["f64".into()];
+    info.limits =
+        [("threads".into(), host.threads as u64), ("memory_bytes".into(), host.memory_bytes)]
+            .into();
+
+    let (source, mut target) = (vec![1_u8; COPY_BYTES], vec![0_u8; COPY_BYTES]);
+    let share = COPY_BYTES.div_ceil(host.threads);
+    let mut copy = || {
+        let shares = target.par_chunks_mut(share).zip(source.par_chunks(share));
+        shares.for_each(|(to, from)| std::hint::black_box(to).copy_from_slice(from));
+        Ok(())
+    };
+    info.probes.copy_bytes_per_s =
+        copy_bandwidth(COPY_BYTES, || Ok(Elapsed::of(&mut copy)?.wall_s)).ok();
+    info
+}

@@ -1,0 +1,185 @@
+//! The devices that kernels run on.
+
+mod cuda;
+mod gpu;
+mod guard;
+mod host;
+mod selector;
+
+use std::time::Instant;
+
+pub use cuda::Cuda;
+pub(crate) use cuda::{CudaBuffer, Sparse};
+pub use gpu::Gpu;
+pub(crate) use gpu::{Bindings, Dispatch, Shader};
+pub(crate) use host::describe_host;
+pub(crate) use selector::Selector;
+
+use crate::error::{Error, Result};
+use crate::record::{DeviceInfo, PassTime};
+use crate::spec::{Backend, Limits, Platform};
+
+/// Why a kernel gave no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The case is past a limit of the device or the kernel, and is skipped. Name the limit.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The kernel could not do what it claims to. The case fails.
+    #[error("{0}")]
+    Failed(String),
+    /// The device is gone. The case counts as a crash, and the next one gets a new process.
+    #[error("device lost: {0}")]
+    DeviceLost(String),
+}
+
+/// How long some work took, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Elapsed {
+    /// By the host's clock, from submission until the work is done.
+    pub wall_s: f64,
+    /// By the device's clock, where it has one that works.
+    pub device_s: Option<f64>,
+}
+
+impl Elapsed {
+    /// No work, by either clock.
+    pub const NONE: Self = Self { wall_s: 0.0, device_s: Some(0.0) };
+
+    /// Times `work` by the host's clock.
+    ///
+    /// # Errors
+    /// Whatever `work` returns.
+    pub fn of(work: impl FnOnce() -> Result<(), Fault>) -> Result<Self, Fault> {
+        let start = Instant::now();
+        work()?;
+        Ok(Self { wall_s: start.elapsed().as_secs_f64(), device_s: None })
+    }
+
+    /// Keeps a device's reading only if it is possible: drivers return zeros and disorder.
+    pub(crate) fn with_device_reading(self, seconds: f64) -> Self {
+        let is_possible = seconds > 0.0 && seconds <= 1.05 * self.wall_s;
+        Self { device_s: is_possible.then_some(seconds), ..self }
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        self.device_s.unwrap_or(self.wall_s)
+    }
+}
+
+/// An open device.
+#[non_exhaustive]
+pub enum Device {
+    /// A wgpu adapter.
+    Wgpu(Box<Gpu>),
+    /// The host's cores.
+    Cpu,
+    /// A CUDA device.
+    Cuda(Cuda),
+}
+
+impl Device {
+    /// Opens, in this process, the first usable device that `--backend` would select.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn find(selector: &str) -> Result<Self> {
+        let selector: Selector = selector.parse()?;
+        let mut devices = discover(selector.backend, Limits::Native).into_iter();
+        let info = devices.find(|info| selector.matches(info) && info.unusable.is_none());
+        let info = info.ok_or_else(|| Error::Invalid(format!("no usable `{selector}` device")))?;
+        Self::open(&info).map_err(|fault| Error::Invalid(fault.to_string()))
+    }
+
+    pub(crate) fn open(info: &DeviceInfo) -> Result<Self, Fault> {
+        Ok(match info.backend.platform() {
+            Platform::Wgpu => Self::Wgpu(Box::new(Gpu::open(info)?)),
+            Platform::Cpu => Self::Cpu,
+            Platform::Cuda => Self::Cuda(Cuda::open()?),
+        })
+    }
+
+    /// The kernels that this device runs.
+    pub fn platform(&self) -> Platform {
+        match self {
+            Self::Wgpu(_) => Platform::Wgpu,
+            Self::Cpu => Platform::Cpu,
+            Self::Cuda(_) => Platform::Cuda,
+        }
+    }
+
+    /// The wgpu device.
+    ///
+    /// # Errors
+    /// If this is another kind of device.
+    pub fn gpu(&self) -> Result<&Gpu, Fault> {
+        match self {
+            Self::Wgpu(gpu) => Ok(gpu),
+            _ => Err(Fault::Unsupported("needs a wgpu adapter".into())),
+        }
+    }
+
+    /// The CUDA device.
+    ///
+    /// # Errors
+    /// If this is another kind of device.
+    pub fn cuda(&self) -> Result<&Cuda, Fault> {
+        match self {
+            Self::Cuda(cuda) => Ok(cuda),
+            _ => Err(Fault::Unsupported("needs a CUDA device".into())),
+        }
+    }
+
+    /// Seconds spent uploading operands since the last call.
+    pub(crate) fn take_upload_time(&self) -> f64 {
+        match self {
+            Self::Wgpu(gpu) => gpu.upload_s.take(),
+            Self::Cpu => 0.0,
+            Self::Cuda(cuda) => cuda.upload_s.take(),
+        }
+    }
+
+    /// The time of each shader that `work` dispatches, where the device can tell.
+    pub(crate) fn profile(
+        &self,
+        work: &mut dyn FnMut() -> Result<Elapsed, Fault>,
+    ) -> Result<Vec<PassTime>, Fault> {
+        self.gpu().map_or(Ok(Vec::new()), |gpu| gpu.profile(work))
+    }
+}
+
+/// Opens and probes every device of one backend.
+pub(crate) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
+    match backend.platform() {
+        Platform::Wgpu => gpu::discover(backend, limits),
+        Platform::Cpu => vec![host::discover(limits)],
+        Platform::Cuda => vec![cuda::discover(limits)],
+    }
+}
+
+/// The best of a few timed copies of `bytes`, as bytes read plus written per second.
+fn copy_bandwidth(
+    bytes: usize,
+    mut copy: impl FnMut() -> Result<f64, Fault>,
+) -> Result<f64, Fault> {
+    let mut fastest = f64::INFINITY;
+    for _ in 0..6 {
+        fastest = fastest.min(copy()?);
+    }
+    Ok(2.0 * bytes as f64 / fastest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn impossible_timestamps_give_way_to_the_wall_clock() {
+        let wall = Elapsed { wall_s: 0.010, device_s: None };
+        for reading in [0.0, -0.004, 5.0, f64::NAN] {
+            assert_eq!(wall.with_device_reading(reading), wall, "{reading}");
+        }
+        assert_eq!(wall.with_device_reading(0.009).seconds(), 0.009);
+    }
+}

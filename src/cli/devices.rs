@@ -1,0 +1,76 @@
+//! `kernel-assay devices`
+
+use super::{Exit, say, say_json, warn};
+use crate::error::Result;
+use crate::record::DeviceInfo;
+use crate::report::{bytes, rate, table};
+use crate::run;
+use crate::spec::{Backend, Limits, Platform};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// `default` opens adapters with WebGPU's default limits and no optional features
+    #[arg(long, value_name = "native|default", default_value = "native")]
+    limits: Limits,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
+    let devices = run::survey(|_| true, arguments.limits)?;
+    if arguments.json {
+        say_json(&devices);
+    } else {
+        devices.iter().for_each(|device| say(describe(device) + "\n"));
+        let absent = Backend::ALL
+            .iter()
+            .filter(|backend| devices.iter().all(|device| device.backend != **backend));
+        absent.for_each(|backend| say(format!("{backend}: no adapter found")));
+    }
+    if !devices
+        .iter()
+        .any(|device| device.backend.platform() == Platform::Wgpu && device.unusable.is_none())
+    {
+        warn(format!(
+            "There is no usable wgpu adapter, so no GPU kernel can be checked.\n{}",
+            run::install_advice()
+        ));
+    }
+    Ok(Exit::Success)
+}
+
+fn describe(device: &DeviceInfo) -> String {
+    if let Some(reason) = &device.unusable {
+        return format!("{}: unusable: {reason}", device.id);
+    }
+    let (probes, mut rows) = (&device.probes, Vec::new());
+    let mut row = |name: &str, value: Option<&str>| {
+        rows.extend(value.map(|value| [name.to_owned(), value.to_owned()]))
+    };
+    row("driver", Some(&device.driver));
+    row(
+        "features",
+        Some(&if device.features.is_empty() { "none".into() } else { device.features.join(", ") }),
+    );
+    for (name, &limit) in &device.limits {
+        let is_bytes = ["_bytes", "buffer_size", "binding_size", "storage_size"]
+            .iter()
+            .any(|end| name.ends_with(end));
+        row(name, Some(&if is_bytes { bytes(limit) } else { limit.to_string() }));
+    }
+    if device.backend.platform() == Platform::Wgpu {
+        row(
+            "loop cap",
+            Some(&probes.loop_cap.map_or("none seen".into(), |cap| format!("{cap} iterations"))),
+        );
+    }
+    row("subnormals", probes.keeps_subnormals.map(|kept| if kept { "kept" } else { "flushed" }));
+    row("fma", probes.fused_fma.map(|fused| if fused { "fused" } else { "not fused" }));
+    row(
+        "timestamps",
+        Some(if probes.timestamps { "work" } else { "none that work: timed by the wall clock" }),
+    );
+    row("copy bandwidth", probes.copy_bytes_per_s.map(rate).as_deref());
+    format!("{}: {} ({})\n{}", device.id, device.name, device.kind, table(rows))
+}

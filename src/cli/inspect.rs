@@ -1,0 +1,74 @@
+//! `kernel-assay inspect`
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Exit, say, say_json};
+use crate::error::Result;
+use crate::matrix::MatrixSpec;
+use crate::report::table;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A Matrix Market file, plain or gzipped, or a spec such as rmat:scale=16,degree=16
+    #[arg(value_name = "FILE|SPEC")]
+    matrix: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Keep the file's pattern alone; this admits complex files
+    #[arg(long)]
+    pattern_only: bool,
+    /// Seed of a generated matrix
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
+    let spec = MatrixSpec::from_argument(&arguments.matrix, Path::new(""), arguments.pattern_only)?;
+    let matrix = spec.load(arguments.seed)?.into_csr()?;
+    let (info, values) = (matrix.describe(), matrix.values());
+    let magnitudes = || values.iter().map(|value| value.abs());
+    let mut facts = json!(info);
+    for (name, value) in [
+        ("sum", number(compensated_sum(values.iter().copied()))),
+        ("sum_abs", number(compensated_sum(magnitudes()))),
+        ("max_abs", magnitudes().reduce(f64::max).map_or(Value::Null, number)),
+        (
+            "min_abs_nonzero",
+            magnitudes().filter(|size| *size > 0.0).reduce(f64::min).map_or(Value::Null, number),
+        ),
+        ("explicit_zeros", magnitudes().filter(|size| *size == 0.0).count().into()),
+        ("non_finite", magnitudes().filter(|size| !size.is_finite()).count().into()),
+    ] {
+        facts[name] = value;
+    }
+    if arguments.json {
+        say_json(&facts);
+        return Ok(Exit::Success);
+    }
+    let shown = facts.as_object().into_iter().flatten().filter(|(name, _)| *name != "thumbnail");
+    say(table(shown.map(|(name, value)| [name.clone(), value.to_string().replace('"', "")])));
+    const SHADES: &[u8; 10] = b" .:-=+*#%@";
+    for line in &info.thumbnail {
+        let shades =
+            line.bytes().flat_map(|level| [char::from(SHADES[usize::from(level - b'0')]); 2]);
+        say(format!(" |{}|", shades.collect::<String>()));
+    }
+    Ok(Exit::Success)
+}
+
+/// JSON has no infinity or NaN, so those are strings.
+fn number(value: f64) -> Value {
+    if value.is_finite() { value.into() } else { value.to_string().to_lowercase().into() }
+}
+
+/// Neumaier's sum: the entries of real matrices often cancel almost wholly.
+fn compensated_sum(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, lost) = values.fold((0.0_f64, 0.0), |(sum, lost), value| {
+        let (larger, smaller) = if sum.abs() >= value.abs() { (sum, value) } else { (value, sum) };
+        (sum + value, lost + (larger - (sum + value) + smaller))
+    });
+    if sum.is_finite() { sum + lost } else { sum }
+}

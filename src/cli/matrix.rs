@@ -1,0 +1,54 @@
+//! `kernel-assay matrix`
+
+use std::path::Path;
+
+use super::Exit;
+use super::session::{self, Detail, RunFlags};
+use crate::error::Result;
+use crate::kernel::Registry;
+use crate::matrix::MatrixSpec;
+use crate::op::{MAX_WIDTH, ValueMode};
+use crate::spec::{Dtype, Op};
+use crate::suite::Group;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Matrix Market files, plain or gzipped, or specs such as rmat:scale=16,degree=16
+    #[arg(required = true, value_name = "FILE|SPEC")]
+    matrices: Vec<String>,
+    /// Keep each file's pattern and generate its values; this admits complex files
+    #[arg(long)]
+    pattern_only: bool,
+    /// Dense columns for spmm, and dense rows for dsmm
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "32")]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_WIDTH as u64))]
+    widths: Vec<usize>,
+    /// Scalar types
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f32,f64")]
+    dtypes: Vec<Dtype>,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
+    let mut trials = Vec::new();
+    for argument in &arguments.matrices {
+        let spec = MatrixSpec::from_argument(argument, Path::new(""), arguments.pattern_only)?;
+        let values = if spec.has_values() { ValueMode::Given } else { ValueMode::Uniform };
+        for &op in Op::ALL {
+            // A dsmm input names its sparse operand's transpose, and the user's operand is A itself.
+            let matrix = if op == Op::Dsmm { spec.transpose() } else { spec.clone() };
+            let (dtypes, widths) = (arguments.dtypes.clone(), arguments.widths.clone());
+            let group = Group {
+                ops: vec![op],
+                dtypes,
+                widths,
+                values: vec![values],
+                timed: true,
+                ..Group::of(vec![matrix])
+            };
+            trials.extend(group.trials());
+        }
+    }
+    session::run(&arguments.flags, &trials, registry, Detail::Summary)
+}

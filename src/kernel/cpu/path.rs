@@ -1,0 +1,43 @@
+//! Cutting a merge path of rows and items into equal shares.
+
+/// A point on the path: the rows finished, and the items taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cut {
+    pub row: usize,
+    pub item: usize,
+}
+
+/// The ends of `shares` equal shares. `items_before(row)` counts the items of all earlier rows.
+pub(super) fn cuts(rows: usize, shares: usize, items_before: impl Fn(usize) -> usize) -> Vec<Cut> {
+    let steps = rows + items_before(rows);
+    let cut = |share: usize| {
+        let step = steps.div_ceil(shares).saturating_mul(share).min(steps);
+        let (mut low, mut high) = (0, rows);
+        while low < high {
+            let middle = low.midpoint(high);
+            if items_before(middle + 1) + middle < step { low = middle + 1 } else { high = middle }
+        }
+        Cut { row: low, item: step - low }
+    };
+    (0..=shares).map(cut).collect()
+}
+
+/// Splits `slice` into consecutive parts of the given lengths, one for each thread to write.
+pub(super) fn split_mut<V>(
+    mut slice: &mut [V],
+    lens: impl Iterator<Item = usize>,
+) -> Vec<&mut [V]> {
+    lens.map(|len| slice.split_off_mut(..len).expect("the lengths sum to the slice's")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_row_is_cut_inside() {
+        let row_ptr = [0, 0, 8, 9];
+        let expected = [(0, 0), (1, 3), (1, 7), (3, 9)].map(|(row, item)| Cut { row, item });
+        assert_eq!(cuts(3, 3, |row| row_ptr[row]), expected);
+    }
+}

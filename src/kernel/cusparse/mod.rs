@@ -1,0 +1,133 @@
+//! cuSPARSE as a peer. Each case tries every algorithm that applies, and keeps the fastest.
+
+mod product;
+
+use std::ffi::c_void;
+
+use cudarc::cusparse::sys::{self, cudaDataType_t, cusparseIndexBase_t, cusparseIndexType_t};
+
+pub(super) use product::CusparseProduct;
+
+use crate::backend::{Cuda, CudaBuffer, Elapsed, Fault};
+use crate::matrix::Csr;
+use crate::scalar::Scalar;
+use crate::spec::Dtype;
+
+const AS_IS: sys::cusparseOperation_t = sys::cusparseOperation_t::CUSPARSE_OPERATION_NON_TRANSPOSE;
+
+/// Calls a cuSPARSE function and checks its status.
+///
+/// Every use is sound for one reason: handles and descriptors are owned by values that outlive the
+/// call, and each device pointer is to a buffer of the size that its descriptor states.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        // SAFETY: as above.
+        $crate::backend::Sparse::check(stringify!($function), unsafe { sys::$function($($argument),*) })
+    };
+}
+use call;
+
+fn data_type<T: Scalar>() -> cudaDataType_t {
+    match T::DTYPE {
+        Dtype::F32 => cudaDataType_t::CUDA_R_32F,
+        Dtype::F64 => cudaDataType_t::CUDA_R_64F,
+    }
+}
+
+fn host_pointer<T>(value: &T) -> *const c_void {
+    std::ptr::from_ref(value).cast()
+}
+
+/// A cuSPARSE descriptor, destroyed when dropped.
+struct Descriptor<D> {
+    raw: *mut D,
+    destroy: fn(*mut D) -> Result<(), Fault>,
+}
+
+impl<D> Descriptor<D> {
+    fn new(
+        create: impl FnOnce(&mut *mut D) -> Result<(), Fault>,
+        destroy: fn(*mut D) -> Result<(), Fault>,
+    ) -> Result<Self, Fault> {
+        let mut raw = std::ptr::null_mut();
+        create(&mut raw)?;
+        Ok(Self { raw, destroy })
+    }
+}
+
+impl<D> Drop for Descriptor<D> {
+    fn drop(&mut self) {
+        let _ = (self.destroy)(self.raw);
+    }
+}
+
+/// A CSR operand on the device.
+struct DeviceCsr<'a, T> {
+    host: &'a Csr<T>,
+    row_ptr: CudaBuffer,
+    col_idx: CudaBuffer,
+    values: CudaBuffer,
+}
+
+impl<'a, T: Scalar> DeviceCsr<'a, T> {
+    fn upload(cuda: &Cuda, host: &'a Csr<T>) -> Result<Self, Fault> {
+        let (row_ptr, col_idx) = (cuda.upload(host.row_ptr())?, cuda.upload(host.col_idx())?);
+        Ok(Self { host, row_ptr, col_idx, values: cuda.upload(host.values())? })
+    }
+
+    /// A new descriptor. Preprocessing leaves state in one, so each algorithm needs its own.
+    fn describe(&self) -> Result<Descriptor<sys::cusparseSpMatDescr>, Fault> {
+        let arrays = [&self.row_ptr, &self.col_idx, &self.values].map(CudaBuffer::pointer);
+        describe_csr::<T>([self.host.rows(), self.host.cols(), self.host.nnz()], arrays)
+    }
+
+    fn tampering(&self) -> Result<Option<String>, Fault> {
+        let row_ptr = self.row_ptr.tampering("row_ptr", self.host.row_ptr())?;
+        let col_idx = self.col_idx.tampering("col_idx", self.host.col_idx())?;
+        Ok(row_ptr.or(col_idx).or(self.values.tampering("values", self.host.values())?))
+    }
+}
+
+fn describe_csr<T: Scalar>(
+    size: [usize; 3],
+    [row_ptr, col_idx, values]: [*mut c_void; 3],
+) -> Result<Descriptor<sys::cusparseSpMatDescr>, Fault> {
+    let [rows, cols, nnz] = size.map(|extent| extent as i64);
+    let (index, base) =
+        (cusparseIndexType_t::CUSPARSE_INDEX_32I, cusparseIndexBase_t::CUSPARSE_INDEX_BASE_ZERO);
+    let scalar = data_type::<T>();
+    Descriptor::new(
+        |raw| {
+            call!(cusparseCreateCsr(
+                raw, rows, cols, nnz, row_ptr, col_idx, values, index, index, base, scalar
+            ))
+        },
+        |raw| call!(cusparseDestroySpMat(raw)),
+    )
+}
+
+/// The candidate with the least time per run, or the first one's fault if none can run.
+fn fastest<C>(
+    candidates: impl Iterator<Item = Result<C, Fault>>,
+    mut run: impl FnMut(&mut C, u32) -> Result<Elapsed, Fault>,
+) -> Result<C, Fault> {
+    const ROUNDS: usize = 5;
+    const ROUND_S: f64 = 2e-4;
+    let mut trial = |mut candidate: C| {
+        // The first run loads the algorithm's code.
+        run(&mut candidate, 1)?;
+        let mut best = run(&mut candidate, 1)?.seconds();
+        let batch = (ROUND_S / best).clamp(1.0, 8.0) as u32;
+        for _ in 0..ROUNDS {
+            best = best.min(run(&mut candidate, batch)?.seconds() / f64::from(batch));
+        }
+        Ok((best, candidate))
+    };
+    let trials = candidates.map(|candidate| candidate.and_then(&mut trial));
+    let winner = trials.reduce(|leader, next| match (&leader, &next) {
+        (Ok((leading, _)), Ok((seconds, _))) if seconds < leading => next,
+        (Err(_), Ok(_)) => next,
+        _ => leader,
+    });
+    winner.expect("every operation has an algorithm").map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,86 @@
+//! The kernel trait, the registry, and each built-in kernel's host side.
+
+mod cpu;
+mod cusparse;
+mod dsmm;
+mod merge_path;
+mod product_job;
+mod registry;
+mod spmm;
+mod spmv;
+
+pub use registry::Registry;
+pub(crate) use registry::{KernelInfo, Lookup};
+
+use crate::backend::{Device, Elapsed, Fault};
+use crate::op::{Output, Problem, Product};
+use crate::scalar::Scalar;
+use crate::spec::{Op, Platform};
+
+/// An implementation of one operation in one scalar type. Every kernel enters the harness here.
+pub trait Kernel<T: Scalar>: Send + Sync {
+    /// The name in case ids: letters, digits, `_`, `-` and `.`.
+    fn name(&self) -> &str;
+
+    /// What it computes.
+    fn op(&self) -> Op;
+
+    /// Where it runs.
+    fn platform(&self) -> Platform;
+
+    /// Whether it is someone else's library, shown for comparison. A peer's failure does not fail
+    /// the run.
+    fn is_peer(&self) -> bool {
+        false
+    }
+
+    /// The most loop iterations that one invocation makes on `problem`, nested loops together.
+    ///
+    /// Where a driver ends loops sooner than this, a wrong result is `known` and not `fail`.
+    fn serial_loop_len(&self, _problem: &Problem<T>) -> Option<u64> {
+        None
+    }
+
+    /// Uploads the operands and compiles whatever is needed.
+    ///
+    /// # Errors
+    /// [`Fault::Unsupported`] skips a case that is outside the kernel's domain.
+    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T>;
+}
+
+/// What [`Kernel::prepare`] returns.
+pub type Prepared<'a, T> = Result<Box<dyn Job<T> + 'a>, Fault>;
+
+/// A kernel, ready to run on one problem.
+///
+/// The harness calls `analyse`, and then `reset`, `run` and `read_back` at least twice over.
+/// Any [`Fault`] ends the case.
+pub trait Job<T: Scalar> {
+    /// Does the one-off work that later runs reuse, such as partitioning. It is repeated to time it.
+    fn analyse(&mut self) -> Result<Elapsed, Fault> {
+        Ok(Elapsed::NONE)
+    }
+
+    /// Fills the output with `initial`, which is [`Problem::initial_output`].
+    fn reset(&mut self, initial: &[T]) -> Result<(), Fault>;
+
+    /// Runs the kernel `repeats` times, back to back, and waits for it.
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault>;
+
+    /// Copies the result to the host.
+    fn read_back(&mut self) -> Result<Output<T>, Fault>;
+
+    /// Describes a write past the end of an output, or to an input, if there has been one.
+    fn stray_write(&mut self) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
+
+    /// The algorithm or configuration chosen for this problem.
+    fn variant(&self) -> Option<String> {
+        None
+    }
+}
+
+fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, Fault> {
+    problem.product().ok_or_else(|| Fault::Unsupported("needs a dense operand".into()))
+}

@@ -1,0 +1,67 @@
+//! Host side of shaders/spmm/.
+
+use super::merge_path::{self, Packing};
+use super::product_job::ProductJob;
+use super::spmv;
+use crate::backend::Fault;
+use crate::scalar::Scalar;
+
+const SHARE_LEN: usize = 128;
+
+/// How rows are dealt to threads. `dsmm` runs these too.
+#[derive(Clone, Copy)]
+pub(super) enum Schedule {
+    Rows,
+    MergePath,
+}
+
+impl Schedule {
+    /// Rows, unless the longest one would hold up the rest or meet the driver's loop cap.
+    pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> Self {
+        let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
+        let is_even = longest <= (2 * a.nnz() / a.rows()).clamp(32, 4 * SHARE_LEN);
+        let suits_rows =
+            (is_even || gpu.is_software()) && gpu.can_loop(spmv::quad_loop_len(longest, 1));
+        job.variant = Some(if suits_rows { "row_split" } else { "merge_path" }.into());
+        if suits_rows { Self::Rows } else { Self::MergePath }
+    }
+
+    pub fn plan<T: Scalar>(
+        self,
+        job: &mut ProductJob<'_, T>,
+        packing: Packing,
+    ) -> Result<(), Fault> {
+        match self {
+            Self::Rows => {
+                let shader = packing.shader::<T>("spmm/rows.wgsl");
+                job.bindings.count("packs", packing.packs);
+                job.passes
+                    .push(job.bindings.threads(&shader, job.product.a.rows() * packing.packs)?);
+                Ok(())
+            }
+            Self::MergePath => {
+                let walk = packing.shader::<T>("spmm/merge_path.wgsl");
+                merge_path::plan(job, walk, packing, SHARE_LEN, packing.packs)
+            }
+        }
+    }
+}
+
+pub(super) fn element<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    Schedule::Rows.plan(job, Packing::scalars(job.product.width))
+}
+
+pub(super) fn row_split<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    Schedule::Rows.plan(job, Packing::widest(job.product.width))
+}
+
+pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    Schedule::MergePath.plan(job, Packing::widest(job.product.width))
+}
+
+pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    match job.product.width {
+        1 => spmv::auto(job),
+        width => Schedule::choose(job).plan(job, Packing::widest(width)),
+    }
+}

@@ -1,0 +1,66 @@
+//! Host side of shaders/spmv/.
+
+use super::merge_path::{self, Packing};
+use super::product_job::ProductJob;
+use crate::backend::{Fault, Shader};
+use crate::matrix::Pattern;
+use crate::scalar::Scalar;
+
+/// THREADS in spmv/merge_path.wgsl.
+const MERGE_THREADS: usize = 256;
+
+pub(super) fn row<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    let shader = Shader::of::<T>("spmv/row.wgsl");
+    job.passes.push(job.bindings.threads(&shader, job.product.a.rows())?);
+    Ok(())
+}
+
+/// Iterations of a loop that takes every `stride`th quad of a row, with its final test.
+pub(super) fn quad_loop_len(row_len: usize, stride: usize) -> u64 {
+    (row_len.div_ceil(4) + 1).div_ceil(stride) as u64 + 1
+}
+
+pub(super) fn row_loop_len(a: &Pattern) -> u64 {
+    quad_loop_len(a.max_row_len(), 1)
+}
+
+/// About one lane per quad of an average row.
+fn lanes(a: &Pattern) -> usize {
+    (a.nnz() / a.rows().max(1)).div_ceil(4).next_power_of_two().clamp(2, 32)
+}
+
+pub(super) fn vector<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    let lanes = lanes(&job.product.a);
+    let shader = Shader::of::<T>("spmv/vector.wgsl").with_u32("LANES", lanes);
+    job.passes.push(job.bindings.threads(&shader, job.product.a.rows() * lanes)?);
+    job.variant = Some(format!("vector, {lanes} lanes"));
+    Ok(())
+}
+
+pub(super) fn vector_loop_len(a: &Pattern) -> u64 {
+    quad_loop_len(a.max_row_len(), lanes(a)) + lanes(a) as u64 / 2 + 1
+}
+
+pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    // Two quads per thread, less the entries that alignment may add.
+    let share_len = 8 * MERGE_THREADS - 3;
+    let walk = Shader::of::<T>("spmv/merge_path.wgsl");
+    merge_path::plan(job, walk, Packing::scalars(1), share_len, MERGE_THREADS)
+}
+
+pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
+    let mean = a.nnz() / a.rows();
+    // Barriers are what a software adapter is slowest at, and it has few threads to keep busy.
+    let suits_rows =
+        if gpu.is_software() { gpu.can_loop(quad_loop_len(longest, 1)) } else { longest <= 8 };
+    if suits_rows {
+        job.variant = Some("row".into());
+        row(job)
+    } else if longest <= 2 * mean && longest <= 1024 {
+        vector(job)
+    } else {
+        job.variant = Some("merge_path".into());
+        merge_path(job)
+    }
+}

@@ -1,0 +1,5 @@
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    kernel_assay::main(&kernel_assay::Registry::builtin())
+}

@@ -1,0 +1,223 @@
+//! Compressed sparse rows, valid by construction.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::error::{Error, Result, ensure};
+use crate::scalar::Scalar;
+
+/// The most rows or columns.
+const MAX_DIMENSION: usize = 1 << 28;
+/// The most entries. Peers index with `i32`, and rows plus entries must fit a `u32`.
+const MAX_ENTRIES: usize = i32::MAX as usize;
+
+/// Refuses a size past the stated limits.
+pub(crate) fn check_size(rows: usize, cols: usize, entries: usize) -> Result<()> {
+    ensure!(
+        rows.max(cols) <= MAX_DIMENSION,
+        "{rows} x {cols} is too large: the limit is {MAX_DIMENSION} rows or columns"
+    );
+    ensure!(entries <= MAX_ENTRIES, "{entries} entries are too many: the limit is {MAX_ENTRIES}");
+    Ok(())
+}
+
+/// Where a matrix's entries are: zero-based, with each row's columns sorted and unique.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    cols: usize,
+    row_ptr: Vec<u32>,
+    col_idx: Vec<u32>,
+}
+
+impl Pattern {
+    /// Checks the arrays of a `rows` × `cols` matrix.
+    ///
+    /// # Errors
+    /// Names the first pointer or column that breaks the rules.
+    pub fn new(rows: usize, cols: usize, row_ptr: Vec<u32>, col_idx: Vec<u32>) -> Result<Self> {
+        check_size(rows, cols, col_idx.len())?;
+        let pointers = row_ptr.len();
+        ensure!(pointers == rows + 1, "{rows} rows need {} pointers, not {pointers}", rows + 1);
+        ensure!(row_ptr[0] == 0, "row pointers start at {}, not 0", row_ptr[0]);
+        if let Some(row) = row_ptr.windows(2).position(|pair| pair[0] > pair[1]) {
+            let (start, end) = (row_ptr[row], row_ptr[row + 1]);
+            return Err(Error::Invalid(format!("row {row} runs backwards, from {start} to {end}")));
+        }
+        let (last, nnz) = (row_ptr[rows] as usize, col_idx.len());
+        ensure!(last == nnz, "row pointers end at {last}, but there are {nnz} entries");
+        let pattern = Self { cols, row_ptr, col_idx };
+        for row in 0..rows {
+            let columns = pattern.row(row);
+            if let Some(&[left, right]) = columns.windows(2).find(|pair| pair[0] >= pair[1]) {
+                let fault = if left == right { "repeated" } else { "unsorted" };
+                let message = format!("row {row} has {fault} columns: {left}, then {right}");
+                return Err(Error::Invalid(message));
+            }
+            if let Some(&last) = columns.last() {
+                ensure!((last as usize) < cols, "row {row} has column {last}, of only {cols}");
+            }
+        }
+        Ok(pattern)
+    }
+
+    /// For arrays that this crate built in order.
+    pub(crate) fn from_sorted(cols: usize, row_ptr: Vec<u32>, col_idx: Vec<u32>) -> Self {
+        if cfg!(debug_assertions) {
+            return Self::new(row_ptr.len() - 1, cols, row_ptr, col_idx).expect("built in order");
+        }
+        Self { cols, row_ptr, col_idx }
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.row_ptr.len() - 1
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    /// The number of stored entries, explicit zeros included.
+    #[inline]
+    pub fn nnz(&self) -> usize {
+        self.col_idx.len()
+    }
+
+    /// Where each row starts, and where the last one ends.
+    #[inline]
+    pub fn row_ptr(&self) -> &[u32] {
+        &self.row_ptr
+    }
+
+    /// Each entry's column.
+    #[inline]
+    pub fn col_idx(&self) -> &[u32] {
+        &self.col_idx
+    }
+
+    /// The positions of one row's entries.
+    #[inline]
+    pub fn span(&self, row: usize) -> Range<usize> {
+        self.row_ptr[row] as usize..self.row_ptr[row + 1] as usize
+    }
+
+    /// One row's columns.
+    #[inline]
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.col_idx[self.span(row)]
+    }
+
+    pub(crate) fn row_lens(&self) -> impl Iterator<Item = usize> + '_ {
+        self.row_ptr.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
+    }
+
+    pub(crate) fn max_row_len(&self) -> usize {
+        self.row_lens().max().unwrap_or(0)
+    }
+
+    /// The transpose, and for each of its entries the position of that entry here.
+    pub(crate) fn transpose(&self) -> (Self, Vec<u32>) {
+        let row_ptr = offsets_by_key(self.cols, self.col_idx.iter().copied());
+        let mut next = row_ptr.clone();
+        let (mut col_idx, mut origin) = (vec![0; self.nnz()], vec![0; self.nnz()]);
+        for row in 0..self.rows() {
+            for entry in self.span(row) {
+                let slot = &mut next[self.col_idx[entry] as usize];
+                col_idx[*slot as usize] = row as u32;
+                origin[*slot as usize] = entry as u32;
+                *slot += 1;
+            }
+        }
+        (Self::from_sorted(self.rows(), row_ptr, col_idx), origin)
+    }
+}
+
+/// The first step of a counting sort: where each of `buckets` keys starts, and where all end.
+pub(super) fn offsets_by_key(buckets: usize, keys: impl Iterator<Item = u32>) -> Vec<u32> {
+    let mut offsets = vec![0; buckets + 1];
+    keys.for_each(|key| offsets[key as usize + 1] += 1);
+    for bucket in 0..buckets {
+        offsets[bucket + 1] += offsets[bucket];
+    }
+    offsets
+}
+
+/// A sparse matrix in CSR. The same arrays hold its transpose in CSC.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Csr<T> {
+    pattern: Arc<Pattern>,
+    values: Vec<T>,
+}
+
+impl<T> Csr<T> {
+    /// Gives each entry of `pattern` a value.
+    ///
+    /// # Errors
+    /// If there is not exactly one value per entry.
+    pub fn new(pattern: impl Into<Arc<Pattern>>, values: Vec<T>) -> Result<Self> {
+        let pattern = pattern.into();
+        let (nnz, given) = (pattern.nnz(), values.len());
+        ensure!(nnz == given, "{nnz} entries need as many values, not {given}");
+        Ok(Self { pattern, values })
+    }
+
+    /// Each entry's value.
+    #[inline]
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+}
+
+impl<T: Scalar> Csr<T> {
+    /// Some consecutive rows, in `f64`.
+    pub(crate) fn widen_rows(&self, rows: Range<usize>) -> Csr<f64> {
+        let pointers = &self.row_ptr[rows.start..=rows.end];
+        let entries = pointers[0] as usize..pointers[rows.len()] as usize;
+        let row_ptr = pointers.iter().map(|pointer| pointer - pointers[0]).collect();
+        let pattern =
+            Pattern { cols: self.cols, row_ptr, col_idx: self.col_idx[entries.clone()].to_vec() };
+        let values = self.values[entries].iter().map(|value| value.widen()).collect();
+        Csr { pattern: pattern.into(), values }
+    }
+}
+
+impl<T> std::ops::Deref for Csr<T> {
+    type Target = Pattern;
+
+    #[inline]
+    fn deref(&self) -> &Pattern {
+        &self.pattern
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_broken_rule_is_named() {
+        let broken: [(&[u32], &[u32], &str); 7] = [
+            (&[0, 1], &[0], "need 3 pointers"),
+            (&[1, 1, 2], &[0, 1], "start at 1"),
+            (&[0, 9, 2], &[0, 1], "row 1 runs backwards"),
+            (&[0, 1, 3], &[0, 1], "end at 3"),
+            (&[0, 2, 2], &[1, 0], "unsorted"),
+            (&[0, 2, 2], &[1, 1], "repeated"),
+            (&[0, 0, 1], &[3], "column 3"),
+        ];
+        for (row_ptr, col_idx, cause) in broken {
+            let error = Pattern::new(2, 3, row_ptr.to_vec(), col_idx.to_vec()).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn the_transpose_says_where_each_entry_came_from() {
+        let pattern = Pattern::new(2, 3, vec![0, 2, 3], vec![0, 2, 0]).unwrap();
+        let expected = Pattern::new(3, 2, vec![0, 2, 2, 3], vec![0, 1, 0]).unwrap();
+        assert_eq!(pattern.transpose(), (expected, vec![0, 2, 1]));
+    }
+}

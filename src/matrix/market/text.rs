@@ -1,0 +1,184 @@
+//! A file as blocks of whole lines, lines as tokens, and tokens as numbers.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use super::{Failure, Fault};
+
+/// Also the longest line.
+const BLOCK_BYTES: usize = 4 << 20;
+const PIECE_BYTES: usize = 128 << 10;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+fn ends_line(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// The length of the whole lines that `text` starts with. A final CR may be half of a CRLF.
+fn whole_lines(text: &[u8]) -> Option<usize> {
+    text.strip_suffix(b"\r").unwrap_or(text).iter().rposition(ends_line).map(|last| last + 1)
+}
+
+pub(super) struct Blocks {
+    reader: Box<dyn Read>,
+    buffer: Vec<u8>,
+    handed_out: usize,
+}
+
+impl Blocks {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let mut file = BufReader::new(File::open(path)?);
+        let bytes: Box<dyn Read> = match file.fill_buf()?.starts_with(&GZIP_MAGIC) {
+            true => Box::new(MultiGzDecoder::new(file)),
+            false => Box::new(file),
+        };
+        let reader = Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes));
+        Ok(Self { reader, buffer: Vec::new(), handed_out: 0 })
+    }
+
+    pub fn next(&mut self, lines_read: usize) -> Result<Option<&[u8]>, Failure> {
+        self.buffer.drain(..self.handed_out);
+        let room = BLOCK_BYTES - self.buffer.len();
+        self.reader.by_ref().take(room as u64).read_to_end(&mut self.buffer)?;
+        self.handed_out = match self.buffer.len() {
+            0 => return Ok(None),
+            BLOCK_BYTES => whole_lines(&self.buffer).ok_or_else(|| Fault {
+                line: lines_read + 1,
+                cause: format!("this line is longer than the limit of {} MiB", BLOCK_BYTES >> 20),
+            })?,
+            last_block => last_block,
+        };
+        Ok(Some(&self.buffer[..self.handed_out]))
+    }
+}
+
+/// Cuts a block between lines into pieces for the threads.
+pub(super) fn split(mut block: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while !block.is_empty() {
+        let cut = block.get(..PIECE_BYTES).and_then(whole_lines).unwrap_or(block.len());
+        let (piece, rest) = block.split_at(cut);
+        pieces.push(piece);
+        block = rest;
+    }
+    pieces
+}
+
+/// A cursor over the tokens of lines that end in LF, CRLF or CR.
+pub(super) struct Lines<'a> {
+    text: &'a [u8],
+    at: usize,
+    number: usize,
+    in_line: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a [u8], lines_before: usize) -> Self {
+        Self { text, at: 0, number: lines_before, in_line: false }
+    }
+
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    pub fn fault(&self, cause: impl Into<String>) -> Fault {
+        Fault { line: self.number, cause: cause.into() }
+    }
+
+    #[inline]
+    fn skip_while(&mut self, skip: impl Fn(&u8) -> bool) {
+        while self.text.get(self.at).is_some_and(&skip) {
+            self.at += 1;
+        }
+    }
+
+    #[inline]
+    fn leave_line(&mut self) {
+        if std::mem::take(&mut self.in_line) {
+            self.skip_while(|byte| !ends_line(byte));
+            let ending = if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
+            self.at = (self.at + ending).min(self.text.len());
+        }
+    }
+
+    /// Moves to the start of the next line, if there is one.
+    #[inline]
+    pub fn advance(&mut self) -> bool {
+        self.leave_line();
+        self.in_line = self.at < self.text.len();
+        self.number += usize::from(self.in_line);
+        self.in_line
+    }
+
+    /// All that follows the current line.
+    pub fn rest(&mut self) -> &'a [u8] {
+        self.leave_line();
+        &self.text[self.at..]
+    }
+
+    /// The line's next token, even one that starts a comment.
+    #[inline]
+    pub fn word(&mut self) -> Option<&'a [u8]> {
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
+        let start = self.at;
+        self.skip_while(|byte| *byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+        (self.at > start).then(|| &self.text[start..self.at])
+    }
+
+    /// The line's next token, unless a comment starts there.
+    #[inline]
+    pub fn token(&mut self) -> Option<&'a [u8]> {
+        let word = self.word()?;
+        if word[0] == b'%' {
+            self.skip_while(|byte| !ends_line(byte));
+            return None;
+        }
+        Some(word)
+    }
+}
+
+/// A token as a message may show it: short, and with no control characters.
+pub(super) fn quote(token: &[u8]) -> String {
+    let shown: String = String::from_utf8_lossy(token).chars().take(40).collect();
+    format!("`{}`", shown.escape_debug())
+}
+
+/// An index or a size. Numerical tools often write these as `3.0e+00`.
+#[inline]
+pub(super) fn whole_number(token: &[u8]) -> Option<usize> {
+    if token.len() <= 9 && token.iter().all(u8::is_ascii_digit) {
+        return Some(token.iter().fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0')));
+    }
+    real(token).ok().filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|v| v as usize)
+}
+
+#[inline]
+pub(super) fn real(token: &[u8]) -> Result<f64, String> {
+    match fast_float2::parse::<f64, _>(token) {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ => unusual_real(token),
+    }
+}
+
+/// Fortran's `D` exponents, infinities, and tokens that are no number.
+#[cold]
+fn unusual_real(token: &[u8]) -> Result<f64, String> {
+    match String::from_utf8_lossy(token).replace(['d', 'D'], "e").parse::<f64>() {
+        Ok(value) if value.is_infinite() && token.iter().any(u8::is_ascii_digit) => {
+            Err(format!("{} is too large for a 64-bit float", quote(token)))
+        }
+        Ok(value) => Ok(value),
+        Err(_) => Err(format!("{} is not a number{}", quote(token), punctuation_hint(token))),
+    }
+}
+
+pub(super) fn punctuation_hint(token: &[u8]) -> &'static str {
+    match token.iter().any(|byte| matches!(byte, b',' | b';')) {
+        true => " (separate fields with spaces, and write decimals with a point)",
+        false => "",
+    }
+}

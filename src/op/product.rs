@@ -1,0 +1,120 @@
+//! `spmv`, `spmm` and `dsmm`: a sparse matrix times dense vectors.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::input::{Input, check_dense_size};
+use super::values::{Filler, poison};
+use crate::error::Result;
+use crate::matrix::{Csr, Loader};
+use crate::scalar::Scalar;
+use crate::spec::{Numbers, Op};
+use crate::stream::Stream;
+
+/// The operands of a product of a sparse matrix and `width` dense vectors.
+///
+/// | `op` | Result | `x` | Result's shape |
+/// |---|---|---|---|
+/// | `spmv` | αAx + βy | `a.cols()` | `a.rows()` |
+/// | `spmm` | αAX + βY | `a.cols()` × `width` | `a.rows()` × `width` |
+/// | `dsmm` | αXS + βY | `width` × `a.cols()` | `width` × `a.rows()` |
+///
+/// Dense matrices are row-major. For `dsmm`, S is Aᵀ: the arrays of `a` are those of S in CSC.
+/// Where β is 0, the old output must not reach the result.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Product<T> {
+    /// Which of the three products this is.
+    pub op: Op,
+    /// The sparse operand.
+    pub a: Csr<T>,
+    /// The dense operand.
+    pub x: Vec<T>,
+    /// The number of dense vectors.
+    pub width: usize,
+    /// The product's scale.
+    pub alpha: T,
+    /// The old output's scale.
+    pub beta: T,
+    /// The old output. Empty where beta is 0 and the case fixes none.
+    pub(crate) y: Vec<T>,
+}
+
+impl<T: Scalar> Product<T> {
+    pub(super) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
+        let matrix = loader.load(&input.a)?;
+        let (pattern, width) = (&matrix.pattern, input.width);
+        let (x_len, y_len) = (pattern.cols() * width, pattern.rows() * width);
+        check_dense_size(pattern.rows().max(pattern.cols()), width)?;
+
+        let stream = Stream::new(loader.seed, "values");
+        let filler = Filler::new(input.values, stream, pattern.max_row_len());
+        let fill = |name, fixed: &Option<Numbers>, len| match fixed {
+            Some(Numbers(cycle)) => {
+                cycle.iter().map(|v| T::from_f64(*v)).cycle().take(len).collect()
+            }
+            None => filler.other_operand(name, len),
+        };
+        let has_y = input.beta != 0.0 || input.y.is_some();
+        Ok(Self {
+            op: input.op,
+            a: filler.first_operand(&matrix),
+            x: fill("x", &input.x, x_len),
+            y: fill("y", &input.y, if has_y { y_len } else { 0 }),
+            width,
+            alpha: T::from_f64(input.alpha),
+            beta: T::from_f64(input.beta),
+        })
+    }
+
+    /// The number of elements in the result.
+    pub fn output_len(&self) -> usize {
+        self.a.rows() * self.width
+    }
+
+    pub(super) fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
+        if !self.beta.is_zero() || (run == 0 && !self.y.is_empty()) {
+            return Cow::Borrowed(&self.y);
+        }
+        Cow::Owned(vec![poison(run); self.output_len()])
+    }
+
+    pub(super) fn describe_element(&self, index: usize) -> String {
+        let (rows, width) = (self.a.rows(), self.width);
+        let (place, row) = match self.op {
+            Op::Spmm => (format!("Y[{}, {}]", index / width, index % width), index / width),
+            Op::Dsmm => (format!("Y[{}, {}]", index / rows, index % rows), index % rows),
+            _ => (format!("y[{index}]"), index),
+        };
+        format!("{place}, a sum of {} products", self.a.span(row).len())
+    }
+
+    pub(super) fn flops_and_bytes(&self) -> (u64, u64) {
+        let output_passes = if self.beta.is_zero() { 1 } else { 2 };
+        let scalars = self.a.nnz() + self.x.len() + output_passes * self.output_len();
+        let indices = self.a.nnz() + self.a.rows() + 1;
+        let flops = 2 * self.a.nnz() as u64 * self.width as u64;
+        (flops, (scalars * size_of::<T>() + indices * size_of::<u32>()) as u64)
+    }
+}
+
+/// The transpose of a row-major matrix of `rows` rows.
+pub(crate) fn transpose_dense<V: Copy + Send + Sync>(matrix: &[V], rows: usize) -> Vec<V> {
+    let Some(&first) = matrix.first() else { return Vec::new() };
+    let cols = matrix.len() / rows;
+    // Sixteen columns at a time use each cache line of the source whole.
+    const BAND: usize = 16;
+    let mut transposed = vec![first; matrix.len()];
+    transposed.par_chunks_mut(BAND * rows).enumerate().for_each(|(band, lines)| {
+        let band_width = lines.len() / rows;
+        for row in 0..rows {
+            for (offset, value) in
+                matrix[row * cols + band * BAND..][..band_width].iter().enumerate()
+            {
+                lines[offset * rows + row] = *value;
+            }
+        }
+    });
+    transposed
+}

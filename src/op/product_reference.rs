@@ -1,0 +1,149 @@
+//! The reference for a dense result: sprs and nalgebra-sparse in `f64`, a band of rows at a time.
+
+use std::ops::Range;
+
+use nalgebra::{DMatrix, DMatrixView};
+use nalgebra_sparse::ops::Op::{NoOp, Transpose};
+use nalgebra_sparse::ops::serial::spmm_csr_dense;
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+use super::bound::{Arithmetic, Expectation, Magnitudes, magnitude_range, quantum};
+use super::{Product, Reference, transpose_dense};
+use crate::scalar::Scalar;
+use crate::spec::Op;
+
+/// Few enough that a band stays in cache while nalgebra-sparse walks it once per column.
+const BAND_ROWS: usize = 256;
+
+pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, String> {
+    let rows = product.a.rows();
+    let operands = Operands::new(product);
+    let bands = (0..rows.div_ceil(BAND_ROWS))
+        .into_par_iter()
+        .map(|band| operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS)));
+    let by_rows = bands.collect::<Result<Vec<_>, _>>()?.concat();
+    Ok(Reference::new(match product.op {
+        Op::Dsmm => transpose_dense(&by_rows, rows),
+        _ => by_rows,
+    }))
+}
+
+/// A product in `f64`, laid out as for `spmm`.
+struct Operands<'a, T> {
+    product: &'a Product<T>,
+    x: Vec<f64>,
+    /// Empty where beta is 0.
+    y: Vec<f64>,
+    alpha: f64,
+    beta: f64,
+    arithmetic: Arithmetic,
+    /// Factors below this may be flushed, before or after alpha scales them.
+    flush_below: f64,
+    has_flushable_factors: bool,
+    /// Alpha times a lone factor, which a kernel may form first.
+    largest_scaled_factor: f64,
+}
+
+impl<'a, T: Scalar> Operands<'a, T> {
+    fn new(product: &'a Product<T>) -> Self {
+        let widen = |dense: &[T]| -> Vec<f64> {
+            let wide = dense.par_iter().map(|value| value.widen()).collect::<Vec<_>>();
+            if product.op == Op::Dsmm { transpose_dense(&wide, product.width) } else { wide }
+        };
+        let (alpha, beta) = (product.alpha.widen(), product.beta.widen());
+        let y: &[T] = if beta == 0.0 { &[] } else { &product.y };
+        let product_quantum = quantum(product.a.values()) * quantum(&product.x) * quantum(&[alpha]);
+        let arithmetic =
+            Arithmetic::new::<T>(alpha, product_quantum.min(quantum(y) * quantum(&[beta])));
+        let (a_range, x_range) = (magnitude_range(product.a.values()), magnitude_range(&product.x));
+        let flush_below = match alpha.abs() {
+            flushed if flushed < arithmetic.smallest_normal => f64::INFINITY,
+            scale => arithmetic.smallest_normal / scale.min(1.0),
+        };
+        Self {
+            product,
+            x: widen(&product.x),
+            y: widen(y),
+            alpha,
+            beta,
+            arithmetic,
+            flush_below,
+            has_flushable_factors: a_range.0.min(x_range.0) < flush_below,
+            largest_scaled_factor: if alpha.abs() > 1.0 {
+                alpha.abs() * a_range.1.max(x_range.1)
+            } else {
+                0.0
+            },
+        }
+    }
+
+    fn band(&self, rows: Range<usize>) -> Result<Vec<Expectation>, String> {
+        let (a, width) = (&self.product.a, self.product.width);
+        let band = a.widen_rows(rows.clone());
+        let old = |row: usize, column| self.y.get(row * width + column).copied().unwrap_or(0.0);
+
+        let mut by_sprs = Array2::<f64>::zeros((rows.len(), width));
+        let x = ArrayView2::from_shape((a.cols(), width), &self.x).map_err(|e| e.to_string())?;
+        sprs::prod::csr_mulacc_dense_rowmaj(band.as_sprs(), x, by_sprs.view_mut());
+
+        let mut by_nalgebra =
+            DMatrix::from_fn(rows.len(), width, |row, at| old(rows.start + row, at));
+        let x_transposed = DMatrixView::from_slice(&self.x, width, a.cols());
+        let band = band.to_nalgebra()?;
+        spmm_csr_dense(
+            self.beta,
+            &mut by_nalgebra,
+            self.alpha,
+            NoOp(&band),
+            Transpose(x_transposed),
+        );
+
+        let mut expectations = Vec::with_capacity(rows.len() * width);
+        let (mut sums, mut flushable) = (vec![0.0; width], vec![0.0; width]);
+        for (local, row) in rows.enumerate() {
+            self.sum_magnitudes(row, &mut sums, &mut flushable);
+            let growth = self.arithmetic.growth(a.span(row).len());
+            for column in 0..width {
+                let old = old(row, column);
+                let magnitudes = self.scale_magnitudes(sums[column], flushable[column], old);
+                let value = self.alpha * by_sprs[(local, column)] + self.beta * old;
+                let expected = self.arithmetic.expect(value, growth, magnitudes);
+                let other = by_nalgebra[(local, column)];
+                if !self.arithmetic.references_agree(&expected, other, growth, magnitudes.total) {
+                    return Err(format!(
+                        "the references disagree in row {row}: sprs has {value:e}, nalgebra-sparse {other:e}"
+                    ));
+                }
+                expectations.push(expected);
+            }
+        }
+        Ok(expectations)
+    }
+
+    /// For each dense vector, the sum of |a·x| over one row, and the part that may be flushed.
+    fn sum_magnitudes(&self, row: usize, sums: &mut [f64], flushable: &mut [f64]) {
+        let (a, width) = (&self.product.a, self.product.width);
+        sums.fill(0.0);
+        flushable.fill(0.0);
+        for (&column, value) in a.row(row).iter().zip(&a.values()[a.span(row)]) {
+            let (size, x) = (value.widen().abs(), &self.x[column as usize * width..][..width]);
+            sums.iter_mut().zip(x).for_each(|(sum, x)| *sum += size * x.abs());
+            if self.has_flushable_factors {
+                let terms = flushable.iter_mut().zip(x);
+                let at_risk = terms.filter(|(_, x)| size.min(x.abs()) < self.flush_below);
+                at_risk.for_each(|(sum, x)| *sum += size * x.abs());
+            }
+        }
+    }
+
+    fn scale_magnitudes(&self, sum: f64, flushable: f64, old: f64) -> Magnitudes {
+        let kept = (self.beta * old).abs();
+        let may_flush = self.beta.abs().min(old.abs()) < self.arithmetic.smallest_normal;
+        Magnitudes {
+            total: self.alpha.abs() * sum + kept,
+            flushable: self.alpha.abs() * flushable + if may_flush { kept } else { 0.0 },
+            peak: if sum == 0.0 { 0.0 } else { sum.max(self.largest_scaled_factor) },
+        }
+    }
+}

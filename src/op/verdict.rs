@@ -1,0 +1,152 @@
+//! Judges a result's values against the reference, element by element.
+
+use rayon::prelude::*;
+
+use super::bound::{Demand, Expectation};
+use super::values::poison;
+use crate::record::Accuracy;
+use crate::scalar::Scalar;
+
+/// What each element of a result should be.
+pub(crate) struct Reference {
+    elements: Vec<Expectation>,
+}
+
+pub(crate) struct Verdict {
+    /// Absent where the result is too malformed to compare.
+    pub accuracy: Option<Accuracy>,
+    /// The first thing that is wrong.
+    pub fault: Option<String>,
+}
+
+impl Verdict {
+    pub fn malformed(fault: String) -> Self {
+        Self { accuracy: None, fault: Some(fault) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    exact: u64,
+    unchecked: u64,
+    wrong: u64,
+    first_wrong: Option<usize>,
+    over_bound: f64,
+    ulps: f64,
+    error: f64,
+    magnitude: f64,
+}
+
+impl Tally {
+    #[inline]
+    fn add<T: Scalar>(&mut self, index: usize, expected: &Expectation, got: T) {
+        if expected.demand == Demand::Nothing {
+            self.unchecked += 1;
+            return;
+        }
+        self.exact += u64::from(expected.demand == Demand::Equal);
+        self.unchecked += u64::from(expected.demand == Demand::Vacuous);
+        self.magnitude = self.magnitude.max(expected.value.abs());
+        // `min` also turns a NaN into the largest error.
+        let error = (got.widen() - expected.value).abs().min(f64::MAX);
+        if error == 0.0 {
+            return;
+        }
+        if error > expected.bound {
+            self.wrong += 1;
+            self.first_wrong.get_or_insert(index);
+        }
+        self.error = self.error.max(error);
+        self.over_bound = self.over_bound.max(error / expected.bound);
+        if expected.demand != Demand::Vacuous {
+            self.ulps = self.ulps.max(error / ulp::<T>(expected.value));
+        }
+    }
+
+    /// `later` covers elements after this one's.
+    fn join(self, later: Self) -> Self {
+        Self {
+            exact: self.exact + later.exact,
+            unchecked: self.unchecked + later.unchecked,
+            wrong: self.wrong + later.wrong,
+            first_wrong: self.first_wrong.or(later.first_wrong),
+            over_bound: self.over_bound.max(later.over_bound),
+            ulps: self.ulps.max(later.ulps),
+            error: self.error.max(later.error),
+            magnitude: self.magnitude.max(later.magnitude),
+        }
+    }
+}
+
+/// The spacing of `T` at `value`.
+fn ulp<T: Scalar>(value: f64) -> f64 {
+    const EXPONENT_BITS: u64 = 0x7ff << 52;
+    let power_of_two = f64::from_bits(value.to_bits() & EXPONENT_BITS);
+    power_of_two.max(T::min_positive_value().widen()) * T::epsilon().widen()
+}
+
+impl Reference {
+    pub(super) fn new(elements: Vec<Expectation>) -> Self {
+        Self { elements }
+    }
+
+    /// `describe` names the element at an index.
+    pub(super) fn judge<T: Scalar>(
+        &self,
+        got: &[T],
+        describe: impl Fn(usize) -> String,
+    ) -> Verdict {
+        const BLOCK: usize = 1 << 15;
+        let elements = self.elements.len();
+        if got.len() != elements {
+            return Verdict::malformed(format!(
+                "the result has {} elements, not {elements}",
+                got.len()
+            ));
+        }
+        let tally_block = |(block, (expected, got)): (usize, (&[Expectation], &[T]))| {
+            let mut tally = Tally::default();
+            for (offset, (expected, got)) in expected.iter().zip(got).enumerate() {
+                tally.add(block * BLOCK + offset, expected, *got);
+            }
+            tally
+        };
+        let blocks = self.elements.par_chunks(BLOCK).zip(got.par_chunks(BLOCK)).enumerate();
+        let tally = blocks.map(tally_block).reduce(Tally::default, Tally::join);
+
+        let fault = tally.first_wrong.map(|index| {
+            let mismatch = describe_mismatch(&self.elements[index], got[index]);
+            format!(
+                "{}: {mismatch}; {} of {elements} elements are wrong",
+                describe(index),
+                tally.wrong
+            )
+        });
+        let normwise = if tally.error == 0.0 { 0.0 } else { tally.error / tally.magnitude };
+        let accuracy = Accuracy {
+            elements: elements as u64,
+            exact: tally.exact,
+            unchecked: tally.unchecked,
+            wrong: tally.wrong,
+            max_error_over_bound: tally.over_bound.min(f64::MAX),
+            max_ulps: tally.ulps.min(f64::MAX),
+            normwise_error: normwise.min(f64::MAX),
+        };
+        Verdict { accuracy: Some(accuracy), fault }
+    }
+}
+
+fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T) -> String {
+    let bound = match expected.demand {
+        Demand::Equal => "0 (every partial sum is exact)".to_owned(),
+        _ => format!("{:.3e}", expected.bound),
+    };
+    let hint = match got {
+        _ if got == poison(1) => " (the output's poison: it was never written)",
+        _ if got.is_nan() => {
+            " (outputs start as NaN: it may be unwritten, or read despite beta = 0)"
+        }
+        _ => "",
+    };
+    format!("got {got:?}{hint}, expected {:?}, bound {bound}", expected.value)
+}

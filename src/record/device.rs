@@ -1,0 +1,67 @@
+//! What is known about an adapter.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{Backend, Limits, named_enum};
+
+named_enum! {
+    pub(crate) enum DeviceKind as "device kind" {
+        Gpu = "gpu",
+        /// A GPU emulated on the host.
+        Software = "software",
+        Cpu = "cpu",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DeviceInfo {
+    /// As `--backend` takes it: `vulkan:llvmpipe`, `cpu`.
+    pub id: String,
+    pub backend: Backend,
+    pub name: String,
+    pub driver: String,
+    pub kind: DeviceKind,
+    /// Why no case can run here.
+    pub unusable: Option<String>,
+    pub limits_setting: Limits,
+    pub limits: BTreeMap<String, u64>,
+    pub features: Vec<String>,
+    pub probes: Probes,
+}
+
+impl DeviceInfo {
+    /// A usable device of which only the name is known so far.
+    pub fn new(id: &str, backend: Backend, kind: DeviceKind, limits_setting: Limits) -> Self {
+        Self {
+            id: id.to_owned(),
+            backend,
+            name: String::new(),
+            driver: String::new(),
+            kind,
+            unusable: None,
+            limits_setting,
+            limits: BTreeMap::new(),
+            features: Vec::new(),
+            probes: Probes::default(),
+        }
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|name| name == feature)
+    }
+}
+
+/// Behaviour measured on the device. `None` means not probed, or for `loop_cap`, none seen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Probes {
+    /// Iterations after which the driver silently ends an invocation's loops.
+    pub loop_cap: Option<u64>,
+    pub keeps_subnormals: Option<bool>,
+    pub fused_fma: Option<bool>,
+    /// Whether device timestamps agree with the wall clock.
+    pub timestamps: bool,
+    /// Bytes read plus bytes written, per second, in a large copy.
+    pub copy_bytes_per_s: Option<f64>,
+}

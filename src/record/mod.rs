@@ -1,0 +1,160 @@
+//! Statuses, records and the results file: plain data. docs/results.md describes each field.
+
+mod device;
+mod results;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
+pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats};
+
+use crate::spec::{Backend, CaseId, Dtype, Limits, Op, named_enum};
+
+named_enum! {
+    /// How a case ended.
+    pub(crate) enum Status as "status" {
+        Pass = "pass",
+        Fail = "fail",
+        Crash = "crash",
+        Timeout = "timeout",
+        Skip = "skip",
+        /// Wrong, for a reason that is listed or probed.
+        Known = "known",
+        UnexpectedPass = "unexpected_pass",
+        /// The harness's own fault, which blames no kernel.
+        Error = "error",
+    }
+}
+
+impl Status {
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Pass | Self::Skip | Self::Known)
+    }
+}
+
+named_enum! {
+    /// What a time was read from.
+    pub(crate) enum Clock as "clock" {
+        Device = "device",
+        Wall = "wall",
+    }
+}
+
+/// The outcome of one case on one adapter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub id: String,
+    pub backend: Backend,
+    /// The [`DeviceInfo::id`].
+    pub adapter: String,
+    pub limits: Limits,
+    pub op: Op,
+    pub kernel: String,
+    pub dtype: Dtype,
+    pub input: String,
+    pub status: Status,
+    pub message: String,
+    /// Someone else's library, measured for comparison.
+    pub peer: bool,
+    /// The adapter emulates a GPU, so its timings say nothing about one.
+    pub software: bool,
+    /// Wall time of the whole case, with any input or reference that it was first to need.
+    pub case_s: f64,
+    /// The algorithm or configuration that the kernel chose for this input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// The key of the first operand in [`Results::matrices`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matrix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_hash: Option<String>,
+    /// Whether every run gave the same bits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducible: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<Accuracy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+}
+
+impl Record {
+    /// A record with no outcome yet. It reads as an error until one is set.
+    pub fn new(case: &CaseId, device: &DeviceInfo, peer: bool) -> Self {
+        Self {
+            id: case.to_string(),
+            backend: device.backend,
+            adapter: device.id.clone(),
+            limits: device.limits_setting,
+            op: case.op,
+            kernel: case.kernel.clone(),
+            dtype: case.dtype,
+            input: case.input.clone(),
+            status: Status::Error,
+            message: String::new(),
+            peer,
+            software: device.kind == DeviceKind::Software,
+            case_s: 0.0,
+            variant: None,
+            matrix: None,
+            input_hash: None,
+            output_hash: None,
+            reproducible: None,
+            accuracy: None,
+            timing: None,
+        }
+    }
+
+    pub fn conclude(&mut self, status: Status, message: impl Into<String>) {
+        self.status = status;
+        self.message = message.into();
+    }
+
+    /// A peer's failure is a finding, not a failure of the run. The harness's own error is both.
+    pub fn fails_the_run(&self) -> bool {
+        self.status == Status::Error || (self.status.is_failure() && !self.peer)
+    }
+}
+
+/// How far a result is from the reference. JSON has no infinity, so errors stop at `f64::MAX`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Accuracy {
+    pub elements: u64,
+    /// Elements that had to equal the reference.
+    pub exact: u64,
+    /// Elements that may overflow, or whose bound is as large as their terms.
+    pub unchecked: u64,
+    pub wrong: u64,
+    pub max_error_over_bound: f64,
+    pub max_ulps: f64,
+    pub normwise_error: f64,
+}
+
+/// Times of a result that passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Timing {
+    pub median_s: f64,
+    /// The interval that holds the true median with probability `confidence`.
+    pub low_s: f64,
+    pub high_s: f64,
+    pub confidence: f64,
+    pub samples: u32,
+    /// Runs in each sample.
+    pub batch: u32,
+    pub clock: Clock,
+    pub upload_s: f64,
+    pub analysis_s: f64,
+    pub download_s: f64,
+    pub flops: u64,
+    pub bytes: u64,
+    /// Device time of each shader in one run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passes: Vec<PassTime>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PassTime {
+    pub name: String,
+    pub seconds: f64,
+}

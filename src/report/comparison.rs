@@ -1,0 +1,58 @@
+//! Timed records set beside the peer that they compete with.
+
+use std::collections::HashMap;
+
+use crate::record::{DeviceKind, Record, Results, Timing};
+use crate::spec::{Backend, Dtype, Op, Platform};
+
+pub(super) struct Timed<'a> {
+    pub record: &'a Record,
+    pub timing: &'a Timing,
+    /// The fastest peer on the same input and the same hardware, and our speed over its.
+    pub versus: Option<(&'a str, f64)>,
+    /// Bytes per second, as a share of the device's copy bandwidth.
+    pub bandwidth_share: Option<f64>,
+}
+
+pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
+    let all =
+        || results.records.iter().filter_map(|record| Some((record, record.timing.as_ref()?)));
+    let mut best_peers: HashMap<(Backend, Op, Dtype, &str), (&str, f64)> = HashMap::new();
+    for (peer, timing) in all().filter(|(record, _)| record.peer) {
+        let key = (peer.backend, peer.op, peer.dtype, peer.input.as_str());
+        let best = best_peers.entry(key).or_insert(("", f64::INFINITY));
+        if timing.median_s < best.1 {
+            *best = (&peer.kernel, timing.median_s);
+        }
+    }
+    let compare = |(record, timing)| {
+        let (record, timing): (&Record, &Timing) = (record, timing);
+        let peer = rival(results, record)
+            .and_then(|backend| best_peers.get(&(backend, record.op, record.dtype, &record.input)));
+        let bandwidth = results.device(record).and_then(|device| device.probes.copy_bytes_per_s);
+        Timed {
+            record,
+            timing,
+            versus: peer.map(|(name, seconds)| (*name, seconds / timing.median_s)),
+            bandwidth_share: bandwidth.map(|copy| timing.bytes as f64 / timing.median_s / copy),
+        }
+    };
+    all().map(compare).collect()
+}
+
+/// The backend whose peers run on the same hardware as `record` did.
+fn rival(results: &Results, record: &Record) -> Option<Backend> {
+    let device = results.device(record).filter(|_| !record.peer)?;
+    let mut cuda = results.context.adapters.iter().filter(|other| other.backend == Backend::Cuda);
+    match device.backend.platform() {
+        Platform::Wgpu if device.kind == DeviceKind::Gpu => {
+            cuda.any(|cuda| device.name.starts_with(&cuda.name)).then_some(Backend::Cuda)
+        }
+        Platform::Wgpu => None,
+        _ => Some(device.backend),
+    }
+}
+
+pub(super) fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}

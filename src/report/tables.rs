@@ -1,0 +1,107 @@
+//! The CSV files.
+
+use std::io::{self, Write};
+
+use super::comparison::{Timed, timed};
+use crate::record::{Record, Results};
+
+/// A heading, and how to fill the cell under it.
+type Column<R> = (&'static str, fn(&R) -> String);
+
+const CASE_COLUMNS: [Column<Record>; 9] = [
+    ("id", |record| text(&record.id)),
+    ("backend", |record| record.backend.to_string()),
+    ("adapter", |record| text(&record.adapter)),
+    ("limits", |record| record.limits.to_string()),
+    ("op", |record| record.op.to_string()),
+    ("kernel", |record| text(&record.kernel)),
+    ("dtype", |record| record.dtype.to_string()),
+    ("input", |record| text(&record.input)),
+    ("peer", |record| record.peer.to_string()),
+];
+
+/// Keeps a spreadsheet from taking text for a formula.
+fn text(cell: &str) -> String {
+    let is_formula =
+        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    if is_formula { format!("'{cell}") } else { cell.to_owned() }
+}
+
+/// `Debug` gives very large and very small numbers an exponent.
+fn cell(value: Option<impl std::fmt::Debug>) -> String {
+    value.map_or(String::new(), |value| format!("{value:?}"))
+}
+
+fn write<'a, R: 'a>(
+    out: &mut dyn Write,
+    columns: &[Column<R>],
+    rows: impl Iterator<Item = (&'a Record, &'a R)>,
+) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    csv.write_record(
+        CASE_COLUMNS.iter().map(|column| column.0).chain(columns.iter().map(|column| column.0)),
+    )?;
+    for (record, row) in rows {
+        let case = CASE_COLUMNS.iter().map(|(_, fill)| fill(record));
+        csv.write_record(case.chain(columns.iter().map(|(_, fill)| fill(row))))?;
+    }
+    csv.flush()
+}
+
+/// A row per record.
+pub(super) fn accuracy(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let columns: &[Column<Record>] = &[
+        ("status", |record| record.status.to_string()),
+        ("elements", |record| cell(record.accuracy.as_ref().map(|found| found.elements))),
+        ("exact", |record| cell(record.accuracy.as_ref().map(|found| found.exact))),
+        ("unchecked", |record| cell(record.accuracy.as_ref().map(|found| found.unchecked))),
+        ("wrong", |record| cell(record.accuracy.as_ref().map(|found| found.wrong))),
+        ("max_error_over_bound", |record| {
+            cell(record.accuracy.as_ref().map(|found| found.max_error_over_bound))
+        }),
+        ("max_ulps", |record| cell(record.accuracy.as_ref().map(|found| found.max_ulps))),
+        ("normwise_error", |record| {
+            cell(record.accuracy.as_ref().map(|found| found.normwise_error))
+        }),
+        ("reproducible", |record| cell(record.reproducible)),
+        ("output_hash", |record| record.output_hash.clone().unwrap_or_default()),
+        ("message", |record| text(&record.message)),
+    ];
+    write(out, columns, results.records.iter().map(|record| (record, record)))
+}
+
+/// A row per timed record.
+pub(super) fn throughput(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let columns: &[Column<Timed<'_>>] = &[
+        ("software", |row| row.record.software.to_string()),
+        ("variant", |row| text(row.record.variant.as_deref().unwrap_or(""))),
+        ("median_s", |row| cell(Some(row.timing.median_s))),
+        ("low_s", |row| cell(Some(row.timing.low_s))),
+        ("high_s", |row| cell(Some(row.timing.high_s))),
+        ("confidence", |row| cell(Some(row.timing.confidence))),
+        ("samples", |row| cell(Some(row.timing.samples))),
+        ("clock", |row| row.timing.clock.to_string()),
+        ("upload_s", |row| cell(Some(row.timing.upload_s))),
+        ("analysis_s", |row| cell(Some(row.timing.analysis_s))),
+        ("download_s", |row| cell(Some(row.timing.download_s))),
+        ("gflops", |row| cell(Some(row.timing.flops as f64 / row.timing.median_s / 1e9))),
+        ("gbytes_per_s", |row| cell(Some(row.timing.bytes as f64 / row.timing.median_s / 1e9))),
+        ("bandwidth_share", |row| cell(row.bandwidth_share)),
+        ("fastest_peer", |row| text(row.versus.map_or("", |(peer, _)| peer))),
+        ("speed_over_peer", |row| cell(row.versus.map(|(_, ratio)| ratio))),
+    ];
+    write(out, columns, timed(results).iter().map(|row| (row.record, row)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_that_a_spreadsheet_would_run_is_quoted() {
+        for formula in ["=1+1", "+1", "-cmd", "@SUM(A1)", " =1", "\tx"] {
+            assert_eq!(text(formula), format!("'{formula}"));
+        }
+        assert_eq!(text("row"), "row");
+    }
+}

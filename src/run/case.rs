@@ -1,0 +1,227 @@
+//! One kernel on one input and one device: checked, and then perhaps timed.
+
+use std::cell::OnceCell;
+use std::time::Instant;
+
+use super::measure::{Budget, measure};
+use crate::backend::{Device, Fault};
+use crate::error::Error;
+use crate::kernel::{Job, Kernel};
+use crate::matrix::Loader;
+use crate::op::{Input, Problem, Reference, Verdict};
+use crate::record::{Accuracy, DeviceInfo, Record, Status, Timing};
+use crate::scalar::Scalar;
+use crate::spec::{CaseId, Op};
+
+/// Each starts from a different poison.
+const CHECKED_RUNS: usize = 2;
+
+/// Any ending but a pass.
+pub(super) type Ending = (Status, String);
+
+impl From<Fault> for Ending {
+    fn from(fault: Fault) -> Self {
+        let status = match fault {
+            Fault::Unsupported(_) => Status::Skip,
+            Fault::Failed(_) => Status::Fail,
+            Fault::DeviceLost(_) => Status::Crash,
+        };
+        (status, fault.to_string())
+    }
+}
+
+/// Is told when control passes to the kernel and back. Each entry restarts the time-out.
+pub(super) trait Watchdog {
+    fn entering_kernel(&self);
+    fn leaving_kernel(&self);
+}
+
+/// An input, with what every kernel's check of it shares.
+pub(super) struct Subject<T> {
+    op: Op,
+    input: String,
+    matrix_key: String,
+    hash: String,
+    pub problem: Problem<T>,
+    /// Not computed until some device has room for the input.
+    reference: OnceCell<Result<Reference, String>>,
+}
+
+impl<T: Scalar> Subject<T> {
+    pub fn build(id: &CaseId, loader: &mut Loader) -> Result<Self, Ending> {
+        let harness_error = |error: Error| (Status::Error, error.to_string());
+        let input = Input::parse(id.op, &id.input).map_err(harness_error)?;
+        let problem = Problem::build(&input, loader).map_err(harness_error)?;
+        let (matrix_key, hash, reference) = (input.a.to_string(), problem.hash(), OnceCell::new());
+        Ok(Self { op: id.op, input: id.input.clone(), matrix_key, hash, problem, reference })
+    }
+
+    pub fn is_for(&self, id: &CaseId) -> bool {
+        self.op == id.op && self.input == id.input
+    }
+
+    fn reference(&self) -> Result<&Reference, Ending> {
+        let reference = self.reference.get_or_init(|| self.problem.reference());
+        reference.as_ref().map_err(|disagreement| (Status::Error, disagreement.clone()))
+    }
+}
+
+/// Fills in `record`'s findings, and returns how the case ended unless it passed.
+pub(super) fn assay<T: Scalar>(
+    kernel: &dyn Kernel<T>,
+    subject: &Subject<T>,
+    device: &Device,
+    info: &DeviceInfo,
+    timed: bool,
+    watchdog: &dyn Watchdog,
+    record: &mut Record,
+) -> Result<(), Ending> {
+    record.matrix = Some(subject.matrix_key.clone());
+    record.input_hash = Some(subject.hash.clone());
+    device.take_upload_time();
+    watchdog.entering_kernel();
+    let mut job = kernel.prepare(device, &subject.problem)?;
+    let upload_s = device.take_upload_time();
+    job.analyse()?;
+    record.variant = job.variant();
+
+    let mut examination =
+        Examination { job: job.as_mut(), subject, watchdog, record, download_s: 0.0 };
+    for run in 0..CHECKED_RUNS {
+        if let Some(fault) = examination.check_run(run)? {
+            let loop_len = kernel.serial_loop_len(&subject.problem);
+            return Err(weigh_loop_cap(
+                fault,
+                info.probes.loop_cap,
+                loop_len,
+                subject.problem.longest_row(),
+            ));
+        }
+    }
+    let download_s = examination.download_s;
+    watchdog.entering_kernel();
+    if let Some(stray) = job.stray_write()? {
+        return Err((Status::Fail, stray));
+    }
+    if record
+        .accuracy
+        .as_ref()
+        .is_some_and(|found| found.elements > 0 && found.unchecked == found.elements)
+    {
+        let reason = "no element could be checked: every sum may overflow or has a vacuous bound";
+        return Err((Status::Skip, reason.into()));
+    }
+    if timed {
+        let timing = time(job.as_mut(), &subject.problem, device, info, watchdog)?;
+        record.timing = timing.map(|timing| Timing { upload_s, download_s, ..timing });
+    }
+    Ok(())
+}
+
+struct Examination<'a, T> {
+    job: &'a mut dyn Job<T>,
+    subject: &'a Subject<T>,
+    watchdog: &'a dyn Watchdog,
+    record: &'a mut Record,
+    download_s: f64,
+}
+
+impl<T: Scalar> Examination<'_, T> {
+    /// Runs the kernel once, and says what is wrong with its result.
+    fn check_run(&mut self, run: usize) -> Result<Option<String>, Ending> {
+        let problem = &self.subject.problem;
+        let initial = problem.initial_output(run);
+        self.watchdog.entering_kernel();
+        self.job.reset(&initial)?;
+        drop(initial);
+        self.job.run(1)?;
+        let start = Instant::now();
+        let output = self.job.read_back()?;
+        self.download_s = start.elapsed().as_secs_f64();
+        self.watchdog.leaving_kernel();
+
+        let hash = output.hash();
+        let repeats_first = *self.record.output_hash.get_or_insert_with(|| hash.clone()) == hash;
+        if run > 0 {
+            self.record.reproducible =
+                Some(repeats_first && self.record.reproducible != Some(false));
+            if repeats_first {
+                return Ok(None);
+            }
+        }
+        let Verdict { accuracy, fault } = problem.judge(self.subject.reference()?, &output);
+        let ratio =
+            |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
+        if fault.is_some() || ratio(&accuracy) > ratio(&self.record.accuracy) {
+            self.record.accuracy = accuracy;
+        }
+        Ok(fault.map(
+            |fault| if run == 0 { fault } else { format!("only on run {}: {fault}", run + 1) },
+        ))
+    }
+}
+
+/// A wrong result is `known` only where the kernel itself declares loops that pass the cap.
+fn weigh_loop_cap(
+    fault: String,
+    cap: Option<u64>,
+    loop_len: Option<u64>,
+    longest_row: usize,
+) -> Ending {
+    match (cap, loop_len) {
+        (Some(cap), Some(len)) if len > cap => (
+            Status::Known,
+            format!(
+                "the driver's loop cap of {cap} iterations ends this kernel's {len} early: {fault}"
+            ),
+        ),
+        (Some(cap), _) if longest_row as u64 >= cap => (
+            Status::Fail,
+            format!(
+                "{fault}; a row has {longest_row} entries, and this driver has a loop cap of {cap} iterations"
+            ),
+        ),
+        _ => (Status::Fail, fault),
+    }
+}
+
+/// Times the job that was just checked. There is nothing to time where the result is empty.
+fn time<T: Scalar>(
+    job: &mut dyn Job<T>,
+    problem: &Problem<T>,
+    device: &Device,
+    info: &DeviceInfo,
+    watchdog: &dyn Watchdog,
+) -> Result<Option<Timing>, Fault> {
+    let Some(timing) = measure(Budget::for_device(info.kind), &mut |repeats| {
+        watchdog.entering_kernel();
+        job.run(repeats)
+    })?
+    else {
+        return Ok(None);
+    };
+    watchdog.entering_kernel();
+    let passes = device.profile(&mut || job.run(1))?;
+    let mut analyses =
+        [job.analyse()?, job.analyse()?, job.analyse()?].map(|elapsed| elapsed.seconds());
+    analyses.sort_by(f64::total_cmp);
+    let (flops, bytes) = problem.flops_and_bytes();
+    Ok(Some(Timing { analysis_s: analyses[1], flops, bytes, passes, ..timing }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_declared_loop_past_a_probed_cap_is_known() {
+        let weigh = |cap, loop_len, longest| weigh_loop_cap("wrong".into(), cap, loop_len, longest);
+        assert_eq!(weigh(Some(65_535), Some(65_536), 300_000).0, Status::Known);
+        assert_eq!(weigh(Some(65_535), Some(65_535), 300_000).0, Status::Fail);
+        assert_eq!(weigh(None, Some(1 << 30), 300_000), (Status::Fail, "wrong".into()));
+        assert_eq!(weigh(Some(65_535), None, 100), (Status::Fail, "wrong".into()));
+        let (status, message) = weigh(Some(65_535), None, 100_000);
+        assert_eq!(status, Status::Fail);
+        assert!(message.contains("loop cap of 65535"), "{message}");
+    }
+}

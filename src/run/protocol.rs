@@ -1,0 +1,31 @@
+//! What a run and its worker say to each other: one line of JSON per message.
+
+use serde::{Deserialize, Serialize};
+
+use crate::record::{DeviceInfo, MatrixInfo, Record};
+use crate::spec::{Backend, CaseId, Limits};
+
+/// Set in a worker's environment.
+pub(super) const WORKER_VARIABLE: &str = "KERNEL_ASSAY_WORKER";
+/// Starts each reply. Kernels and drivers may print to standard output too.
+pub(super) const REPLY_MARK: &str = "@kernel-assay ";
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    Discover { backend: Backend, limits: Limits },
+    Run { id: CaseId, device: Box<DeviceInfo>, seed: u64, timed: bool },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// A sign of life, which restarts the time-out.
+    Alive {
+        in_kernel: bool,
+    },
+    Devices(Vec<DeviceInfo>),
+    /// `matrix` comes with the first record of each input.
+    Finished {
+        record: Box<Record>,
+        matrix: Option<MatrixInfo>,
+    },
+}

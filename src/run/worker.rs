@@ -1,0 +1,158 @@
+//! The worker process. It runs one case at a time, and keeps open devices and the current input
+//! between cases, so that a reference is computed once for all kernels and backends.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::case::{Subject, Watchdog, assay};
+use super::protocol::{REPLY_MARK, Reply, Request, WORKER_VARIABLE};
+use crate::backend::{self, Device};
+use crate::kernel::{Kernel, Lookup, Registry};
+use crate::matrix::Loader;
+use crate::record::{DeviceInfo, MatrixInfo, Record, Status};
+use crate::scalar::Scalar;
+use crate::spec::{CaseId, Dtype};
+
+const HEARTBEAT: Duration = Duration::from_millis(250);
+/// After this long in one step, the harness's own work counts as hung too.
+const LONGEST_HARNESS_STEP: Duration = Duration::from_secs(30 * 60);
+
+/// If this process was started as a worker, serves the run that started it.
+pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
+    std::env::var_os(WORKER_VARIABLE)?;
+    let mut bench =
+        Workbench { pulse: Pulse::start(), devices: HashMap::new(), loader: Loader::new(0) };
+    let (mut single, mut double) = (None, None);
+    for request in requests() {
+        send(&match request {
+            Request::Discover { backend, limits } => {
+                bench.pulse.entering_kernel();
+                Reply::Devices(backend::discover(backend, limits))
+            }
+            Request::Run { id, device, seed, timed } => {
+                bench.pulse.leaving_kernel();
+                if bench.loader.seed != seed {
+                    bench.loader = Loader::new(seed);
+                }
+                let (record, matrix) = match id.dtype {
+                    Dtype::F32 => {
+                        double = None;
+                        bench.run(registry.f32_kernels(), &mut single, &id, &device, timed)
+                    }
+                    Dtype::F64 => {
+                        single = None;
+                        bench.run(registry.f64_kernels(), &mut double, &id, &device, timed)
+                    }
+                };
+                Reply::Finished { record: Box::new(record), matrix }
+            }
+        });
+    }
+    Some(ExitCode::SUCCESS)
+}
+
+/// Reads on a thread of its own, so that even a hung worker ends when its run does.
+fn requests() -> Receiver<Request> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        let lines = std::io::stdin().lines().map_while(Result::ok);
+        lines
+            .map_while(|line| serde_json::from_str(&line).ok())
+            .for_each(|request| _ = sender.send(request));
+        std::process::exit(0);
+    });
+    receiver
+}
+
+fn send(reply: &Reply) {
+    let json = serde_json::to_string(reply).expect("replies are plain data");
+    // The first newline ends whatever a kernel has printed.
+    let _ = std::io::stdout().write_all(format!("\n{REPLY_MARK}{json}\n").as_bytes());
+}
+
+/// Gives signs of life during the harness's own work, so that the time-out counts only the kernel's.
+struct Pulse {
+    harness_since: Arc<Mutex<Option<Instant>>>,
+}
+
+impl Pulse {
+    fn start() -> Self {
+        let harness_since = Arc::new(Mutex::new(None::<Instant>));
+        let shared = harness_since.clone();
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(HEARTBEAT);
+                let since = shared.lock().expect("nothing panics with this lock");
+                if since.is_some_and(|since| since.elapsed() < LONGEST_HARNESS_STEP) {
+                    send(&Reply::Alive { in_kernel: false });
+                }
+            }
+        });
+        Self { harness_since }
+    }
+
+    fn set(&self, in_kernel: bool) {
+        let mut since = self.harness_since.lock().expect("nothing panics with this lock");
+        *since = (!in_kernel).then(Instant::now);
+        send(&Reply::Alive { in_kernel });
+    }
+}
+
+impl Watchdog for Pulse {
+    fn entering_kernel(&self) {
+        self.set(true);
+    }
+
+    fn leaving_kernel(&self) {
+        self.set(false);
+    }
+}
+
+struct Workbench {
+    pulse: Pulse,
+    devices: HashMap<String, Device>,
+    loader: Loader,
+}
+
+impl Workbench {
+    fn run<T: Scalar>(
+        &mut self,
+        kernels: &[Box<dyn Kernel<T>>],
+        current: &mut Option<Subject<T>>,
+        id: &CaseId,
+        info: &DeviceInfo,
+        timed: bool,
+    ) -> (Record, Option<MatrixInfo>) {
+        let kernel = kernels.named(id.op, &id.kernel, info.backend.platform());
+        let mut record = Record::new(id, info, kernel.is_some_and(Kernel::is_peer));
+        let mut matrix = None;
+        let mut attempt = || {
+            let unknown = || (Status::Error, "the worker's registry lacks this kernel".to_owned());
+            let kernel = kernel.ok_or_else(unknown)?;
+            current.take_if(|subject| !subject.is_for(id));
+            let subject = match current {
+                Some(subject) => subject,
+                None => {
+                    let subject = current.insert(Subject::build(id, &mut self.loader)?);
+                    matrix = Some(subject.problem.matrix().describe());
+                    subject
+                }
+            };
+            let device = match self.devices.entry(info.id.clone()) {
+                Entry::Occupied(open) => open.into_mut(),
+                Entry::Vacant(slot) => slot.insert(Device::open(info).map_err(|fault| {
+                    (Status::Error, format!("{} could not be opened: {fault}", info.id))
+                })?),
+            };
+            assay(kernel, subject, device, info, timed, &self.pulse, &mut record)
+        };
+        let (status, message) = attempt().err().unwrap_or((Status::Pass, String::new()));
+        record.conclude(status, message);
+        (record, matrix)
+    }
+}

@@ -1,0 +1,10 @@
+//! The `name:key=value,...` grammar, the interface's names, and case ids.
+
+mod args;
+mod case_id;
+mod names;
+
+pub(crate) use args::{Args, Numbers, Value, split_spec};
+pub(crate) use case_id::CaseId;
+pub use names::{Backend, Dtype, Limits, Op, Platform};
+pub(crate) use names::{named_enum, unknown};

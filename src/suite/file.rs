@@ -1,0 +1,211 @@
+//! One suite file. Every fault in it is reported with its line.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+use super::{Group, Location};
+use crate::error::{Error, Result, ensure};
+use crate::matrix::MatrixSpec;
+use crate::op::MAX_WIDTH;
+use crate::spec::{Numbers, unknown};
+
+const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
+const GROUP_KEYS: [&str; 13] = [
+    "why", "matrices", "large", "ops", "kernels", "dtypes", "values", "alpha", "beta", "widths",
+    "x", "y", "timed",
+];
+/// The most matrices that one spec's braces may stand for.
+const MAX_EXPANSION: usize = 1000;
+/// The most values on any other axis.
+const MAX_AXIS_LEN: usize = 64;
+
+type Keys = BTreeMap<Spanned<String>, IgnoredAny>;
+type List<V> = Option<Spanned<Vec<Spanned<V>>>>;
+
+#[derive(Deserialize)]
+struct GroupKeys {
+    #[serde(default)]
+    group: Vec<Keys>,
+}
+
+#[derive(Deserialize)]
+struct RawSuite {
+    #[serde(default)]
+    include: Vec<Spanned<String>>,
+    #[serde(default)]
+    group: Vec<Spanned<RawGroup>>,
+}
+
+#[derive(Deserialize)]
+struct RawGroup {
+    matrices: List<String>,
+    large: List<String>,
+    ops: List<String>,
+    kernels: List<String>,
+    dtypes: List<String>,
+    values: List<String>,
+    alpha: List<f64>,
+    beta: List<f64>,
+    widths: List<usize>,
+    x: List<f64>,
+    y: List<f64>,
+    #[serde(default)]
+    timed: bool,
+}
+
+pub(super) struct SuiteFile {
+    pub includes: Vec<Location>,
+    pub groups: Vec<Group>,
+}
+
+impl SuiteFile {
+    pub fn parse(path: &Path, text: &str, kernels: &[&str]) -> Result<Self> {
+        let source = Source { path, text, kernels };
+        source.check_keys(&source.decode()?, &SUITE_KEYS)?;
+        for keys in source.decode::<GroupKeys>()?.group {
+            source.check_keys(&keys, &GROUP_KEYS)?;
+        }
+        let raw: RawSuite = source.decode()?;
+        if raw.include.is_empty() && raw.group.is_empty() {
+            return Err(source.at(0..0, "a suite needs a [[group]] or an `include`"));
+        }
+        let include = |name: &Spanned<String>| {
+            Location::find(name.get_ref(), source.folder())
+                .map_err(|error| source.at(name.span(), error))
+        };
+        Ok(Self {
+            includes: raw.include.iter().map(include).collect::<Result<_>>()?,
+            groups: raw.group.iter().map(|group| source.group(group)).collect::<Result<_>>()?,
+        })
+    }
+}
+
+struct Source<'a> {
+    path: &'a Path,
+    text: &'a str,
+    kernels: &'a [&'a str],
+}
+
+impl Source<'_> {
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    fn at(&self, span: Range<usize>, cause: impl ToString) -> Error {
+        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        Error::AtLine { path: self.path.to_owned(), line, cause: cause.to_string() }
+    }
+
+    fn decode<V: serde::de::DeserializeOwned>(&self) -> Result<V> {
+        toml::from_str(self.text).map_err(|error| {
+            let cause = error.message().replace("a sequence", "a list in [brackets]");
+            self.at(error.span().unwrap_or_default(), cause)
+        })
+    }
+
+    fn check_keys(&self, keys: &Keys, known: &[&str]) -> Result<()> {
+        let strangers = keys.keys().filter(|key| !known.contains(&key.get_ref().as_str()));
+        match strangers.min_by_key(|key| key.span().start) {
+            Some(key) => {
+                Err(self.at(key.span(), unknown("key", key.get_ref(), known.iter().copied())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads each item of a list, if the list is given.
+    fn list<R, V>(&self, list: &List<R>, read: impl Fn(&R) -> Result<V>) -> Result<Option<Vec<V>>> {
+        let Some(list) = list else { return Ok(None) };
+        if list.get_ref().is_empty() {
+            return Err(self.at(list.span(), "this list is empty; fill it or leave its key out"));
+        }
+        let read =
+            |item: &Spanned<R>| read(item.get_ref()).map_err(|error| self.at(item.span(), error));
+        list.get_ref().iter().map(read).collect::<Result<_>>().map(Some)
+    }
+
+    /// Replaces `axis` with a list, if the list is given.
+    fn axis<R, V>(
+        &self,
+        axis: &mut Vec<V>,
+        list: &List<R>,
+        read: impl Fn(&R) -> Result<V>,
+    ) -> Result<()> {
+        if let Some(long) = list.as_ref().filter(|list| list.get_ref().len() > MAX_AXIS_LEN) {
+            return Err(
+                self.at(long.span(), format!("this list may hold at most {MAX_AXIS_LEN} values"))
+            );
+        }
+        if let Some(values) = self.list(list, read)? {
+            *axis = values;
+        }
+        Ok(())
+    }
+
+    fn matrices(&self, list: &List<String>) -> Result<Option<Vec<MatrixSpec>>> {
+        let specs = self.list(list, |text| -> Result<Vec<_>> {
+            let spec = |text: &String| MatrixSpec::from_argument(text, self.folder(), false);
+            expand_braces(text)?.iter().map(spec).collect()
+        })?;
+        Ok(specs.map(|specs| specs.concat()))
+    }
+
+    fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
+        let (span, raw) = (raw.span(), raw.get_ref());
+        let matrices = self.matrices(&raw.matrices)?;
+        let mut group =
+            Group::of(matrices.ok_or_else(|| self.at(span, "this group needs `matrices`"))?);
+        group.large = self.matrices(&raw.large)?;
+        group.timed = raw.timed;
+        group.kernels =
+            self.list(&raw.kernels, |name| match self.kernels.contains(&name.as_str()) {
+                true => Ok(name.clone()),
+                false => Err(unknown("kernel", name, self.kernels.iter().copied())),
+            })?;
+        group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers);
+        group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers);
+        self.axis(&mut group.ops, &raw.ops, named)?;
+        self.axis(&mut group.dtypes, &raw.dtypes, named)?;
+        self.axis(&mut group.values, &raw.values, named)?;
+        self.axis(&mut group.alpha, &raw.alpha, finite)?;
+        self.axis(&mut group.beta, &raw.beta, finite)?;
+        self.axis(&mut group.widths, &raw.widths, |&width| {
+            ensure!(width <= MAX_WIDTH, "a width of {width} is past the limit of {MAX_WIDTH}");
+            Ok(width)
+        })?;
+        Ok(group)
+    }
+}
+
+fn named<V: FromStr<Err = Error>>(name: &impl AsRef<str>) -> Result<V> {
+    name.as_ref().parse()
+}
+
+fn finite(value: &f64) -> Result<f64> {
+    ensure!(value.is_finite(), "alpha and beta must be finite, not {value}");
+    Ok(*value)
+}
+
+/// `dense:rows={1,2},cols=3` stands for `dense:rows=1,cols=3` and `dense:rows=2,cols=3`.
+fn expand_braces(text: &str) -> Result<Vec<String>> {
+    let (mut expanded, mut rest) = (vec![String::new()], text);
+    while let Some((before, inside)) = rest.split_once('{') {
+        let (choices, after) = inside
+            .split_once('}')
+            .ok_or_else(|| Error::Invalid(format!("`{text}` has no closing brace")))?;
+        let count = expanded.len() * choices.split(',').count();
+        ensure!(count <= MAX_EXPANSION, "one spec may stand for at most {MAX_EXPANSION} matrices");
+        let extend = |head: String| {
+            choices.split(',').map(move |choice| format!("{head}{before}{}", choice.trim()))
+        };
+        expanded = expanded.into_iter().flat_map(extend).collect();
+        rest = after;
+    }
+    Ok(expanded.into_iter().map(|head| head + rest).collect())
+}
