@@ -10,7 +10,7 @@
 // #import spmv/quad.wgsl
 // #import common/merge_path.wgsl
 
-const THREADS = 256u;
+const THREADS = 128u;
 const QUADS = 2u * THREADS;
 const BLOCK = 8u;
 

@@ -6,7 +6,10 @@ use super::spmv;
 use crate::backend::Fault;
 use crate::scalar::Scalar;
 
-const SHARE_LEN: usize = 128;
+/// Long shares leave fewer carries, but it takes this many threads to fill a large GPU.
+const THREADS_TO_FILL: usize = 1 << 17;
+const LONG_SHARE: usize = 256;
+const SHORT_SHARE: usize = 32;
 
 /// How rows are dealt to threads. `dsmm` runs these too.
 #[derive(Clone, Copy)]
@@ -19,7 +22,7 @@ impl Schedule {
     /// Rows, unless the longest one would hold up the rest or meet the driver's loop cap.
     pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> Self {
         let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
-        let is_even = longest <= (2 * a.nnz() / a.rows()).clamp(32, 4 * SHARE_LEN);
+        let is_even = longest <= (2 * a.nnz() / a.rows()).clamp(32, 2 * LONG_SHARE);
         let suits_rows =
             (is_even || gpu.is_software()) && gpu.can_loop(spmv::quad_loop_len(longest, 1));
         job.variant = Some(if suits_rows { "row_split" } else { "merge_path" }.into());
@@ -41,7 +44,11 @@ impl Schedule {
             }
             Self::MergePath => {
                 let walk = packing.shader::<T>("spmm/merge_path.wgsl");
-                merge_path::plan(job, walk, packing, SHARE_LEN, packing.packs)
+                let steps = job.product.a.rows() + job.product.a.nnz();
+                let fills = job.bindings.gpu.is_software()
+                    || steps / LONG_SHARE * packing.packs >= THREADS_TO_FILL;
+                let share_len = if fills { LONG_SHARE } else { SHORT_SHARE };
+                merge_path::plan(job, walk, packing, share_len, packing.packs)
             }
         }
     }

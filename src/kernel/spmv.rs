@@ -7,7 +7,7 @@ use crate::matrix::Pattern;
 use crate::scalar::Scalar;
 
 /// THREADS in spmv/merge_path.wgsl.
-const MERGE_THREADS: usize = 256;
+const MERGE_THREADS: usize = 128;
 
 pub(super) fn row<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/row.wgsl");

@@ -1,1 +1,103 @@
+use std::collections::BTreeSet;
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::op::Input;
+
+fn parse(text: &str) -> Result<Vec<Group>> {
+    SuiteFile::parse(Path::new("my.toml"), text, &["row", "merge_path"]).map(|suite| suite.groups)
+}
+
+fn builtin_inputs(name: &str) -> BTreeSet<String> {
+    let registry = crate::Registry::builtin();
+    let kernels: Vec<&str> = registry.infos().iter().map(|kernel| kernel.name).collect();
+    let trials =
+        load(&[name.into()], &kernels).unwrap().into_iter().flat_map(|group| group.trials());
+    trials.map(|trial| format!("{} {}", trial.input.op, trial.input)).collect()
+}
+
+#[test]
+fn every_builtin_input_is_rebuilt_from_its_spelling() {
+    for line in builtin_names().flat_map(builtin_inputs) {
+        let (op, input) = line.split_once(' ').unwrap();
+        assert_eq!(Input::parse(op.parse().unwrap(), input).unwrap().to_string(), input);
+    }
+}
+
+#[test]
+fn all_includes_every_suite_but_quick() {
+    let all = builtin_inputs("all");
+    for name in builtin_names().filter(|name| *name != "quick") {
+        assert!(builtin_inputs(name).is_subset(&all), "{name}");
+    }
+}
+
+#[test]
+fn every_matrix_also_runs_in_exact_integers_at_alpha_one_and_beta_zero() {
+    let text = "[[group]]\nops = ['spmv']\nmatrices = ['identity:n={2, 3}']\nvalues = ['wide']\nbeta = [2]";
+    let inputs: Vec<_> =
+        parse(text).unwrap()[0].trials().iter().map(|trial| trial.input.to_string()).collect();
+    assert_eq!(
+        inputs,
+        [
+            "identity:n=2@values=exact,alpha=1,beta=0",
+            "identity:n=3@values=exact,alpha=1,beta=0",
+            "identity:n=2@values=wide,alpha=1,beta=2",
+            "identity:n=3@values=wide,alpha=1,beta=2",
+        ]
+    );
+}
+
+#[test]
+fn a_fault_gets_its_line_and_a_suggestion() {
+    for (line, cause) in [
+        ("widhts = [1]", "unknown key `widhts`; did you mean `widths`?"),
+        ("ops = ['spvm']", "unknown operation `spvm`; did you mean `spmv`?"),
+        ("values = ['unifrom']", "unknown value mode `unifrom`; did you mean `uniform`?"),
+        ("kernels = ['merge']", "unknown kernel `merge`; did you mean `merge_path`?"),
+        ("large = ['identty:n=1']", "unknown matrix `identty`; did you mean `identity`?"),
+        ("large = ['rmat:scal=1']", "unknown rmat key `scal`; did you mean `scale`?"),
+        ("large = ['identity:n={1']", "no closing brace"),
+        ("ops = 'spmv'", "expected a list"),
+        ("ops = []", "empty"),
+        ("alpha = [nan]", "finite"),
+        ("widths = [99999999999]", "limit"),
+        ("timed = yes", "string"),
+    ] {
+        let error = parse(&format!("[[group]]\nmatrices = ['identity:n=1']\n{line}\n"))
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(error.starts_with("my.toml:3: ") && error.contains(cause), "{line}: {error}");
+    }
+    let error = parse("\ninclude = ['quik']").err().unwrap().to_string();
+    assert!(error.starts_with("my.toml:2: unknown suite `quik`; did you mean `quick`?"), "{error}");
+}
+
+#[test]
+fn suites_that_include_each_other_are_each_taken_once() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, other) in [("a.toml", "b.toml"), ("b.toml", "./a.toml")] {
+        let text = format!(
+            "\u{feff}include = ['{other}']\r\n[[group]]\r\nmatrices = ['identity:n=1']\r\n"
+        );
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    assert_eq!(load(&[folder.path().join("a.toml").display().to_string()], &[]).unwrap().len(), 2);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_cover_holds_every_pair_in_few_combinations(lens in prop::array::uniform5(1_usize..6)) {
+        let cover = pairwise::cover(lens);
+        for (left, right) in (0..5).flat_map(|left| (left + 1..5).map(move |right| (left, right))) {
+            let pairs: BTreeSet<_> = cover.iter().map(|choice| (choice[left], choice[right])).collect();
+            prop_assert_eq!(pairs.len(), lens[left] * lens[right]);
+        }
+        prop_assert!(cover.len() <= 2 * lens.iter().max().unwrap().pow(2));
+    }
+}

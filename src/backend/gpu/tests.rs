@@ -1,1 +1,114 @@
+use std::io::Write;
+use std::rc::Rc;
 
+use super::shader::{SHADERS, validate};
+use super::*;
+use crate::spec::{Backend, Limits};
+
+/// Runs `test` on one adapter at WebGPU's default limits, or says that there is none.
+fn on_an_adapter(test: impl FnOnce(&Gpu)) {
+    // Some drivers cannot be loaded from two threads at once.
+    static DRIVER: Mutex<()> = Mutex::new(());
+    let _turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut adapters = Backend::ALL.iter().flat_map(|backend| discover(*backend, Limits::Default));
+    match adapters.find(|info| info.unusable.is_none()) {
+        Some(info) => test(&Gpu::open(&info).unwrap()),
+        None => {
+            assert!(
+                std::env::var_os("ASSAY_TESTS_NEED_ADAPTER").is_none(),
+                "there is no wgpu adapter"
+            );
+            // Not `eprintln!`, which the test runner would hide.
+            let name = std::thread::current().name().unwrap_or_default().to_owned();
+            writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+        }
+    }
+}
+
+fn stray_write_of(gpu: &Gpu, statement: &str) -> Option<String> {
+    let source = format!(
+        "@group(0) @binding(0) var<storage, read_write> x: array<f32>;
+         @group(0) @binding(1) var<storage, read_write> y: array<f32>;
+         @compute @workgroup_size(1) fn main() {{ y[2] = x[0]; {statement} }}"
+    );
+    let mut bindings = Bindings::new(gpu);
+    bindings.input("x", &[1.0_f32, 2.0]).unwrap();
+    bindings.output::<f32>("y", 3).unwrap();
+    let pipeline = Rc::new(gpu.compile("test", &source).unwrap());
+    gpu.execute(&[bindings.dispatch(pipeline, 1).unwrap()], 1).unwrap();
+    bindings.stray_write().unwrap()
+}
+
+#[test]
+fn a_write_past_the_output_or_to_an_input_is_found() {
+    on_an_adapter(|gpu| {
+        assert_eq!(stray_write_of(gpu, ""), None);
+        assert!(
+            stray_write_of(gpu, "y[3] = 0.0;").unwrap().starts_with("wrote past the end of `y`")
+        );
+        assert_eq!(
+            stray_write_of(gpu, "x[1] = 5.0;").unwrap(),
+            "changed its input `x`, first at byte 4"
+        );
+    });
+}
+
+#[test]
+fn a_buffer_past_a_limit_is_a_skip_that_names_the_limit() {
+    on_an_adapter(|gpu| {
+        let fault = Bindings::new(gpu).scratch::<f32>("big", 1 << 30).unwrap_err();
+        let names_it = |reason: &str| {
+            reason.contains("`big`") && reason.contains("max_storage_buffer_binding_size")
+        };
+        assert!(matches!(&fault, Fault::Unsupported(reason) if names_it(reason)), "{fault:?}");
+    });
+}
+
+#[test]
+fn a_destroyed_device_is_reported_as_lost() {
+    on_an_adapter(|gpu| {
+        gpu.device().destroy();
+        assert!(matches!(gpu.wait(), Err(Fault::DeviceLost(_))));
+    });
+}
+
+/// Metal and DX12 cannot run in CI, so this is all that is known of the shaders there.
+#[test]
+fn every_shader_translates_to_msl_and_hlsl() {
+    use naga::back::{hlsl, msl};
+    let paths =
+        SHADERS.dirs().flat_map(|dir| dir.files()).map(|file| file.path().to_str().unwrap());
+    let mut translated = 0;
+    for shader in
+        paths.map(Shader::new).filter(|shader| shader.source().unwrap().contains("@compute"))
+    {
+        let packed = shader
+            .clone()
+            .with("Pack", "vec4<Scalar>")
+            .source()
+            .ok()
+            .filter(|_| !shader.source().unwrap().contains("alias Quad"));
+        for source in [shader.source().unwrap()].into_iter().chain(packed) {
+            let label = shader.label();
+            let (module, info) =
+                validate(&source).unwrap_or_else(|error| panic!("{label}: {error}"));
+            let options = msl::Options {
+                lang_version: (2, 4),
+                fake_missing_bindings: true,
+                ..Default::default()
+            };
+            let (_, metal) = msl::write_string(&module, &info, &options, &Default::default())
+                .unwrap_or_else(|error| panic!("{label} to MSL: {error}"));
+            assert!(metal.entry_point_names.iter().all(Result::is_ok), "{label} to MSL");
+
+            let options =
+                hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() };
+            let direct3d = hlsl::Writer::new(&mut String::new(), &options, &Default::default())
+                .write(&module, &info, None)
+                .unwrap_or_else(|error| panic!("{label} to HLSL: {error}"));
+            assert!(direct3d.entry_point_names.iter().all(Result::is_ok), "{label} to HLSL");
+            translated += 1;
+        }
+    }
+    assert!(translated >= 12, "only {translated} shaders were found");
+}

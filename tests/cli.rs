@@ -1,0 +1,220 @@
+//! The command-line contract.
+
+mod common;
+
+use std::collections::BTreeSet;
+
+use common::{Sandbox, fixture};
+use serde_json::json;
+
+const TINY_SUITE: &str = "[[group]]\nops = ['spmv']\nmatrices = ['ramp:rows=40']\ntimed = true\n";
+
+fn with_tiny_suite() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("tiny.toml", TINY_SUITE);
+    sandbox
+}
+
+#[test]
+fn a_run_writes_the_documented_files_and_fields() {
+    let sandbox = with_tiny_suite();
+    sandbox
+        .run("suite tiny.toml --backend cpu --seed 7 --out run")
+        .exits(0)
+        .says("4 passed, 0 failed");
+    let results = sandbox.results("run");
+    assert_eq!(
+        [&results["format"], &results["seed"], &results["complete"]],
+        [&json!(1), &json!(7), &json!(true)]
+    );
+    assert_eq!(results["matrices"]["ramp:rows=40"]["nnz"], 780);
+    let record = &results["records"][0];
+    let input = "ramp:rows=40@values=exact,alpha=1,beta=0";
+    let id = format!("spmv/row/f32/{input}");
+    for (field, value) in [
+        ("id", id.as_str()),
+        ("backend", "cpu"),
+        ("op", "spmv"),
+        ("kernel", "row"),
+        ("dtype", "f32"),
+        ("input", input),
+        ("status", "pass"),
+        ("message", ""),
+    ] {
+        assert_eq!(record[field], value);
+    }
+    assert_eq!((&record["timing"]["flops"], &record["reproducible"]), (&json!(1560), &json!(true)));
+    assert_eq!(record["timing"]["bytes"], 780 * 8 + 41 * 4 + 2 * 40 * 4);
+    assert!(record["timing"]["median_s"].as_f64().unwrap() > 0.0);
+    for table in ["run/accuracy.csv", "run/throughput.csv"] {
+        let rows: Vec<_> = csv::Reader::from_path(sandbox.path(table))
+            .unwrap()
+            .records()
+            .map(Result::unwrap)
+            .collect();
+        assert_eq!((rows.len(), &rows[0][0]), (4, id.as_str()), "{table}");
+    }
+}
+
+#[test]
+fn earlier_results_are_never_overwritten_unasked() {
+    let sandbox = with_tiny_suite();
+    sandbox.run("suite tiny.toml --backend cpu --seed 1 --out run").exits(0);
+    sandbox.run("suite tiny.toml --backend cpu --seed 2 --out run").exits(2).says("--overwrite");
+    assert_eq!(sandbox.results("run")["seed"], 1);
+    sandbox.run("suite tiny.toml --backend cpu --seed 2 --out run --overwrite").exits(0);
+    assert_eq!(sandbox.results("run")["seed"], 2);
+    for _ in 0..2 {
+        sandbox.run("suite tiny.toml --backend cpu").exits(0).says("Reports are in reports");
+    }
+    assert_eq!(std::fs::read_dir(sandbox.path("reports")).unwrap().count(), 2);
+}
+
+#[test]
+fn bad_usage_and_bad_input_exit_with_two() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bad.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 2 3\n");
+    for (line, cause) in [
+        ("suite quik", "did you mean `quick`?"),
+        ("suite missing.toml", "missing.toml"),
+        ("suite quick --backend vulcan", "did you mean `vulkan`?"),
+        ("suite quick --backend cpu --filter nothing", "nothing is selected"),
+        ("suite quick --shard 3/2", "from 1 to N"),
+        ("suite quick --timeout 0", "positive"),
+        ("matrix identity:n=2 bad.mtx --backend cpu", "bad.mtx:3: column 2 is outside"),
+        ("matrix missing.mtx --backend cpu", "missing.mtx"),
+        ("inspect bad.mtx", "bad.mtx:3:"),
+        ("replay spmv/row", "not a case id"),
+        ("replay spmv/rwo/f32/identity:n=1", "unknown spmv kernel `rwo`"),
+    ] {
+        sandbox.run(line).exits(2).says(cause);
+    }
+    assert!(!sandbox.path("reports").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_adapter_the_run_goes_ahead_on_the_cpu_unless_one_is_required() {
+    let sandbox = with_tiny_suite()
+        .with_env("VK_ICD_FILENAMES", "/nonexistent")
+        .with_env("VK_DRIVER_FILES", "/nonexistent")
+        .with_env("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent")
+        .with_env("CUDA_VISIBLE_DEVICES", "");
+    sandbox
+        .run("suite tiny.toml --out run")
+        .exits(0)
+        .says("no GPU kernel was checked")
+        .says("mesa-vulkan-drivers");
+    assert!(sandbox.records("run").iter().all(|record| record["backend"] == "cpu"));
+    for required in ["vulkan", "hardware", "cpu,cuda"] {
+        sandbox.run(&format!("suite tiny.toml --require {required}")).exits(3).says("is required");
+    }
+}
+
+#[test]
+fn inspect_gives_a_files_figures() {
+    let facts =
+        Sandbox::new().run_with(&["inspect", &fixture("small.mtx"), "--json"]).exits(0).json();
+    for (name, value) in [
+        ("rows", 3),
+        ("cols", 4),
+        ("nnz", 5),
+        ("max_row_len", 3),
+        ("empty_rows", 1),
+        ("explicit_zeros", 1),
+    ] {
+        assert_eq!(facts[name], value, "{name}");
+    }
+    assert_eq!(facts["sum"], 999.754);
+}
+
+#[test]
+fn a_case_on_an_awkwardly_named_file_replays_from_its_id() {
+    let (sandbox, name) = (Sandbox::new(), "=my data,v2+x@50%'s.mtx");
+    sandbox.write(name, std::fs::read(fixture("small.mtx")).unwrap());
+    sandbox.run_with(&["matrix", name, "--backend", "cpu", "--seed", "5", "--out", "run"]).exits(0);
+    let record = sandbox.records("run").into_iter().rfind(|record| record["op"] == "dsmm").unwrap();
+    let replay = |seed| {
+        sandbox.run_with(&[
+            "replay",
+            record["id"].as_str().unwrap(),
+            "--backend",
+            "cpu",
+            "--seed",
+            seed,
+        ])
+    };
+    let hash = record["input_hash"].as_str().unwrap();
+    replay("5").exits(0).says(hash).says("error / bound");
+    assert!(!replay("6").stdout.contains(hash));
+}
+
+#[test]
+fn shards_lose_and_double_no_case() {
+    let sandbox = Sandbox::new();
+    let list = |flags: &str| -> Vec<String> {
+        sandbox
+            .run(&format!("suite quick --backend cpu --list{flags}"))
+            .exits(0)
+            .stdout
+            .lines()
+            .map(Into::into)
+            .collect()
+    };
+    let (mut whole, mut parts) =
+        (list(""), [1, 2, 3].map(|shard| list(&format!(" --shard {shard}/3"))).concat());
+    whole.sort();
+    parts.sort();
+    assert_eq!(whole, parts);
+}
+
+#[test]
+fn filters_keep_only_the_cases_that_match() {
+    let listed = Sandbox::new()
+        .run("suite quick --backend cpu --list --op spmm --filter */row/*ramp*")
+        .exits(0);
+    assert_eq!(listed.stdout, "spmm/row/f32/ramp:rows=300@values=exact,alpha=1,beta=0,n=8\n");
+}
+
+#[test]
+fn an_input_too_large_to_check_is_skipped_before_it_is_built() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("replay spmm/row/f32/identity:n=2^28@n=128 --backend cpu")
+        .exits(0)
+        .says("past the limit")
+        .says("1 skipped");
+}
+
+#[test]
+fn every_wgsl_kernel_passes_on_skewed_rows_at_both_limits_settings() {
+    let sandbox = Sandbox::new();
+    if !sandbox.has_adapter() {
+        return;
+    }
+    sandbox.write(
+        "skew.toml",
+        "[[group]]\nmatrices = ['powerlaw:rows=300,cols=3000,nnz=5000,exponent=1.5']\ndtypes = ['f32', 'f64']\nalpha = [-1.5]\nbeta = [0.5]",
+    );
+    for limits in ["native", "default"] {
+        sandbox.run(&format!("suite skew.toml --limits {limits} --out {limits}")).exits(0);
+        let on_wgpu = sandbox
+            .records(limits)
+            .into_iter()
+            .filter(|record| record["backend"] != "cpu" && record["peer"] == false);
+        let (passed, others): (Vec<_>, Vec<_>) =
+            on_wgpu.partition(|record| record["status"] == "pass");
+        let kernels: BTreeSet<_> =
+            passed.iter().map(|record| format!("{}/{}", record["op"], record["kernel"])).collect();
+        let builtin = kernel_assay::Registry::builtin();
+        let expected = builtin
+            .f32_kernels()
+            .iter()
+            .filter(|kernel| kernel.platform() == kernel_assay::Platform::Wgpu);
+        assert_eq!(kernels.len(), expected.count());
+        assert!(
+            others.iter().all(|record| record["message"] == "the device has no f64"),
+            "{others:?}"
+        );
+    }
+}

@@ -1,0 +1,219 @@
+//! Kernels that misbehave, put through real worker processes. This binary is the test runner,
+//! and with `ACT_AS_HARNESS` set it is also the command line that the tests call.
+
+mod common;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use common::Sandbox;
+use kernel_assay::{
+    Device, Elapsed, Fault, Job, Kernel, Op, Output, Platform, Prepared, Problem, Product, Registry,
+};
+use libtest_mimic::{Arguments, Trial};
+
+const ACT_AS_HARNESS: &str = "ACT_AS_HARNESS";
+/// Each kernel misbehaves on the matrix with this many rows, and is right on the others.
+const BAD_ROWS: usize = 2;
+const KERNELS: [&str; 11] = [
+    "hangs",
+    "killed",
+    "panics",
+    "loses_device",
+    "chatters",
+    "unwritten",
+    "stale",
+    "strays",
+    "jitters",
+    "refuses",
+    "bad_peer",
+];
+
+struct Misbehaving(&'static str);
+
+impl Kernel<f32> for Misbehaving {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn op(&self) -> Op {
+        Op::Spmv
+    }
+
+    fn platform(&self) -> Platform {
+        Platform::Cpu
+    }
+
+    fn is_peer(&self) -> bool {
+        self.0 == "bad_peer"
+    }
+
+    fn prepare<'a>(&self, _: &'a Device, problem: &'a Problem<f32>) -> Prepared<'a, f32> {
+        let vice = if problem.matrix().rows() == BAD_ROWS { self.0 } else { "" };
+        Ok(Box::new(MisbehavingJob {
+            product: problem.product().unwrap(),
+            vice,
+            y: Vec::new(),
+            runs: 0,
+        }))
+    }
+}
+
+struct MisbehavingJob<'a> {
+    product: &'a Product<f32>,
+    vice: &'static str,
+    y: Vec<f32>,
+    runs: u32,
+}
+
+impl Job<f32> for MisbehavingJob<'_> {
+    fn reset(&mut self, initial: &[f32]) -> Result<(), Fault> {
+        self.y = initial.to_vec();
+        Ok(())
+    }
+
+    fn run(&mut self, _: u32) -> Result<Elapsed, Fault> {
+        self.runs += 1;
+        match self.vice {
+            "hangs" => loop {
+                println!("still here");
+                std::thread::sleep(Duration::from_millis(20));
+            },
+            "killed" => kill_this_process(),
+            "panics" => panic!("index out of range"),
+            "loses_device" => return Err(Fault::DeviceLost("reset by the driver".into())),
+            "refuses" => return Err(Fault::Unsupported("at most one row".into())),
+            "chatters" => print!("{{\"not\": \"a reply\"}}\nand no newline"),
+            "stale" if self.runs > 1 => return Ok(Elapsed::NONE),
+            _ => {}
+        }
+        let Product { a, x, .. } = self.product;
+        let written = a.rows() - usize::from(matches!(self.vice, "unwritten" | "bad_peer"));
+        Elapsed::of(|| {
+            for row in 0..written {
+                self.y[row] =
+                    a.span(row).map(|at| a.values()[at] * x[a.col_idx()[at] as usize]).sum();
+            }
+            if self.vice == "jitters" && self.runs == 2 {
+                self.y[0] = self.y[0].next_up();
+            }
+            Ok(())
+        })
+    }
+
+    fn read_back(&mut self) -> Result<Output<f32>, Fault> {
+        Ok(Output::Dense(self.y.clone()))
+    }
+
+    fn stray_write(&mut self) -> Result<Option<String>, Fault> {
+        Ok((self.vice == "strays").then(|| "wrote past the end".into()))
+    }
+}
+
+fn kill_this_process() -> ! {
+    let _ =
+        std::process::Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
+    std::process::abort()
+}
+
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::of(std::env::current_exe().unwrap())
+        .with_env(ACT_AS_HARNESS, "1")
+        .with_env("RUST_BACKTRACE", "0");
+    sandbox.write(
+        "three.toml",
+        "[[group]]\nmatrices = ['dense:rows={1,2,3},cols=9']\nvalues = ['uniform']\ntimed = true",
+    );
+    sandbox
+}
+
+/// Runs `kernel` on three matrices, and checks that only the middle case ends as `status`.
+fn costs_one_case(kernel: &str, status: &str, message: &str, exit: i32) -> serde_json::Value {
+    let (sandbox, timeout) = (sandbox(), if status == "timeout" { 2 } else { 60 });
+    let outcome = sandbox
+        .run(&format!("suite three.toml --backend cpu --filter spmv/{kernel}/*uniform* --timeout {timeout} --out run"))
+        .exits(exit);
+    let records = sandbox.records("run");
+    let statuses: Vec<_> =
+        records.iter().map(|record| record["status"].as_str().unwrap()).collect();
+    assert_eq!(statuses, ["pass", status, "pass"]);
+    assert!(records[1]["message"].as_str().unwrap().contains(message), "{}", records[1]);
+    assert_eq!(records[1].get("timing").is_some(), status == "pass", "only what passed is timed");
+    if exit == 1 {
+        outcome.says(&format!(
+            "kernel-assay replay '{}' --backend cpu --seed 0",
+            records[1]["id"].as_str().unwrap()
+        ));
+    }
+    records[1].clone()
+}
+
+fn finished_records_survive_a_killed_run() {
+    let sandbox = sandbox();
+    let arguments = [
+        "suite",
+        "three.toml",
+        "--backend",
+        "cpu",
+        "--filter",
+        "spmv/hangs/*uniform*",
+        "--out",
+        "run",
+    ];
+    let mut run = sandbox.command(&arguments).spawn().unwrap();
+    let journal = || std::fs::read_to_string(sandbox.path("run/journal.jsonl")).unwrap_or_default();
+    while !journal().ends_with('\n') && run.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&journal()).unwrap()["status"], "pass");
+    assert_eq!(sandbox.results("run")["complete"], false);
+}
+
+fn main() -> ExitCode {
+    if std::env::var_os(ACT_AS_HARNESS).is_some() {
+        let registry =
+            KERNELS.into_iter().map(Misbehaving).fold(Registry::default(), Registry::with_f32);
+        return kernel_assay::main(&registry);
+    }
+    let tests: [(&str, fn()); 12] = [
+        ("a_hung_worker_costs_one_case", || {
+            _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
+        }),
+        ("a_killed_worker_costs_one_case", || {
+            _ = costs_one_case("killed", "crash", "the worker died", 1)
+        }),
+        ("a_panic_costs_one_case", || {
+            _ = costs_one_case("panics", "crash", "index out of range", 1)
+        }),
+        ("a_lost_device_costs_one_case", || {
+            _ = costs_one_case("loses_device", "crash", "device lost", 1)
+        }),
+        ("a_kernel_may_print", || _ = costs_one_case("chatters", "pass", "", 0)),
+        ("an_unwritten_output_fails", || _ = costs_one_case("unwritten", "fail", "y[1]", 1)),
+        ("a_kernel_that_works_only_once_fails", || {
+            _ = costs_one_case("stale", "fail", "only on run 2", 1)
+        }),
+        ("a_stray_write_fails_a_right_result", || {
+            _ = costs_one_case("strays", "fail", "past the end", 1)
+        }),
+        ("a_case_outside_the_domain_is_skipped", || {
+            _ = costs_one_case("refuses", "skip", "one row", 0)
+        }),
+        ("a_peers_failure_changes_no_exit_code", || {
+            _ = costs_one_case("bad_peer", "fail", "y[1]", 0)
+        }),
+        ("a_result_that_varies_is_marked", || {
+            assert_eq!(costs_one_case("jitters", "pass", "", 0)["reproducible"], false)
+        }),
+        ("finished_records_survive_a_killed_run", finished_records_survive_a_killed_run),
+    ];
+    let trial = |(name, test): (&str, fn())| {
+        Trial::test(name, move || {
+            test();
+            Ok(())
+        })
+    };
+    libtest_mimic::run(&Arguments::from_args(), tests.map(trial).into()).exit_code()
+}
