@@ -51,10 +51,10 @@ mod cli;
 pub use backend::{Cuda, Device, Elapsed, Fault, Gpu};
 pub use cli::main;
 pub use error::Error;
-pub use kernel::{Job, Kernel, Prepared, Registry};
+pub use kernel::{Job, Kernel, Partition, Prepared, Registry};
 pub use matrix::{Csr, Pattern, generate_matrix, read_matrix_market};
-pub use op::{Output, Problem, Product};
+pub use op::{Output, Problem, Product, SparseOutput, SparseProduct, SparseSum};
 pub use scalar::Scalar;
-pub use spec::{Dtype, Op, Platform};
+pub use spec::{Dtype, Op, Platform, Schedule};
 /// The version of wgpu that [`Gpu`] is built on.
 pub use wgpu;

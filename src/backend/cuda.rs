@@ -76,6 +76,10 @@ impl CudaBuffer {
         Ok(stream.synchronize()?)
     }
 
+    pub fn fill<V: Pod>(&mut self, value: V) -> Result<(), Fault> {
+        self.write(&vec![value; self.bytes / size_of::<V>()])
+    }
+
     pub fn read<V: Pod>(&self) -> Result<Vec<V>, Fault> {
         let (stream, mut values) =
             (self.memory.stream(), bytemuck::zeroed_vec(self.bytes / size_of::<V>()));
@@ -137,6 +141,27 @@ impl Cuda {
         buffer.write(values)?;
         self.upload_s.set(self.upload_s.get() + start.elapsed().as_secs_f64());
         Ok(buffer)
+    }
+
+    pub(crate) fn wait(&self) -> Result<(), Fault> {
+        Ok(self.stream.synchronize()?)
+    }
+
+    /// Has freed memory stay in the pool, or gives it all back. A job that allocates as it runs
+    /// then pays the system for that only once, as our own kernels do.
+    pub(crate) fn hold_freed_memory(&self, holds: bool) -> Result<(), Fault> {
+        use driver::sys::{
+            CUmemPool_attribute, cuDeviceGetDefaultMemPool, cuMemPoolSetAttribute, cuMemPoolTrimTo,
+        };
+        let (mut pool, mut threshold) = (std::ptr::null_mut(), if holds { u64::MAX } else { 0 });
+        self.stream.synchronize()?;
+        // SAFETY: the device is open, and this attribute is a `u64`.
+        unsafe {
+            cuDeviceGetDefaultMemPool(&mut pool, self.stream.context().cu_device()).result()?;
+            let attribute = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            cuMemPoolSetAttribute(pool, attribute, (&raw mut threshold).cast()).result()?;
+            Ok(cuMemPoolTrimTo(pool, threshold as usize).result()?)
+        }
     }
 
     /// Times `repeats` calls of `launch` between two events.

@@ -11,6 +11,8 @@ use std::time::Instant;
 pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub use gpu::Gpu;
+#[cfg(test)]
+pub(crate) use gpu::on_an_adapter;
 pub(crate) use gpu::{Bindings, Dispatch, Shader};
 pub(crate) use host::describe_host;
 pub(crate) use selector::Selector;

@@ -31,6 +31,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
         input: Input::parse(op, &input)?,
         dtype,
         timed: true,
+        sweep: None,
         kernels: Some(vec![kernel]),
         size: None,
     };

@@ -8,7 +8,7 @@ use crate::suite::{self, Group};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// quick, all, one of its parts (sparse, speed), or a suite file
+    /// quick, all, one of its parts (sparse, balance, speed), or a suite file
     #[arg(required = true, value_name = "NAME|FILE.toml")]
     suites: Vec<String>,
     #[command(flatten)]

@@ -5,34 +5,33 @@
 
 use super::merge_path::Packing;
 use super::product_job::ProductJob;
-use super::spmm::Schedule;
+use super::spmm::Method;
 use super::spmv;
 use crate::backend::{Fault, Shader};
 use crate::scalar::Scalar;
 
 pub(super) fn element<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let shader = Shader::of::<T>("dsmm/element.wgsl");
-    job.passes.push(job.bindings.threads(&shader, job.product.output_len())?);
-    Ok(())
+    job.push_row_pass(&shader, job.product.output_len(), 1, 1)
 }
 
 pub(super) fn row_split<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    through_spmm(job, Schedule::Rows)
+    through_spmm(job, Method::Rows)
 }
 
 pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    through_spmm(job, Schedule::MergePath)
+    through_spmm(job, Method::MergePath)
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     if job.product.width == 1 {
         return spmv::auto(job);
     }
-    let schedule = Schedule::choose(job);
-    through_spmm(job, schedule)
+    let method = Method::choose(job);
+    through_spmm(job, method)
 }
 
-fn through_spmm<T: Scalar>(job: &mut ProductJob<'_, T>, schedule: Schedule) -> Result<(), Fault> {
+fn through_spmm<T: Scalar>(job: &mut ProductJob<'_, T>, method: Method) -> Result<(), Fault> {
     let (product, packs) = (job.product, job.product.width.div_ceil(4));
     job.bindings.count("packs", packs);
     job.bindings.scratch::<[T; 4]>("packed_x", product.a.cols() * packs)?;
@@ -49,7 +48,7 @@ fn through_spmm<T: Scalar>(job: &mut ProductJob<'_, T>, schedule: Schedule) -> R
     job.bindings.alias("x", "packed_x");
     job.bindings.alias("y", "packed_y");
     job.bindings.number("beta", 0.0);
-    schedule.plan(job, Packing { columns: 4, packs })?;
+    method.plan(job, Packing { columns: 4, packs })?;
     job.bindings.number("beta", product.beta.widen());
     transpose(job, "dsmm/unpack.wgsl", "y", "packed_y", product.a.rows())
 }

@@ -1,6 +1,6 @@
 //! The passes around a merge-path product: cutting the path before it, adding carries after it.
 
-use super::product_job::ProductJob;
+use super::product_job::{ProductJob, Workers};
 use crate::backend::{Fault, Shader};
 use crate::scalar::Scalar;
 
@@ -52,7 +52,11 @@ pub(super) fn plan<T: Scalar>(
     let sized = |shader: Shader| shader.with_u32("SHARE", share_len);
     let partition = sized(Shader::of::<T>("common/partition.wgsl"));
     job.analysis.push(bindings.threads(&partition, shares + 1)?);
-    job.passes.push(bindings.threads(&sized(walk), shares * threads_per_share)?);
+    let walk = bindings.threads(&sized(walk), shares * threads_per_share)?;
+    let (lanes, per_workgroup) =
+        (threads_per_share / packing.packs, walk.workgroup_size().div_ceil(threads_per_share));
+    job.workers = Some(Workers::Shares { share_len, lanes, per_workgroup });
+    job.passes.push(walk);
     if shares > 1 {
         let add_carries = sized(packing.shader::<T>("common/add_carries.wgsl"));
         let workgroups = shares.div_ceil(SHARES_PER_CARRY_GROUP) * packing.packs;

@@ -1,21 +1,32 @@
 //! The kernel trait, the registry, and each built-in kernel's host side.
 
+mod builtin;
 mod cpu;
 mod cusparse;
 mod dsmm;
 mod merge_path;
+mod pair_job;
+mod partition;
 mod product_job;
 mod registry;
+mod scan;
+mod spgeam;
+mod spgemm;
 mod spmm;
 mod spmv;
 
+pub use partition::Partition;
 pub use registry::Registry;
 pub(crate) use registry::{KernelInfo, Lookup};
 
 use crate::backend::{Device, Elapsed, Fault};
-use crate::op::{Output, Problem, Product};
+use crate::matrix::MAX_ENTRIES;
+use crate::op::{Output, Problem, Product, SparseProduct, SparseSum};
 use crate::scalar::Scalar;
-use crate::spec::{Op, Platform};
+use crate::spec::{Op, Platform, Schedule};
+
+/// What the pointers and columns of a sparse result hold before a checked run.
+const INDEX_POISON: u32 = 0x7fff_aaaa;
 
 /// An implementation of one operation in one scalar type. Every kernel enters the harness here.
 pub trait Kernel<T: Scalar>: Send + Sync {
@@ -32,6 +43,17 @@ pub trait Kernel<T: Scalar>: Send + Sync {
     /// the run.
     fn is_peer(&self) -> bool {
         false
+    }
+
+    /// Whether a sparse result may leave out entries that come to zero.
+    fn drops_zeros(&self) -> bool {
+        false
+    }
+
+    /// How it deals out its work, if that is always the same way. With [`Job::partition`], this
+    /// puts it in the load-balance report.
+    fn schedule(&self) -> Option<Schedule> {
+        None
     }
 
     /// The most loop iterations that one invocation makes on `problem`, nested loops together.
@@ -75,6 +97,11 @@ pub trait Job<T: Scalar> {
         Ok(None)
     }
 
+    /// How the work was really divided. Asked after the job has been timed.
+    fn partition(&mut self) -> Result<Option<Partition>, Fault> {
+        Ok(None)
+    }
+
     /// The algorithm or configuration chosen for this problem.
     fn variant(&self) -> Option<String> {
         None
@@ -83,4 +110,28 @@ pub trait Job<T: Scalar> {
 
 fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, Fault> {
     problem.product().ok_or_else(|| Fault::Unsupported("needs a dense operand".into()))
+}
+
+fn sparse_product_of<T>(problem: &Problem<T>) -> Result<&SparseProduct<T>, Fault> {
+    match problem {
+        Problem::Spgemm(product) => Ok(product),
+        _ => Err(Fault::Unsupported("needs a sparse product".into())),
+    }
+}
+
+fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, Fault> {
+    match problem {
+        Problem::Spgeam(sum) => Ok(sum),
+        _ => Err(Fault::Unsupported("needs a sparse sum".into())),
+    }
+}
+
+/// Refuses a result that the index type cannot hold.
+fn check_result_size(entries: usize) -> Result<(), Fault> {
+    if entries <= MAX_ENTRIES {
+        return Ok(());
+    }
+    Err(Fault::Unsupported(format!(
+        "the result has at least {entries} entries: 32-bit indices allow {MAX_ENTRIES}"
+    )))
 }

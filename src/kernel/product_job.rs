@@ -2,80 +2,53 @@
 
 use std::time::Instant;
 
-use super::{Job, Kernel, Prepared, product_of};
-use crate::backend::{Bindings, Device, Dispatch, Elapsed, Fault};
-use crate::matrix::Pattern;
-use crate::op::{Output, Problem, Product};
+use super::builtin::Builtin;
+use super::{Job, Partition, Prepared, product_of};
+use crate::backend::{Bindings, Dispatch, Elapsed, Fault, Gpu, Shader};
+use crate::op::{Output, Product};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
 
 /// Adds a kernel's dispatches to a job whose operands are bound.
-pub(super) type Plan<T> = fn(&mut ProductJob<'_, T>) -> Result<(), Fault>;
+type Plan<T> = fn(&mut ProductJob<'_, T>) -> Result<(), Fault>;
 
-pub(super) struct ProductKernel<T> {
-    op: Op,
-    name: &'static str,
-    plan: Plan<T>,
-    loop_len: Option<fn(&Pattern) -> u64>,
+pub(super) fn kernel<T: Scalar>(op: Op, name: &'static str, plan: Plan<T>) -> Builtin<T> {
+    Builtin::new(op, name, Platform::Wgpu, move |device, problem| {
+        prepare(device.gpu()?, product_of(problem)?, plan)
+    })
 }
 
-impl<T: Scalar> ProductKernel<T> {
-    /// A kernel whose loops grow with the longest row.
-    pub fn by_rows(
-        op: Op,
-        name: &'static str,
-        plan: Plan<T>,
-        loop_len: fn(&Pattern) -> u64,
-    ) -> Box<Self> {
-        Box::new(Self { op, name, plan, loop_len: Some(loop_len) })
+fn prepare<'a, T: Scalar>(gpu: &'a Gpu, product: &'a Product<T>, plan: Plan<T>) -> Prepared<'a, T> {
+    let (a, mut bindings) = (&product.a, Bindings::new(gpu));
+    bindings.output::<T>("y", product.output_len())?;
+    bindings.input("x", &product.x)?;
+    bindings.input("values", a.values())?;
+    bindings.input("col_idx", a.col_idx())?;
+    bindings.input("row_ptr", a.row_ptr())?;
+    bindings.number("alpha", product.alpha.widen());
+    bindings.number("beta", product.beta.widen());
+    for (name, count) in [("rows", a.rows()), ("cols", a.cols()), ("nnz", a.nnz())] {
+        bindings.count(name, count);
     }
-
-    /// A kernel that has to pass however long a row is.
-    pub fn balanced(op: Op, name: &'static str, plan: Plan<T>) -> Box<Self> {
-        Box::new(Self { op, name, plan, loop_len: None })
+    bindings.count("width", product.width);
+    bindings.count("packs", 1);
+    let (analysis, passes, variant, workers) = Default::default();
+    let mut job =
+        ProductJob { product, bindings, host_analysis_s: 0.0, analysis, passes, variant, workers };
+    if product.output_len() > 0 {
+        plan(&mut job)?;
     }
+    Ok(Box::new(job))
 }
 
-impl<T: Scalar> Kernel<T> for ProductKernel<T> {
-    fn name(&self) -> &str {
-        self.name
-    }
-
-    fn op(&self) -> Op {
-        self.op
-    }
-
-    fn platform(&self) -> Platform {
-        Platform::Wgpu
-    }
-
-    fn serial_loop_len(&self, problem: &Problem<T>) -> Option<u64> {
-        self.loop_len.map(|loop_len| loop_len(problem.matrix()))
-    }
-
-    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {
-        let product = product_of(problem)?;
-        let (a, mut bindings) = (&product.a, Bindings::new(device.gpu()?));
-        bindings.output::<T>("y", product.output_len())?;
-        bindings.input("x", &product.x)?;
-        bindings.input("values", a.values())?;
-        bindings.input("col_idx", a.col_idx())?;
-        bindings.input("row_ptr", a.row_ptr())?;
-        bindings.number("alpha", product.alpha.widen());
-        bindings.number("beta", product.beta.widen());
-        for (name, count) in [("rows", a.rows()), ("cols", a.cols()), ("nnz", a.nnz())] {
-            bindings.count(name, count);
-        }
-        bindings.count("width", product.width);
-        bindings.count("packs", 1);
-        let (analysis, passes, variant) = Default::default();
-        let mut job =
-            ProductJob { product, bindings, host_analysis_s: 0.0, analysis, passes, variant };
-        if product.output_len() > 0 {
-            (self.plan)(&mut job)?;
-        }
-        Ok(Box::new(job))
-    }
+/// Who does the multiplying: teams of `lanes` threads, each thread taking a quad per step. Where
+/// several teams do the same entries for different dense columns, one stands for them all.
+#[derive(Clone, Copy)]
+pub(super) enum Workers {
+    /// A team per row.
+    Rows { lanes: usize, per_workgroup: usize },
+    /// A team per share of `share_len` steps, cut where `first_rows` says.
+    Shares { share_len: usize, lanes: usize, per_workgroup: usize },
 }
 
 pub(super) struct ProductJob<'a, T> {
@@ -87,9 +60,28 @@ pub(super) struct ProductJob<'a, T> {
     /// Runs once per product.
     pub passes: Vec<Dispatch>,
     pub variant: Option<String>,
+    pub workers: Option<Workers>,
 }
 
 impl<T> ProductJob<'_, T> {
+    /// Adds a pass of `threads` threads, in which teams of `lanes` take whole rows and
+    /// `side_by_side` neighbouring teams take the same one.
+    pub fn push_row_pass(
+        &mut self,
+        shader: &Shader,
+        threads: usize,
+        lanes: usize,
+        side_by_side: usize,
+    ) -> Result<(), Fault> {
+        let pass = self.bindings.threads(shader, threads)?;
+        self.workers = Some(Workers::Rows {
+            lanes,
+            per_workgroup: pass.workgroup_size().div_ceil(lanes * side_by_side),
+        });
+        self.passes.push(pass);
+        Ok(())
+    }
+
     /// The length of the longest row. Finding it counts as analysis.
     pub fn max_row_len(&mut self) -> usize {
         let start = Instant::now();
@@ -120,6 +112,30 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
 
     fn stray_write(&mut self) -> Result<Option<String>, Fault> {
         self.bindings.stray_write()
+    }
+
+    fn partition(&mut self) -> Result<Option<Partition>, Fault> {
+        let (a, mut partition) = (&self.product.a, Partition::default());
+        match self.workers {
+            None => return Ok(None),
+            Some(Workers::Rows { lanes, per_workgroup }) => {
+                let work = a.row_lens().map(|len| len + 1);
+                partition.add_workers(work, per_workgroup, 4 * lanes);
+            }
+            Some(Workers::Shares { share_len, lanes, per_workgroup }) => {
+                let first_rows: Vec<u32> = self.bindings.read("first_rows")?;
+                // A cut is a step within its row, so a wrong row shows as uneven work.
+                let step_at = |(share, &row): (usize, &u32)| {
+                    let row_start =
+                        |row: usize| a.row_ptr()[row.min(a.rows())] as usize + row.min(a.rows());
+                    (share * share_len).clamp(row_start(row as usize), row_start(row as usize + 1))
+                };
+                let steps: Vec<usize> = first_rows.iter().enumerate().map(step_at).collect();
+                let work = steps.windows(2).map(|ends| ends[1].saturating_sub(ends[0]));
+                partition.add_workers(work, per_workgroup, 4 * lanes);
+            }
+        }
+        Ok(Some(partition))
     }
 
     fn variant(&self) -> Option<String> {

@@ -1,38 +1,60 @@
 //! The kernels that a run can choose from.
 
-use super::cpu::{self, CpuProduct};
-use super::cusparse::CusparseProduct;
-use super::product_job::ProductKernel;
-use super::{Kernel, dsmm, spmm, spmv};
+use super::{Kernel, cpu, cusparse, dsmm, pair_job, product_job, spgeam, spgemm, spmm, spmv};
 use crate::scalar::Scalar;
-use crate::spec::Op::{Dsmm, Spmm, Spmv};
+use crate::spec::Op::{Dsmm, Spgeam, Spgemm, Spmm, Spmv};
 use crate::spec::{Dtype, Op, Platform};
 
 fn builtin<T: Scalar>() -> Vec<Box<dyn Kernel<T>>> {
-    let mut kernels: Vec<Box<dyn Kernel<T>>> = vec![
-        ProductKernel::by_rows(Spmv, "row", spmv::row, spmv::row_loop_len),
-        ProductKernel::by_rows(Spmv, "vector", spmv::vector, spmv::vector_loop_len),
-        ProductKernel::balanced(Spmv, "merge_path", spmv::merge_path),
-        ProductKernel::balanced(Spmv, "auto", spmv::auto),
-        ProductKernel::by_rows(Spmm, "element", spmm::element, spmv::row_loop_len),
-        ProductKernel::by_rows(Spmm, "row_split", spmm::row_split, spmv::row_loop_len),
-        ProductKernel::balanced(Spmm, "merge_path", spmm::merge_path),
-        ProductKernel::balanced(Spmm, "auto", spmm::auto),
-        ProductKernel::by_rows(Dsmm, "element", dsmm::element, spmv::row_loop_len),
-        ProductKernel::by_rows(Dsmm, "row_split", dsmm::row_split, spmv::row_loop_len),
-        ProductKernel::balanced(Dsmm, "merge_path", dsmm::merge_path),
-        ProductKernel::balanced(Dsmm, "auto", dsmm::auto),
+    let (product, multiply, add) =
+        (product_job::kernel::<T>, pair_job::spgemm::<T>, pair_job::spgeam::<T>);
+    let mut kernels = vec![
+        product(Spmv, "row", spmv::row).looping(spmv::row_loop_len),
+        product(Spmv, "vector", spmv::vector).looping(spmv::vector_loop_len),
+        product(Spmv, "merge_path", spmv::merge_path).merge_path(),
+        product(Spmv, "auto", spmv::auto),
+        product(Spmm, "element", spmm::element).looping(spmv::row_loop_len),
+        product(Spmm, "row_split", spmm::row_split).looping(spmv::row_loop_len),
+        product(Spmm, "merge_path", spmm::merge_path).merge_path(),
+        product(Spmm, "auto", spmm::auto),
+        product(Dsmm, "element", dsmm::element).looping(spmv::row_loop_len),
+        product(Dsmm, "row_split", dsmm::row_split).looping(spmv::row_loop_len),
+        product(Dsmm, "merge_path", dsmm::merge_path).merge_path(),
+        product(Dsmm, "auto", dsmm::auto),
+        multiply("dense_row", spgemm::dense_row::run).looping(spgemm::dense_row::loop_len),
+        multiply("hash_row", spgemm::hash_row::run).looping(spgemm::workspace::loop_len),
+        multiply("merge_rows", spgemm::merge_rows::run).looping(spgemm::workspace::loop_len),
+        multiply("merge_path", spgemm::merge_path::run).merge_path(),
+        multiply("auto", spgemm::auto),
+        add("row", spgeam::row).looping(spgeam::row_loop_len),
+        add("wavefront", spgeam::wavefront).looping(spgeam::wavefront_loop_len::<T, 32>),
+        add("wavefront_32", spgeam::portable_wavefront::<T, 32>)
+            .looping(spgeam::wavefront_loop_len::<T, 32>),
+        add("wavefront_64", spgeam::portable_wavefront::<T, 64>)
+            .looping(spgeam::wavefront_loop_len::<T, 64>),
+        add("merge_path", spgeam::merge_path).merge_path(),
+        add("auto", spgeam::auto),
+        cpu::kernel(Spgemm, "row", cpu::spgemm::by_rows).row_based(),
+        cpu::kernel(Spgemm, "merge_path", cpu::spgemm::by_merge_path).merge_path(),
+        cpu::kernel(Spgemm, "sprs", cpu::pair_peers::multiply_with_sprs).peer(),
+        cpu::kernel(Spgemm, "nalgebra", cpu::pair_peers::multiply_with_nalgebra).peer(),
+        cpu::kernel(Spgeam, "row", cpu::spgeam::by_rows).row_based(),
+        cpu::kernel(Spgeam, "merge_path", cpu::spgeam::by_merge_path).merge_path(),
+        cpu::kernel(Spgeam, "sprs", cpu::pair_peers::add_with_sprs).peer().dropping_zeros(),
+        cpu::kernel(Spgeam, "nalgebra", cpu::pair_peers::add_with_nalgebra).peer(),
+        cusparse::kernel(Spgemm, cusparse::spgemm::prepare),
+        cusparse::kernel(Spgeam, cusparse::spgeam::prepare),
     ];
     for op in [Spmv, Spmm, Dsmm] {
         kernels.extend([
-            CpuProduct::ours(op, "row", cpu::product::by_rows),
-            CpuProduct::ours(op, "merge_path", cpu::product::by_merge_path),
-            CpuProduct::peer(op, "sprs", cpu::product_peers::with_sprs),
-            CpuProduct::peer(op, "nalgebra", cpu::product_peers::with_nalgebra),
-            Box::new(CusparseProduct(op)),
+            cpu::kernel(op, "row", cpu::product::by_rows).row_based(),
+            cpu::kernel(op, "merge_path", cpu::product::by_merge_path).merge_path(),
+            cpu::kernel(op, "sprs", cpu::product_peers::with_sprs).peer(),
+            cpu::kernel(op, "nalgebra", cpu::product_peers::with_nalgebra).peer(),
+            cusparse::kernel(op, cusparse::product::prepare),
         ]);
     }
-    kernels
+    kernels.into_iter().map(|kernel| Box::new(kernel) as _).collect()
 }
 
 /// A set of kernels. Within one operation, scalar type and platform, names are unique.

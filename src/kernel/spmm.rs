@@ -13,12 +13,12 @@ const SHORT_SHARE: usize = 32;
 
 /// How rows are dealt to threads. `dsmm` runs these too.
 #[derive(Clone, Copy)]
-pub(super) enum Schedule {
+pub(super) enum Method {
     Rows,
     MergePath,
 }
 
-impl Schedule {
+impl Method {
     /// Rows, unless the longest one would hold up the rest or meet the driver's loop cap.
     pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> Self {
         let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
@@ -38,9 +38,7 @@ impl Schedule {
             Self::Rows => {
                 let shader = packing.shader::<T>("spmm/rows.wgsl");
                 job.bindings.count("packs", packing.packs);
-                job.passes
-                    .push(job.bindings.threads(&shader, job.product.a.rows() * packing.packs)?);
-                Ok(())
+                job.push_row_pass(&shader, job.product.a.rows() * packing.packs, 1, packing.packs)
             }
             Self::MergePath => {
                 let walk = packing.shader::<T>("spmm/merge_path.wgsl");
@@ -55,20 +53,20 @@ impl Schedule {
 }
 
 pub(super) fn element<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    Schedule::Rows.plan(job, Packing::scalars(job.product.width))
+    Method::Rows.plan(job, Packing::scalars(job.product.width))
 }
 
 pub(super) fn row_split<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    Schedule::Rows.plan(job, Packing::widest(job.product.width))
+    Method::Rows.plan(job, Packing::widest(job.product.width))
 }
 
 pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    Schedule::MergePath.plan(job, Packing::widest(job.product.width))
+    Method::MergePath.plan(job, Packing::widest(job.product.width))
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     match job.product.width {
         1 => spmv::auto(job),
-        width => Schedule::choose(job).plan(job, Packing::widest(width)),
+        width => Method::choose(job).plan(job, Packing::widest(width)),
     }
 }

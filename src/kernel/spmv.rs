@@ -4,6 +4,7 @@ use super::merge_path::{self, Packing};
 use super::product_job::ProductJob;
 use crate::backend::{Fault, Shader};
 use crate::matrix::Pattern;
+use crate::op::Problem;
 use crate::scalar::Scalar;
 
 /// THREADS in spmv/merge_path.wgsl.
@@ -11,8 +12,7 @@ const MERGE_THREADS: usize = 128;
 
 pub(super) fn row<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/row.wgsl");
-    job.passes.push(job.bindings.threads(&shader, job.product.a.rows())?);
-    Ok(())
+    job.push_row_pass(&shader, job.product.a.rows(), 1, 1)
 }
 
 /// Iterations of a loop that takes every `stride`th quad of a row, with its final test.
@@ -20,8 +20,8 @@ pub(super) fn quad_loop_len(row_len: usize, stride: usize) -> u64 {
     (row_len.div_ceil(4) + 1).div_ceil(stride) as u64 + 1
 }
 
-pub(super) fn row_loop_len(a: &Pattern) -> u64 {
-    quad_loop_len(a.max_row_len(), 1)
+pub(super) fn row_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
+    Some(quad_loop_len(problem.matrix().max_row_len(), 1))
 }
 
 /// About one lane per quad of an average row.
@@ -32,13 +32,13 @@ fn lanes(a: &Pattern) -> usize {
 pub(super) fn vector<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let lanes = lanes(&job.product.a);
     let shader = Shader::of::<T>("spmv/vector.wgsl").with_u32("LANES", lanes);
-    job.passes.push(job.bindings.threads(&shader, job.product.a.rows() * lanes)?);
     job.variant = Some(format!("vector, {lanes} lanes"));
-    Ok(())
+    job.push_row_pass(&shader, job.product.a.rows() * lanes, lanes, 1)
 }
 
-pub(super) fn vector_loop_len(a: &Pattern) -> u64 {
-    quad_loop_len(a.max_row_len(), lanes(a)) + lanes(a) as u64 / 2 + 1
+pub(super) fn vector_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
+    let a = problem.matrix();
+    Some(quad_loop_len(a.max_row_len(), lanes(a)) + lanes(a) as u64 / 2 + 1)
 }
 
 pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {

@@ -9,7 +9,15 @@ use crate::scalar::Scalar;
 /// The most rows or columns.
 const MAX_DIMENSION: usize = 1 << 28;
 /// The most entries. Peers index with `i32`, and rows plus entries must fit a `u32`.
-const MAX_ENTRIES: usize = i32::MAX as usize;
+pub(crate) const MAX_ENTRIES: usize = i32::MAX as usize;
+
+#[derive(Clone, Copy)]
+pub(crate) struct MatrixSize {
+    pub rows: usize,
+    pub cols: usize,
+    /// At most this many.
+    pub entries: usize,
+}
 
 /// Refuses a size past the stated limits.
 pub(crate) fn check_size(rows: usize, cols: usize, entries: usize) -> Result<()> {
@@ -110,6 +118,10 @@ impl Pattern {
         &self.col_idx[self.span(row)]
     }
 
+    pub(crate) fn size(&self) -> MatrixSize {
+        MatrixSize { rows: self.rows(), cols: self.cols(), entries: self.nnz() }
+    }
+
     pub(crate) fn row_lens(&self) -> impl Iterator<Item = usize> + '_ {
         self.row_ptr.windows(2).map(|pair| (pair[1] - pair[0]) as usize)
     }
@@ -132,6 +144,17 @@ impl Pattern {
             }
         }
         (Self::from_sorted(self.rows(), row_ptr, col_idx), origin)
+    }
+
+    /// As `transpose`, for the pattern with each entry one column to the right, wrapping round.
+    pub(crate) fn shift(&self) -> (Self, Vec<u32>) {
+        let mut origin: Vec<u32> = (0..self.nnz() as u32).collect();
+        let wraps =
+            |row: &usize| self.row(*row).last().is_some_and(|last| *last as usize + 1 == self.cols);
+        (0..self.rows()).filter(wraps).for_each(|row| origin[self.span(row)].rotate_right(1));
+        let col_idx =
+            origin.iter().map(|&at| (self.col_idx[at as usize] + 1) % self.cols as u32).collect();
+        (Self::from_sorted(self.cols, self.row_ptr.clone(), col_idx), origin)
     }
 }
 
@@ -172,6 +195,15 @@ impl<T> Csr<T> {
 }
 
 impl<T: Scalar> Csr<T> {
+    pub(crate) fn get(&self, row: usize, column: u32) -> Option<T> {
+        let offset = self.row(row).binary_search(&column).ok()?;
+        Some(self.values[self.span(row).start + offset])
+    }
+
+    pub(crate) fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
     /// Some consecutive rows, in `f64`.
     pub(crate) fn widen_rows(&self, rows: Range<usize>) -> Csr<f64> {
         let pointers = &self.row_ptr[rows.start..=rows.end];

@@ -7,8 +7,8 @@ mod market;
 mod source;
 mod stats;
 
-pub(crate) use csr::check_size;
 pub use csr::{Csr, Pattern};
+pub(crate) use csr::{MAX_ENTRIES, MatrixSize, check_size};
 pub use market::read_matrix_market;
 pub use source::generate_matrix;
 pub(crate) use source::{Loader, Matrix, MatrixSpec};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::generate::{FAMILIES, Recipe};
 use super::market::{self, Values};
-use super::{Csr, Pattern, check_size};
+use super::{Csr, MatrixSize, Pattern, check_size};
 use crate::error::{Result, ensure};
 use crate::spec::{Args, Value, split_spec, unknown};
 use crate::stream::Stream;
@@ -35,7 +35,14 @@ impl Matrix {
     }
 
     pub fn transpose(&self) -> Self {
-        let (pattern, origin) = self.pattern.transpose();
+        self.rearranged(self.pattern.transpose())
+    }
+
+    pub fn shift(&self) -> Self {
+        self.rearranged(self.pattern.shift())
+    }
+
+    fn rearranged(&self, (pattern, origin): (Pattern, Vec<u32>)) -> Self {
         let gather = |values: &Vec<f64>| origin.iter().map(|&at| values[at as usize]).collect();
         Self { pattern: pattern.into(), values: self.values.as_ref().map(gather) }
     }
@@ -107,16 +114,17 @@ impl MatrixSpec {
             || self.spelling.starts_with("literal:")
     }
 
-    /// Rows, columns and most entries, before any transposition. This reads a file, and refuses
+    /// The size before any transposition. This reads a file, and refuses
     /// one that a worker could not read again.
-    pub fn size(&self, seed: u64) -> Result<(usize, usize, usize)> {
+    pub fn size(&self, seed: u64) -> Result<MatrixSize> {
         match &self.source {
-            Source::Generated(recipe) => Ok((recipe.rows, recipe.cols, recipe.max_entries)),
+            &Source::Generated(Recipe { rows, cols, max_entries: entries, .. }) => {
+                Ok(MatrixSize { rows, cols, entries })
+            }
             Source::File { path, .. } => {
                 let is_stream = path.exists() && !path.is_file() && !path.is_dir();
                 ensure!(!is_stream, "{}: not a regular file; save it to one first", path.display());
-                let pattern = self.untransposed().load(seed)?.pattern;
-                Ok((pattern.rows(), pattern.cols(), pattern.nnz()))
+                Ok(self.untransposed().load(seed)?.pattern.size())
             }
         }
     }

@@ -101,24 +101,40 @@ impl Arithmetic {
         3.0 * growth.roundings * self.smallest_normal * self.scale
     }
 
-    /// Whether two `f64` references are as close as their own rounding allows.
+    /// Counts the product of two factors into an element's magnitudes.
     #[inline]
-    pub fn references_agree(
+    pub fn add_term(&self, magnitudes: &mut Magnitudes, left: f64, right: f64) {
+        let size = (left * right).abs();
+        magnitudes.total += size;
+        if left.abs().min(right.abs()) < self.smallest_normal {
+            magnitudes.flushable += size;
+        }
+    }
+
+    /// As `expect`, if sprs's value and nalgebra-sparse's are as close as their rounding allows.
+    #[inline]
+    pub fn expect_of_both(
         &self,
-        expected: &Expectation,
-        other: f64,
+        [value, other]: [f64; 2],
         growth: Growth,
-        total: f64,
-    ) -> bool {
+        magnitudes: Magnitudes,
+        row: usize,
+    ) -> Result<Expectation, String> {
+        let expected = self.expect(value, growth, magnitudes);
         let slack = match expected.demand {
-            Demand::Nothing => return true,
+            Demand::Nothing => return Ok(expected),
             Demand::Equal => 0.0,
             _ => {
-                2.0 * growth.reference * total * (1.0 + 2.0 * growth.reference)
+                2.0 * growth.reference * magnitudes.total * (1.0 + 2.0 * growth.reference)
                     + self.underflow(growth)
             }
         };
-        (expected.value - other).abs() <= slack
+        if (value - other).abs() <= slack {
+            return Ok(expected);
+        }
+        Err(format!(
+            "the references disagree in row {row}: sprs has {value:e}, nalgebra-sparse {other:e}"
+        ))
     }
 }
 

@@ -1,10 +1,13 @@
-//! The last part of a case id, `matrix@key=value,...`: everything about a case that varies.
+//! The last part of a case id, `matrix+partner@key=value,...`: everything about a case that varies.
 
 use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
 
 use super::ValueMode;
-use crate::error::{Result, ensure};
-use crate::matrix::MatrixSpec;
+use crate::error::{Error, Result, ensure};
+use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec};
 use crate::spec::{Args, Numbers, Op, Value};
 
 /// The most columns of a dense operand, or rows for `dsmm`.
@@ -14,70 +17,134 @@ pub(crate) const MAX_WIDTH: usize = 1 << 24;
 pub(crate) struct Input {
     pub op: Op,
     pub a: MatrixSpec,
+    /// Only for `spgemm` and `spgeam`.
+    pub b: Option<Partner>,
     pub values: ValueMode,
     pub alpha: f64,
     pub beta: f64,
     pub width: usize,
+    pub bases: Bases,
     /// Fixed contents for the dense operand and the old output, repeated to fill them.
     pub x: Option<Numbers>,
     pub y: Option<Numbers>,
 }
 
-impl Input {
-    /// Exact integers, alpha = 1 and beta = 0: how every structure runs at least once.
-    pub fn baseline(op: Op, a: MatrixSpec, width: usize) -> Self {
-        let width = if op == Op::Spmv { 1 } else { width };
-        Self { op, a, values: ValueMode::Exact, alpha: 1.0, beta: 0.0, width, x: None, y: None }
-    }
-
-    pub fn parse(op: Op, text: &str) -> Result<Self> {
-        let (matrix, settings) = text.split_once('@').unwrap_or((text, ""));
-        let mut keys = vec!["values", "alpha", "beta", "x", "y"];
-        keys.extend((op != Op::Spmv).then_some("n"));
-        let mut args = Args::parse(op.name(), settings, &keys)?;
-        let width = if op == Op::Spmv { 1 } else { args.required("n")? };
-        ensure!(width <= MAX_WIDTH, "n={width} is too large: the limit is {MAX_WIDTH}");
-        Ok(Self {
-            op,
-            a: MatrixSpec::parse(matrix)?,
-            values: args.or("values", ValueMode::Exact.to_string())?.parse()?,
-            alpha: args.or("alpha", 1.0)?,
-            beta: args.or("beta", 0.0)?,
-            width,
-            x: args.optional("x")?,
-            y: args.optional("y")?,
-        })
-    }
-
-    /// Why the host cannot hold this input, given its matrix's rows, columns and entries.
-    pub fn refusal(&self, size: (usize, usize, usize), host_memory: u64) -> Option<String> {
-        let [rows, cols, entries, width] = [size.0, size.1, size.2, self.width].map(|n| n as u64);
-        // The operands, the reference as it is gathered, and a result with its copies.
-        let needed = 32 * entries + 8 * rows + width * (24 * cols + 64 * rows);
-        let [needed_gib, held_gib] =
-            [needed, host_memory].map(|bytes| bytes as f64 / f64::from(1 << 30));
-        let past_memory = format!(
-            "checking it needs about {needed_gib:.1} GiB, and the host's memory is {held_gib:.1} GiB"
-        );
-        let past_limit = check_dense_size(size.0.max(size.1), self.width).err();
-        past_limit.map(|error| error.to_string()).or((needed > host_memory).then_some(past_memory))
+/// The settings that an operation has, besides `values`.
+fn settings_of(op: Op) -> &'static [&'static str] {
+    match op {
+        Op::Spmv => &["alpha", "beta", "x", "y"],
+        Op::Spmm | Op::Dsmm => &["alpha", "beta", "n", "x", "y"],
+        Op::Spgemm => &[],
+        Op::Spgeam => &["alpha", "beta", "bases"],
     }
 }
 
-impl fmt::Display for Input {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (alpha, beta) = (self.alpha.spell(), self.beta.spell());
-        write!(f, "{}@values={},alpha={alpha},beta={beta}", self.a, self.values)?;
-        if self.op != Op::Spmv {
-            write!(f, ",n={}", self.width)?;
-        }
-        for (key, numbers) in [("x", &self.x), ("y", &self.y)] {
-            if let Some(numbers) = numbers {
-                write!(f, ",{key}={}", numbers.spell())?;
-            }
-        }
-        Ok(())
+impl Input {
+    /// Exact integers, alpha = 1, beta = 0 and index base 0: how every structure runs at least
+    /// once. A sum has beta = 1, or B's values would go unchecked.
+    pub fn baseline(op: Op, a: MatrixSpec, b: Option<Partner>, width: usize) -> Self {
+        let b = match op {
+            Op::Spgemm => b.or(Some(Partner::Transposed)),
+            Op::Spgeam => b.or(Some(Partner::LikeShaped)),
+            _ => None,
+        };
+        let (width, beta) =
+            (if Self::has(op, "n") { width } else { 1 }, f64::from(op == Op::Spgeam));
+        let (values, bases) = (ValueMode::Exact, Bases::default());
+        Self { op, a, b, values, alpha: 1.0, beta, width, bases, x: None, y: None }
     }
+
+    pub fn has(op: Op, setting: &str) -> bool {
+        settings_of(op).contains(&setting)
+    }
+
+    pub fn parse(op: Op, text: &str) -> Result<Self> {
+        let (matrices, settings) = text.split_once('@').unwrap_or((text, ""));
+        let (a, b) = matrices.split_once('+').map_or((matrices, None), |(a, b)| (a, Some(b)));
+        let partner = b.map(|b| Partner::parse(b, MatrixSpec::parse)).transpose()?;
+        let mut args = Args::parse(op.name(), settings, &[&["values"], settings_of(op)].concat())?;
+        let width = if Self::has(op, "n") { args.required("n")? } else { 1 };
+        ensure!(width <= MAX_WIDTH, "n={width} is too large: the limit is {MAX_WIDTH}");
+        let baseline = Self::baseline(op, MatrixSpec::parse(a)?, partner, width);
+        ensure!(b.is_none() || baseline.b.is_some(), "{op} takes one matrix, not two");
+        Ok(Self {
+            values: args.or("values", baseline.values.to_string())?.parse()?,
+            alpha: args.or("alpha", baseline.alpha)?,
+            beta: args.or("beta", baseline.beta)?,
+            bases: args.or("bases", baseline.bases.to_string())?.parse()?,
+            x: args.optional("x")?,
+            y: args.optional("y")?,
+            ..baseline
+        })
+    }
+
+    pub(super) fn load_pair(&self, loader: &mut Loader) -> Result<[Arc<Matrix>; 2]> {
+        let a = loader.load(&self.a)?;
+        let b = match self.partner_of(a.pattern.size()) {
+            Some(spec) => loader.load(&spec)?,
+            None => Arc::new(a.shift()),
+        };
+        Ok([a, b])
+    }
+
+    /// The second operand's spec, or `None` if it is the first one shifted.
+    fn partner_of(&self, a: MatrixSize) -> Option<MatrixSpec> {
+        match self.b.as_ref()? {
+            Partner::Matrix(spec) => Some(spec.clone()),
+            Partner::Same => Some(self.a.clone()),
+            Partner::Transposed => Some(self.a.transpose()),
+            Partner::LikeShaped => (a.rows == a.cols).then(|| self.a.transpose()),
+            Partner::Shifted => None,
+        }
+    }
+
+    /// Why the host cannot hold this input, if it cannot.
+    ///
+    /// # Errors
+    /// If the operands' shapes do not fit.
+    pub fn refusal(
+        &self,
+        size_of: &mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>,
+        host_memory: u64,
+    ) -> Result<Option<String>> {
+        let a = size_of(&self.a)?;
+        let b = self.partner_of(a).map_or(Ok(a), |spec| size_of(&spec))?;
+        check_shapes(self.op, a, b).map_err(|error| Error::Invalid(format!("{self}: {error}")))?;
+        if let Err(past_limit) = check_dense_size(a.rows.max(a.cols), self.width) {
+            return Ok(Some(past_limit.to_string()));
+        }
+        // The operands, the reference as it is gathered, and a result with its copies.
+        let needed = match self.op {
+            Op::Spgemm => 48 * (a.entries + b.entries + a.rows + b.rows + b.cols),
+            Op::Spgeam => 112 * (a.entries + b.entries) + 48 * a.rows,
+            _ => 32 * a.entries + 8 * a.rows + self.width * (24 * a.cols + 64 * a.rows),
+        };
+        Ok(past_memory(needed as u64, host_memory))
+    }
+}
+
+pub(super) fn past_memory(needed: u64, host_memory: u64) -> Option<String> {
+    let [needed_gib, held_gib] =
+        [needed, host_memory].map(|bytes| bytes as f64 / f64::from(1 << 30));
+    (needed > host_memory)
+        .then(|| format!("checking it needs about {needed_gib:.1} GiB, and the host's memory is {held_gib:.1} GiB"))
+}
+
+pub(super) fn check_shapes(op: Op, a: MatrixSize, b: MatrixSize) -> Result<()> {
+    let shapes = format!("A is {} x {} and B is {} x {}", a.rows, a.cols, b.rows, b.cols);
+    match op {
+        Op::Spgemm => {
+            ensure!(
+                a.cols == b.rows,
+                "{shapes}, but a product needs a row of B for each column of A"
+            );
+        }
+        Op::Spgeam => {
+            ensure!((a.rows, a.cols) == (b.rows, b.cols), "{shapes}, but a sum needs equal shapes");
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Kernels index dense operands with 32 bits.
@@ -88,4 +155,97 @@ pub(super) fn check_dense_size(rows: usize, width: usize) -> Result<()> {
         "a dense operand of {elements} elements is past the limit of {limit}"
     );
     Ok(())
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.a)?;
+        if let Some(b) = &self.b {
+            write!(f, "+{b}")?;
+        }
+        write!(f, "@values={}", self.values)?;
+        for key in settings_of(self.op) {
+            let value = match *key {
+                "alpha" => Some(self.alpha.spell()),
+                "beta" => Some(self.beta.spell()),
+                "n" => Some(self.width.spell()),
+                "bases" => Some(self.bases.to_string()),
+                "x" => self.x.as_ref().map(Value::spell),
+                _ => self.y.as_ref().map(Value::spell),
+            };
+            value.map_or(Ok(()), |value| write!(f, ",{key}={value}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// The second sparse operand.
+#[derive(Clone)]
+pub(crate) enum Partner {
+    Same,
+    Transposed,
+    /// Each entry one column to the right, wrapping round.
+    Shifted,
+    /// Transposed where that has the same shape, and otherwise shifted.
+    LikeShaped,
+    Matrix(MatrixSpec),
+}
+
+impl Partner {
+    const RELATIVES: [Self; 4] = [Self::Same, Self::Transposed, Self::Shifted, Self::LikeShaped];
+
+    fn parse(text: &str, matrix: impl Fn(&str) -> Result<MatrixSpec>) -> Result<Self> {
+        if let Some(relative) =
+            Self::RELATIVES.into_iter().find(|relative| relative.to_string() == text.trim())
+        {
+            return Ok(relative);
+        }
+        matrix(text).map(Self::Matrix).map_err(|error| match text.contains(':') {
+            true => error,
+            false => {
+                let names = Self::RELATIVES.map(|relative| relative.to_string());
+                crate::spec::unknown("partner", text, names.iter().map(String::as_str))
+            }
+        })
+    }
+
+    /// Reads a name, a spec, or the path of a file from `base`.
+    pub fn from_argument(text: &str, base: &Path) -> Result<Self> {
+        Self::parse(text, |text| MatrixSpec::from_argument(text, base, false))
+    }
+}
+
+impl fmt::Display for Partner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Same => f.write_str("same"),
+            Self::Transposed => f.write_str("transposed"),
+            Self::Shifted => f.write_str("shifted"),
+            Self::LikeShaped => f.write_str("like_shaped"),
+            Self::Matrix(spec) => spec.fmt(f),
+        }
+    }
+}
+
+/// The index bases of A, B and C, written as three digits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bases(pub [bool; 3]);
+
+impl FromStr for Bases {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_digits = text.len() == 3 && text.bytes().all(|digit| matches!(digit, b'0' | b'1'));
+        ensure!(
+            is_digits,
+            "bases are a 0 or a 1 for each of A, B and C, such as 010, not `{text}`"
+        );
+        Ok(Self([0, 1, 2].map(|at| text.as_bytes()[at] == b'1')))
+    }
+}
+
+impl fmt::Display for Bases {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|is_one| write!(f, "{}", u8::from(*is_one)))
+    }
 }

@@ -4,6 +4,10 @@ mod bound;
 mod input;
 mod product;
 mod product_reference;
+mod reference;
+mod sparse_output;
+mod spgeam;
+mod spgemm;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -14,11 +18,16 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use input::{Input, MAX_WIDTH};
+pub(crate) use input::{Bases, Input, MAX_WIDTH, Partner};
 pub use product::Product;
 pub(crate) use product::transpose_dense;
+pub(crate) use reference::Reference;
+pub use sparse_output::SparseOutput;
+pub use spgeam::SparseSum;
+pub(crate) use spgemm::MAX_PRODUCTS;
+pub use spgemm::SparseProduct;
 pub(crate) use values::ValueMode;
-pub(crate) use verdict::{Reference, Verdict};
+pub(crate) use verdict::Verdict;
 
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
@@ -31,6 +40,10 @@ use crate::spec::Op;
 pub enum Problem<T> {
     /// `spmv`, `spmm` or `dsmm`.
     Product(Product<T>),
+    /// `spgemm`.
+    Spgemm(SparseProduct<T>),
+    /// `spgeam`.
+    Spgeam(SparseSum<T>),
 }
 
 /// What a kernel computed.
@@ -39,80 +52,113 @@ pub enum Problem<T> {
 pub enum Output<T> {
     /// A vector, or a row-major matrix.
     Dense(Vec<T>),
+    /// A matrix in CSR.
+    Sparse(SparseOutput<T>),
+}
+
+/// What judging and timing need from each operation.
+pub(crate) trait Operation<T> {
+    /// The first sparse operand.
+    fn matrix(&self) -> &Csr<T>;
+
+    /// The most items that a row-based kernel meets in one row.
+    fn longest_row(&self) -> usize;
+
+    /// Why the result is too large to ask for, if it is. This is much quicker than a reference.
+    fn refusal(&self, _host_memory: u64) -> Option<String> {
+        None
+    }
+
+    /// The result to judge kernels by, or why the two reference libraries do not give one.
+    fn reference(&self) -> Result<Reference, String>;
+
+    fn judge(&self, reference: &Reference, output: &Output<T>, drops_zeros: bool) -> Verdict;
+
+    fn flops_and_bytes(&self, reference: &Reference) -> (u64, u64);
+
+    fn hash(&self) -> String;
 }
 
 impl<T: Scalar> Problem<T> {
     /// Builds the operands that the last part of a case id describes.
     ///
     /// # Errors
-    /// If `input` is malformed, too large, or names a file that cannot be read.
+    /// If `input` is malformed or too large, its shapes do not fit, or its file cannot be read.
     pub fn generate(op: Op, input: &str, seed: u64) -> Result<Self> {
         Self::build(&Input::parse(op, input)?, &mut Loader::new(seed))
     }
 
     pub(crate) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
-        Product::build(input, loader).map(Self::Product)
+        match input.op {
+            Op::Spmv | Op::Spmm | Op::Dsmm => Product::build(input, loader).map(Self::Product),
+            Op::Spgemm => SparseProduct::build(input, loader).map(Self::Spgemm),
+            Op::Spgeam => SparseSum::build(input, loader).map(Self::Spgeam),
+        }
+    }
+
+    pub(crate) fn operation(&self) -> &dyn Operation<T> {
+        match self {
+            Self::Product(product) => product,
+            Self::Spgemm(product) => product,
+            Self::Spgeam(sum) => sum,
+        }
     }
 
     /// The operands of `spmv`, `spmm` or `dsmm`.
     pub fn product(&self) -> Option<&Product<T>> {
-        let Self::Product(product) = self;
-        Some(product)
+        if let Self::Product(product) = self { Some(product) } else { None }
     }
 
     /// The first sparse operand.
     pub fn matrix(&self) -> &Csr<T> {
-        let Self::Product(product) = self;
-        &product.a
+        self.operation().matrix()
     }
 
     /// What the output holds before run number `run`: the old `y` where beta uses it, and
-    /// otherwise a poison that differs from one run to the next.
+    /// otherwise a poison that differs from one run to the next. A sparse result's size is not
+    /// known yet, so for one of those this is a single value to fill it with.
     pub fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
-        let Self::Product(product) = self;
-        product.initial_output(run)
-    }
-
-    /// The most items that a row-based kernel meets in one row.
-    pub(crate) fn longest_row(&self) -> usize {
-        self.matrix().max_row_len()
-    }
-
-    /// The result to judge kernels by, or why the two reference libraries do not give one.
-    pub(crate) fn reference(&self) -> Result<Reference, String> {
-        let Self::Product(product) = self;
-        product_reference::compute(product)
-    }
-
-    pub(crate) fn judge(&self, reference: &Reference, output: &Output<T>) -> Verdict {
-        let (Self::Product(product), Output::Dense(values)) = (self, output);
-        reference.judge(values, |index| product.describe_element(index))
-    }
-
-    pub(crate) fn flops_and_bytes(&self) -> (u64, u64) {
-        let Self::Product(product) = self;
-        product.flops_and_bytes()
-    }
-
-    pub(crate) fn hash(&self) -> String {
-        let Self::Product(Product { a, x, y, alpha, beta, width, .. }) = self;
-        let shape = [a.rows(), a.cols(), *width].map(|extent| extent as u64);
-        let [row_ptr, col_idx] = [a.row_ptr(), a.col_idx()].map(bytemuck::cast_slice);
-        let scales = [*alpha, *beta];
-        let [values, x, y, scales] = [a.values(), x, y, &scales].map(bytemuck::cast_slice);
-        hash(&[bytemuck::cast_slice(&shape), row_ptr, col_idx, values, x, y, scales])
+        match self {
+            Self::Product(product) => product.initial_output(run),
+            _ => Cow::Owned(vec![values::poison(run)]),
+        }
     }
 }
 
 impl<T: Scalar> Output<T> {
     pub(crate) fn hash(&self) -> String {
-        let Self::Dense(values) = self;
-        hash(&[bytemuck::cast_slice(values)])
+        match self {
+            Self::Dense(values) => hash(&[], &[values], &[]),
+            Self::Sparse(matrix) => {
+                hash(&[&matrix.row_ptr, &matrix.col_idx], &[&matrix.values], &[])
+            }
+        }
+    }
+
+    pub(crate) fn nnz(&self) -> Option<u64> {
+        if let Self::Sparse(matrix) = self { Some(matrix.col_idx.len() as u64) } else { None }
     }
 }
 
-fn hash(parts: &[&[u8]]) -> String {
+fn hash<T: Scalar>(indices: &[&[u32]], scalars: &[&[T]], matrices: &[&Csr<T>]) -> String {
+    use bytemuck::cast_slice;
+    let mut parts: Vec<&[u8]> = indices.iter().map(|part| cast_slice(part)).collect();
+    parts.extend(scalars.iter().map(|part| cast_slice::<T, u8>(part)));
+    let widths: Vec<u32> = matrices.iter().map(|matrix| matrix.cols() as u32).collect();
+    parts.push(cast_slice(&widths));
+    for matrix in matrices {
+        parts.extend([
+            cast_slice::<u32, u8>(matrix.row_ptr()),
+            cast_slice(matrix.col_idx()),
+            cast_slice(matrix.values()),
+        ]);
+    }
     let blocks = parts.par_iter().flat_map(|part| part.par_chunks(1 << 22));
     let digests: Vec<u64> = blocks.map(xxh3_64).collect();
-    format!("{:016x}", xxh3_64(bytemuck::cast_slice(&digests)))
+    format!("{:016x}", xxh3_64(cast_slice(&digests)))
+}
+
+/// The bytes of a CSR matrix.
+fn csr_bytes<T>(rows: usize, nnz: usize) -> u64 {
+    ((rows + 1 + nnz) * size_of::<u32>() + nnz * size_of::<T>()) as u64
 }

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::input::{Input, check_dense_size};
 use super::values::{Filler, poison};
+use super::{Operation, Output, Reference, Verdict, csr_bytes, hash, product_reference};
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
 use crate::scalar::Scalar;
 use crate::spec::{Numbers, Op};
-use crate::stream::Stream;
 
 /// The operands of a product of a sparse matrix and `width` dense vectors.
 ///
@@ -48,8 +48,7 @@ impl<T: Scalar> Product<T> {
         let (x_len, y_len) = (pattern.cols() * width, pattern.rows() * width);
         check_dense_size(pattern.rows().max(pattern.cols()), width)?;
 
-        let stream = Stream::new(loader.seed, "values");
-        let filler = Filler::new(input.values, stream, pattern.max_row_len());
+        let filler = Filler::new(input.values, loader.seed, pattern.max_row_len());
         let fill = |name, fixed: &Option<Numbers>, len| match fixed {
             Some(Numbers(cycle)) => {
                 cycle.iter().map(|v| T::from_f64(*v)).cycle().take(len).collect()
@@ -59,7 +58,7 @@ impl<T: Scalar> Product<T> {
         let has_y = input.beta != 0.0 || input.y.is_some();
         Ok(Self {
             op: input.op,
-            a: filler.first_operand(&matrix),
+            a: filler.leading_matrix("a", &matrix),
             x: fill("x", &input.x, x_len),
             y: fill("y", &input.y, if has_y { y_len } else { 0 }),
             width,
@@ -80,7 +79,7 @@ impl<T: Scalar> Product<T> {
         Cow::Owned(vec![poison(run); self.output_len()])
     }
 
-    pub(super) fn describe_element(&self, index: usize) -> String {
+    fn describe_element(&self, index: usize) -> String {
         let (rows, width) = (self.a.rows(), self.width);
         let (place, row) = match self.op {
             Op::Spmm => (format!("Y[{}, {}]", index / width, index % width), index / width),
@@ -89,13 +88,37 @@ impl<T: Scalar> Product<T> {
         };
         format!("{place}, a sum of {} products", self.a.span(row).len())
     }
+}
 
-    pub(super) fn flops_and_bytes(&self) -> (u64, u64) {
+impl<T: Scalar> Operation<T> for Product<T> {
+    fn matrix(&self) -> &Csr<T> {
+        &self.a
+    }
+
+    fn longest_row(&self) -> usize {
+        self.a.max_row_len()
+    }
+
+    fn reference(&self) -> Result<Reference, String> {
+        product_reference::compute(self)
+    }
+
+    fn judge(&self, reference: &Reference, output: &Output<T>, _: bool) -> Verdict {
+        match output {
+            Output::Dense(values) => reference.judge(values, |index| self.describe_element(index)),
+            Output::Sparse(_) => Verdict::malformed("the result should be dense".into()),
+        }
+    }
+
+    fn flops_and_bytes(&self, _: &Reference) -> (u64, u64) {
         let output_passes = if self.beta.is_zero() { 1 } else { 2 };
-        let scalars = self.a.nnz() + self.x.len() + output_passes * self.output_len();
-        let indices = self.a.nnz() + self.a.rows() + 1;
+        let dense_bytes = (self.x.len() + output_passes * self.output_len()) * size_of::<T>();
         let flops = 2 * self.a.nnz() as u64 * self.width as u64;
-        (flops, (scalars * size_of::<T>() + indices * size_of::<u32>()) as u64)
+        (flops, csr_bytes::<T>(self.a.rows(), self.a.nnz()) + dense_bytes as u64)
+    }
+
+    fn hash(&self) -> String {
+        hash(&[&[self.width as u32]], &[&self.x, &self.y, &[self.alpha, self.beta]], &[&self.a])
     }
 }
 

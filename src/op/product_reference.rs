@@ -23,7 +23,7 @@ pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, Stri
         .into_par_iter()
         .map(|band| operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS)));
     let by_rows = bands.collect::<Result<Vec<_>, _>>()?.concat();
-    Ok(Reference::new(match product.op {
+    Ok(Reference::dense(match product.op {
         Op::Dsmm => transpose_dense(&by_rows, rows),
         _ => by_rows,
     }))
@@ -108,14 +108,8 @@ impl<'a, T: Scalar> Operands<'a, T> {
                 let old = old(row, column);
                 let magnitudes = self.scale_magnitudes(sums[column], flushable[column], old);
                 let value = self.alpha * by_sprs[(local, column)] + self.beta * old;
-                let expected = self.arithmetic.expect(value, growth, magnitudes);
-                let other = by_nalgebra[(local, column)];
-                if !self.arithmetic.references_agree(&expected, other, growth, magnitudes.total) {
-                    return Err(format!(
-                        "the references disagree in row {row}: sprs has {value:e}, nalgebra-sparse {other:e}"
-                    ));
-                }
-                expectations.push(expected);
+                let both = [value, by_nalgebra[(local, column)]];
+                expectations.push(self.arithmetic.expect_of_both(both, growth, magnitudes, row)?);
             }
         }
         Ok(expectations)

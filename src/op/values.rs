@@ -35,16 +35,17 @@ pub(super) struct Filler {
 
 impl Filler {
     /// `max_terms` is the most products that one element of the result sums.
-    pub fn new(mode: ValueMode, stream: Stream, max_terms: usize) -> Self {
+    pub fn new(mode: ValueMode, seed: u64, max_terms: usize) -> Self {
         // f32 holds integers up to 2^24. Four bits are left for alpha and beta.
         let per_term = ((1 << 20) / max_terms.max(1)).max(1);
         let first = per_term.isqrt().min(15);
+        let stream = Stream::new(seed, "values");
         Self { mode, stream, largest: (first as i32, (per_term / first).min(63) as i32) }
     }
 
-    /// The operand whose rows decide the result's magnitudes.
-    pub fn first_operand<T: Scalar>(&self, matrix: &Matrix) -> Csr<T> {
-        let (pattern, stream) = (&matrix.pattern, self.stream.fork("a"));
+    /// An operand whose rows decide the result's magnitudes, told apart by `name`.
+    pub fn leading_matrix<T: Scalar>(&self, name: &str, matrix: &Matrix) -> Csr<T> {
+        let (pattern, stream) = (&matrix.pattern, self.stream.fork(name));
         let draws = |draw: &(dyn Fn(&mut Rng) -> f64 + Sync)| {
             stream.draws(pattern.nnz(), |rng| T::from_f64(draw(rng)))
         };
@@ -69,7 +70,7 @@ impl Filler {
             // A sum hides its small terms, so it is whole rows that are made tiny or huge.
             let lowest = libm::ilogb(T::min_positive_value().widen()) - 8;
             let highest = libm::ilogb(T::max_value().widen()) - 24;
-            let mut rng = stream.fork("rows").block(0);
+            let mut rng = self.stream.fork("rows").block(0);
             for row in 0..pattern.rows() {
                 let exponent = rng.random_range(lowest..=highest);
                 for value in &mut values[pattern.span(row)] {
@@ -78,6 +79,15 @@ impl Filler {
             }
         }
         Csr::new(pattern.clone(), values).expect("one value per entry")
+    }
+
+    /// The right operand of a sparse product.
+    pub fn other_matrix<T: Scalar>(&self, matrix: &Matrix) -> Csr<T> {
+        if self.mode == ValueMode::Given {
+            return self.leading_matrix("b", matrix);
+        }
+        let values = self.other_operand("b", matrix.pattern.nnz());
+        Csr::new(matrix.pattern.clone(), values).expect("one value per entry")
     }
 
     /// The values of any other operand, told apart by `name`.

@@ -2,15 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::Reference;
 use super::bound::{Demand, Expectation};
 use super::values::poison;
 use crate::record::Accuracy;
 use crate::scalar::Scalar;
-
-/// What each element of a result should be.
-pub(crate) struct Reference {
-    elements: Vec<Expectation>,
-}
 
 pub(crate) struct Verdict {
     /// Absent where the result is too malformed to compare.
@@ -86,10 +82,6 @@ fn ulp<T: Scalar>(value: f64) -> f64 {
 }
 
 impl Reference {
-    pub(super) fn new(elements: Vec<Expectation>) -> Self {
-        Self { elements }
-    }
-
     /// `describe` names the element at an index.
     pub(super) fn judge<T: Scalar>(
         &self,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
 pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats};
 
-use crate::spec::{Backend, CaseId, Dtype, Limits, Op, named_enum};
+use crate::spec::{Backend, CaseId, Dtype, Limits, Op, Schedule, named_enum};
 
 named_enum! {
     /// How a case ended.
@@ -70,6 +70,8 @@ pub(crate) struct Record {
     pub input_hash: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_nnz: Option<u64>,
     /// Whether every run gave the same bits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reproducible: Option<bool>,
@@ -77,6 +79,11 @@ pub(crate) struct Record {
     pub accuracy: Option<Accuracy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub balance: Option<Balance>,
+    /// The series of inputs that this one belongs to, along which only the skew changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<String>,
 }
 
 impl Record {
@@ -102,7 +109,10 @@ impl Record {
             output_hash: None,
             reproducible: None,
             accuracy: None,
+            output_nnz: None,
             timing: None,
+            balance: None,
+            sweep: None,
         }
     }
 
@@ -157,4 +167,15 @@ pub(crate) struct Timing {
 pub(crate) struct PassTime {
     pub name: String,
     pub seconds: f64,
+}
+
+/// How evenly a timed kernel's partition spread its work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Balance {
+    pub schedule: Schedule,
+    pub workers: u64,
+    pub work_max_over_mean: f64,
+    pub idle_lane_share: f64,
+    pub without_partition_s: f64,
+    pub with_partition_s: f64,
 }

@@ -9,7 +9,6 @@ use crate::spec::{Dtype, Limits, Op};
 
 const FAILURES_SHOWN: usize = 12;
 const REASONS_SHOWN: usize = 8;
-const TIMINGS_SHOWN: usize = 80;
 
 /// Aligned columns with no borders.
 pub(crate) fn table<R: Into<comfy_table::Row>>(rows: impl IntoIterator<Item = R>) -> String {
@@ -22,7 +21,7 @@ fn cells<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).to_vec()
 }
 
-fn device_label(record: &Record) -> String {
+pub(super) fn device_label(record: &Record) -> String {
     format!("{}{}", record.adapter, if record.software { " (software)" } else { "" })
 }
 
@@ -51,6 +50,7 @@ pub(crate) fn case_details(record: &Record) -> String {
     row("variant", record.variant.clone());
     row("input hash", record.input_hash.clone());
     row("output hash", record.output_hash.clone());
+    row("output nnz", record.output_nnz.map(|nnz| nnz.to_string()));
     row("reproducible", record.reproducible.map(|same| if same { "yes" } else { "no" }.into()));
     if let Some(found) = &record.accuracy {
         let counts = format!(
@@ -76,6 +76,14 @@ pub(crate) fn case_details(record: &Record) -> String {
         row("analysis", Some(duration(timing.analysis_s)));
         row("download", Some(duration(timing.download_s)));
     }
+    if let Some(balance) = &record.balance {
+        let (workers, spread, idle) =
+            (balance.workers, balance.work_max_over_mean, 100.0 * balance.idle_lane_share);
+        row(
+            "balance",
+            Some(format!("{workers} workers, max/mean work {spread:.2}, {idle:.0}% of lanes idle")),
+        );
+    }
     format!("{} on {}\n{}", record.id, device_label(record), table(rows))
 }
 
@@ -84,6 +92,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
     let sections = [
         fastest(&timed),
         against_peers(&timed),
+        super::balance::summary(results),
         statuses(results),
         caveats(results),
         failures(results),
@@ -93,8 +102,10 @@ pub(crate) fn closing_summary(results: &Results) -> String {
 
 /// For each timed input and device, the quickest of our kernels that is not `auto`.
 fn fastest(timed: &[Timed<'_>]) -> String {
-    let ours: Vec<_> =
-        timed.iter().filter(|row| !row.record.peer && row.record.kernel != "auto").collect();
+    let ours: Vec<_> = timed
+        .iter()
+        .filter(|row| !row.record.peer && row.record.kernel != "auto" && row.record.sweep.is_none())
+        .collect();
     let contest = |row: &Timed<'_>| {
         (row.record.op, row.record.dtype, row.record.input.clone(), row.record.adapter.clone())
     };
@@ -124,30 +135,34 @@ fn fastest(timed: &[Timed<'_>]) -> String {
             &versus.map_or(String::new(), |(peer, ratio)| format!("{ratio:.2}x {peer}")),
         ]));
     }
-    match rows.len() - 1 {
-        0 => String::new(),
-        many if many > TIMINGS_SHOWN => {
-            format!("{} results were timed: see throughput.csv.", timed.len())
-        }
-        _ => format!("Fastest kernels\n{}", table(rows)),
-    }
+    if rows.len() == 1 { String::new() } else { format!("Fastest kernels\n{}", table(rows)) }
 }
 
-/// An input without the settings that nearly all timed inputs share.
+/// An input without its files' folders, or the settings that nearly all timed inputs share.
 fn brief(input: &str) -> String {
-    let (matrix, settings) = input.split_once('@').unwrap_or((input, ""));
-    let is_telling = |setting: &&str| {
-        !setting.starts_with("values=") && !["alpha=1", "beta=0"].contains(setting)
-    };
-    let matrix = matrix
-        .strip_prefix("file:path=")
-        .map_or(matrix, |path| path.rsplit('/').next().unwrap_or(path));
-    [matrix].into_iter().chain(settings.split(',').filter(is_telling)).collect::<Vec<_>>().join(" ")
+    let matrices = input.split('@').next().unwrap_or(input).split('+');
+    let names = matrices.map(|matrix| match matrix.strip_prefix("file:path=") {
+        Some(path) => path.rsplit('/').next().unwrap_or(path),
+        None => matrix,
+    });
+    names.collect::<Vec<_>>().join("+") + &telling_settings(input)
+}
+
+pub(super) fn telling_settings(input: &str) -> String {
+    let usual = ["alpha=1", "beta=0", "bases=000"];
+    let settings = input.split('@').skip(1).flat_map(|settings| settings.split(','));
+    let telling =
+        settings.filter(|setting| !setting.starts_with("values=") && !usual.contains(setting));
+    telling.map(|setting| format!(" {setting}")).collect()
 }
 
 fn against_peers(timed: &[Timed<'_>]) -> String {
     let mut ratios: BTreeMap<(&str, Op, Dtype, &str), Vec<f64>> = BTreeMap::new();
-    for (record, (_, ratio)) in timed.iter().filter_map(|row| Some((row.record, row.versus?))) {
+    for (record, (_, ratio)) in timed
+        .iter()
+        .filter(|row| row.record.sweep.is_none())
+        .filter_map(|row| Some((row.record, row.versus?)))
+    {
         ratios
             .entry((&record.adapter, record.op, record.dtype, &record.kernel))
             .or_default()

@@ -14,9 +14,10 @@ const JOURNAL: &str = "journal.jsonl";
 type Render = fn(&Results, &mut dyn Write) -> std::io::Result<()>;
 
 /// results.json comes last, so that once it says the run is complete, the others are too.
-const FILES: [(&str, Render); 3] = [
+const FILES: [(&str, Render); 4] = [
     ("accuracy.csv", tables::accuracy),
     ("throughput.csv", tables::throughput),
+    ("balance.csv", tables::balance),
     (RESULTS, |results, out| Ok(serde_json::to_writer(out, results)?)),
 ];
 

@@ -1,5 +1,6 @@
 //! Reports. They read records and nothing else.
 
+mod balance;
 mod comparison;
 mod console;
 mod folder;

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
+use super::balance::{Entrant, contests};
 use super::comparison::{Timed, timed};
-use crate::record::{Record, Results};
+use crate::record::{Record, Results, RowStats};
+use crate::spec::Schedule;
 
 /// A heading, and how to fill the cell under it.
 type Column<R> = (&'static str, fn(&R) -> String);
@@ -63,6 +65,7 @@ pub(super) fn accuracy(results: &Results, out: &mut dyn Write) -> io::Result<()>
         ("normwise_error", |record| {
             cell(record.accuracy.as_ref().map(|found| found.normwise_error))
         }),
+        ("output_nnz", |record| cell(record.output_nnz)),
         ("reproducible", |record| cell(record.reproducible)),
         ("output_hash", |record| record.output_hash.clone().unwrap_or_default()),
         ("message", |record| text(&record.message)),
@@ -91,6 +94,45 @@ pub(super) fn throughput(results: &Results, out: &mut dyn Write) -> io::Result<(
         ("speed_over_peer", |row| cell(row.versus.map(|(_, ratio)| ratio))),
     ];
     write(out, columns, timed(results).iter().map(|row| (row.record, row)))
+}
+
+/// A row per timed record whose kernel has a schedule.
+pub(super) fn balance(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    struct Row<'a> {
+        own: Entrant<'a>,
+        stats: &'a RowStats,
+        best_by_rows: Option<Entrant<'a>>,
+    }
+    let columns: &[Column<Row<'_>>] = &[
+        ("software", |row| row.own.record.software.to_string()),
+        ("sweep", |row| text(row.own.record.sweep.as_deref().unwrap_or(""))),
+        ("schedule", |row| row.own.balance.schedule.to_string()),
+        ("rows", |row| row.stats.rows.to_string()),
+        ("nnz", |row| row.stats.nnz.to_string()),
+        ("max_row_len", |row| row.stats.max_row_len.to_string()),
+        ("row_len_cv", |row| cell(Some(row.stats.row_len_cv))),
+        ("workers", |row| row.own.balance.workers.to_string()),
+        ("work_max_over_mean", |row| cell(Some(row.own.balance.work_max_over_mean))),
+        ("idle_lane_share", |row| cell(Some(row.own.balance.idle_lane_share))),
+        ("without_partition_s", |row| cell(Some(row.own.balance.without_partition_s))),
+        ("with_partition_s", |row| cell(Some(row.own.balance.with_partition_s))),
+        ("best_row_based", |row| text(row.best_by_rows.map_or("", |best| &best.record.kernel))),
+        ("speedup", |row| {
+            cell(row.best_by_rows.map(|best| best.timing.median_s / row.own.timing.median_s))
+        }),
+        ("speedup_with_partition", |row| {
+            cell(
+                row.best_by_rows
+                    .map(|best| best.balance.with_partition_s / row.own.balance.with_partition_s),
+            )
+        }),
+    ];
+    let mut rows = Vec::new();
+    for contest in contests(results) {
+        let (stats, best_by_rows) = (contest.stats, contest.best(Schedule::RowBased));
+        rows.extend(contest.entrants.iter().map(|&own| Row { own, stats, best_by_rows }));
+    }
+    write(out, columns, rows.iter().map(|row| (row.own.record, row)))
 }
 
 #[cfg(test)]

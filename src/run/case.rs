@@ -43,17 +43,29 @@ pub(super) struct Subject<T> {
     matrix_key: String,
     hash: String,
     pub problem: Problem<T>,
+    /// Why no kernel is asked for the result.
+    refusal: Option<String>,
     /// Not computed until some device has room for the input.
     reference: OnceCell<Result<Reference, String>>,
 }
 
 impl<T: Scalar> Subject<T> {
-    pub fn build(id: &CaseId, loader: &mut Loader) -> Result<Self, Ending> {
+    pub fn build(id: &CaseId, loader: &mut Loader, host_memory: u64) -> Result<Self, Ending> {
         let harness_error = |error: Error| (Status::Error, error.to_string());
         let input = Input::parse(id.op, &id.input).map_err(harness_error)?;
         let problem = Problem::build(&input, loader).map_err(harness_error)?;
-        let (matrix_key, hash, reference) = (input.a.to_string(), problem.hash(), OnceCell::new());
-        Ok(Self { op: id.op, input: id.input.clone(), matrix_key, hash, problem, reference })
+        let (matrix_key, hash, reference) =
+            (input.a.to_string(), problem.operation().hash(), OnceCell::new());
+        let refusal = problem.operation().refusal(host_memory);
+        Ok(Self {
+            op: id.op,
+            input: id.input.clone(),
+            matrix_key,
+            hash,
+            problem,
+            refusal,
+            reference,
+        })
     }
 
     pub fn is_for(&self, id: &CaseId) -> bool {
@@ -61,7 +73,7 @@ impl<T: Scalar> Subject<T> {
     }
 
     fn reference(&self) -> Result<&Reference, Ending> {
-        let reference = self.reference.get_or_init(|| self.problem.reference());
+        let reference = self.reference.get_or_init(|| self.problem.operation().reference());
         reference.as_ref().map_err(|disagreement| (Status::Error, disagreement.clone()))
     }
 }
@@ -78,24 +90,25 @@ pub(super) fn assay<T: Scalar>(
 ) -> Result<(), Ending> {
     record.matrix = Some(subject.matrix_key.clone());
     record.input_hash = Some(subject.hash.clone());
+    if let Some(refusal) = &subject.refusal {
+        return Err((Status::Skip, refusal.clone()));
+    }
     device.take_upload_time();
     watchdog.entering_kernel();
     let mut job = kernel.prepare(device, &subject.problem)?;
     let upload_s = device.take_upload_time();
     job.analyse()?;
-    record.variant = job.variant();
 
+    let drops_zeros = kernel.drops_zeros();
     let mut examination =
-        Examination { job: job.as_mut(), subject, watchdog, record, download_s: 0.0 };
+        Examination { job: job.as_mut(), subject, drops_zeros, watchdog, record, download_s: 0.0 };
     for run in 0..CHECKED_RUNS {
         if let Some(fault) = examination.check_run(run)? {
-            let loop_len = kernel.serial_loop_len(&subject.problem);
-            return Err(weigh_loop_cap(
-                fault,
-                info.probes.loop_cap,
-                loop_len,
-                subject.problem.longest_row(),
-            ));
+            let (loop_len, longest_row) = (
+                kernel.serial_loop_len(&subject.problem),
+                subject.problem.operation().longest_row(),
+            );
+            return Err(weigh_loop_cap(fault, info.probes.loop_cap, loop_len, longest_row));
         }
     }
     let download_s = examination.download_s;
@@ -111,9 +124,12 @@ pub(super) fn assay<T: Scalar>(
         let reason = "no element could be checked: every sum may overflow or has a vacuous bound";
         return Err((Status::Skip, reason.into()));
     }
-    if timed {
-        let timing = time(job.as_mut(), &subject.problem, device, info, watchdog)?;
-        record.timing = timing.map(|timing| Timing { upload_s, download_s, ..timing });
+    if timed && let Some(timing) = time(job.as_mut(), device, info, watchdog)? {
+        let (flops, bytes) = subject.problem.operation().flops_and_bytes(subject.reference()?);
+        if let Some(schedule) = kernel.schedule() {
+            record.balance = job.partition()?.map(|partition| partition.balance(schedule, &timing));
+        }
+        record.timing = Some(Timing { upload_s, download_s, flops, bytes, ..timing });
     }
     Ok(())
 }
@@ -121,6 +137,7 @@ pub(super) fn assay<T: Scalar>(
 struct Examination<'a, T> {
     job: &'a mut dyn Job<T>,
     subject: &'a Subject<T>,
+    drops_zeros: bool,
     watchdog: &'a dyn Watchdog,
     record: &'a mut Record,
     download_s: f64,
@@ -140,6 +157,7 @@ impl<T: Scalar> Examination<'_, T> {
         self.download_s = start.elapsed().as_secs_f64();
         self.watchdog.leaving_kernel();
 
+        (self.record.variant, self.record.output_nnz) = (self.job.variant(), output.nnz());
         let hash = output.hash();
         let repeats_first = *self.record.output_hash.get_or_insert_with(|| hash.clone()) == hash;
         if run > 0 {
@@ -149,7 +167,8 @@ impl<T: Scalar> Examination<'_, T> {
                 return Ok(None);
             }
         }
-        let Verdict { accuracy, fault } = problem.judge(self.subject.reference()?, &output);
+        let Verdict { accuracy, fault } =
+            problem.operation().judge(self.subject.reference()?, &output, self.drops_zeros);
         let ratio =
             |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
         if fault.is_some() || ratio(&accuracy) > ratio(&self.record.accuracy) {
@@ -178,7 +197,7 @@ fn weigh_loop_cap(
         (Some(cap), _) if longest_row as u64 >= cap => (
             Status::Fail,
             format!(
-                "{fault}; a row has {longest_row} entries, and this driver has a loop cap of {cap} iterations"
+                "{fault}; a row has {longest_row} terms, and this driver has a loop cap of {cap} iterations"
             ),
         ),
         _ => (Status::Fail, fault),
@@ -188,7 +207,6 @@ fn weigh_loop_cap(
 /// Times the job that was just checked. There is nothing to time where the result is empty.
 fn time<T: Scalar>(
     job: &mut dyn Job<T>,
-    problem: &Problem<T>,
     device: &Device,
     info: &DeviceInfo,
     watchdog: &dyn Watchdog,
@@ -205,8 +223,7 @@ fn time<T: Scalar>(
     let mut analyses =
         [job.analyse()?, job.analyse()?, job.analyse()?].map(|elapsed| elapsed.seconds());
     analyses.sort_by(f64::total_cmp);
-    let (flops, bytes) = problem.flops_and_bytes();
-    Ok(Some(Timing { analysis_s: analyses[1], flops, bytes, passes, ..timing }))
+    Ok(Some(Timing { analysis_s: analyses[1], passes, ..timing }))
 }
 
 #[cfg(test)]

@@ -68,6 +68,7 @@ pub(crate) fn execute(
                 );
             }
         }
+        record.sweep.clone_from(&case.sweep);
         record.case_s = start.elapsed().as_secs_f64();
         sink.record(record)?;
     }

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 use crate::kernel::KernelInfo;
-use crate::matrix::MatrixSpec;
+use crate::matrix::{MatrixSize, MatrixSpec};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
@@ -20,6 +20,7 @@ pub(crate) struct Case {
     pub device: usize,
     pub is_peer: bool,
     pub timed: bool,
+    pub sweep: Option<String>,
     /// Why it cannot run, where that is known beforehand.
     pub skip: Option<String>,
 }
@@ -101,7 +102,7 @@ pub(crate) fn plan(
                     continue;
                 }
                 let too_large =
-                    trial.input.refusal(sizes.of(&trial.input.a)?, selection.host_memory);
+                    trial.input.refusal(&mut |spec| sizes.of(spec), selection.host_memory)?;
                 let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
                 let skip = too_large.or(lacks_f64.then(|| "the device has no f64".into()));
                 let case = Case {
@@ -109,10 +110,13 @@ pub(crate) fn plan(
                     device: index,
                     is_peer: kernel.is_peer,
                     timed: false,
+                    sweep: None,
                     skip,
                 };
-                cases.entry((matrix_rank, input_rank, index, kernel_rank)).or_insert(case).timed |=
-                    trial.timed;
+                let case =
+                    cases.entry((matrix_rank, input_rank, index, kernel_rank)).or_insert(case);
+                case.timed |= trial.timed;
+                case.sweep = case.sweep.take().or_else(|| trial.sweep.clone());
             }
         }
     }
@@ -137,19 +141,22 @@ fn rank<K: std::hash::Hash + Eq>(order: &mut HashMap<K, usize>, key: K) -> usize
     *order.entry(key).or_insert(next)
 }
 
-/// Rows, columns and entries by spec. Files are read here, so that a bad one stops the run at once.
+/// By spec. Files are read here, so that a bad one stops the run at once.
 struct Sizes {
     seed: u64,
-    known: HashMap<String, (usize, usize, usize)>,
+    known: HashMap<String, MatrixSize>,
 }
 
 impl Sizes {
-    fn of(&mut self, spec: &MatrixSpec) -> Result<(usize, usize, usize)> {
-        let upright = spec.untransposed();
-        let (rows, cols, entries) = match self.known.entry(upright.to_string()) {
+    fn of(&mut self, spec: &MatrixSpec) -> Result<MatrixSize> {
+        let size = match self.known.entry(spec.untransposed().to_string()) {
             Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(slot) => *slot.insert(upright.size(self.seed)?),
+            Entry::Vacant(slot) => *slot.insert(spec.size(self.seed)?),
         };
-        Ok(if spec.is_transposed() { (cols, rows, entries) } else { (rows, cols, entries) })
+        Ok(if spec.is_transposed() {
+            MatrixSize { rows: size.cols, cols: size.rows, ..size }
+        } else {
+            size
+        })
     }
 }

@@ -25,8 +25,12 @@ const LONGEST_HARNESS_STEP: Duration = Duration::from_secs(30 * 60);
 /// If this process was started as a worker, serves the run that started it.
 pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
     std::env::var_os(WORKER_VARIABLE)?;
-    let mut bench =
-        Workbench { pulse: Pulse::start(), devices: HashMap::new(), loader: Loader::new(0) };
+    let mut bench = Workbench {
+        pulse: Pulse::start(),
+        devices: HashMap::new(),
+        loader: Loader::new(0),
+        host_memory: backend::describe_host().memory_bytes,
+    };
     let (mut single, mut double) = (None, None);
     for request in requests() {
         send(&match request {
@@ -117,6 +121,7 @@ struct Workbench {
     pulse: Pulse,
     devices: HashMap<String, Device>,
     loader: Loader,
+    host_memory: u64,
 }
 
 impl Workbench {
@@ -138,7 +143,8 @@ impl Workbench {
             let subject = match current {
                 Some(subject) => subject,
                 None => {
-                    let subject = current.insert(Subject::build(id, &mut self.loader)?);
+                    let subject =
+                        current.insert(Subject::build(id, &mut self.loader, self.host_memory)?);
                     matrix = Some(subject.problem.matrix().describe());
                     subject
                 }

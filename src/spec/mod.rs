@@ -6,5 +6,5 @@ mod names;
 
 pub(crate) use args::{Args, Numbers, Value, split_spec};
 pub(crate) use case_id::CaseId;
-pub use names::{Backend, Dtype, Limits, Op, Platform};
+pub use names::{Backend, Dtype, Limits, Op, Platform, Schedule};
 pub(crate) use names::{named_enum, unknown};

@@ -72,6 +72,10 @@ named_enum! {
         Spmm = "spmm",
         /// Y = αXS + βY, with X row-major and S in CSC.
         Dsmm = "dsmm",
+        /// C = A·B, all in CSR.
+        Spgemm = "spgemm",
+        /// C = αA + βB, all in CSR.
+        Spgeam = "spgeam",
     }
 }
 
@@ -133,5 +137,15 @@ named_enum! {
         Native = "native",
         /// WebGPU's default limits, and no optional features.
         Default = "default",
+    }
+}
+
+named_enum! {
+    /// How a kernel deals its work to threads.
+    pub enum Schedule as "schedule" {
+        /// A row is never split between workgroups.
+        RowBased = "row_based",
+        /// Equal shares of the work, wherever rows begin and end.
+        MergePath = "merge_path",
     }
 }

@@ -12,13 +12,28 @@ use toml::Spanned;
 use super::{Group, Location};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
-use crate::op::MAX_WIDTH;
+use crate::op::{MAX_WIDTH, Partner};
 use crate::spec::{Numbers, unknown};
 
 const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
-const GROUP_KEYS: [&str; 13] = [
-    "why", "matrices", "large", "ops", "kernels", "dtypes", "values", "alpha", "beta", "widths",
-    "x", "y", "timed",
+const GROUP_KEYS: [&str; 17] = [
+    "why",
+    "matrices",
+    "large",
+    "ops",
+    "kernels",
+    "dtypes",
+    "values",
+    "alpha",
+    "beta",
+    "widths",
+    "x",
+    "y",
+    "partners",
+    "large_partners",
+    "bases",
+    "timed",
+    "sweep",
 ];
 /// The most matrices that one spec's braces may stand for.
 const MAX_EXPANSION: usize = 1000;
@@ -55,8 +70,12 @@ struct RawGroup {
     widths: List<usize>,
     x: List<f64>,
     y: List<f64>,
+    partners: List<String>,
+    large_partners: List<String>,
+    bases: List<String>,
     #[serde(default)]
     timed: bool,
+    sweep: Option<String>,
 }
 
 pub(super) struct SuiteFile {
@@ -162,7 +181,12 @@ impl Source<'_> {
         let mut group =
             Group::of(matrices.ok_or_else(|| self.at(span, "this group needs `matrices`"))?);
         group.large = self.matrices(&raw.large)?;
-        group.timed = raw.timed;
+        group.timed = raw.timed || raw.sweep.is_some();
+        group.sweep.clone_from(&raw.sweep);
+        let partner = |text: &String| Partner::from_argument(text, self.folder()).map(Some);
+        self.axis(&mut group.partners, &raw.partners, partner)?;
+        group.large_partners = self.list(&raw.large_partners, partner)?;
+        self.axis(&mut group.bases, &raw.bases, named)?;
         group.kernels =
             self.list(&raw.kernels, |name| match self.kernels.contains(&name.as_str()) {
                 true => Ok(name.clone()),
@@ -174,7 +198,7 @@ impl Source<'_> {
         self.axis(&mut group.dtypes, &raw.dtypes, named)?;
         self.axis(&mut group.values, &raw.values, named)?;
         self.axis(&mut group.alpha, &raw.alpha, finite)?;
-        self.axis(&mut group.beta, &raw.beta, finite)?;
+        self.axis(&mut group.beta, &raw.beta, |beta| finite(beta).map(Some))?;
         self.axis(&mut group.widths, &raw.widths, |&width| {
             ensure!(width <= MAX_WIDTH, "a width of {width} is past the limit of {MAX_WIDTH}");
             Ok(width)

@@ -2,7 +2,7 @@
 
 use super::pairwise;
 use crate::matrix::MatrixSpec;
-use crate::op::{Input, ValueMode};
+use crate::op::{Bases, Input, Partner, ValueMode};
 use crate::spec::{Dtype, Numbers, Op, named_enum};
 
 named_enum! {
@@ -24,11 +24,17 @@ pub(crate) struct Group {
     pub dtypes: Vec<Dtype>,
     pub values: Vec<ValueMode>,
     pub alpha: Vec<f64>,
-    pub beta: Vec<f64>,
+    /// `None` stands for the operation's usual beta.
+    pub beta: Vec<Option<f64>>,
     pub widths: Vec<usize>,
     pub x: Option<Numbers>,
     pub y: Option<Numbers>,
+    /// `None` stands for the operation's usual partner.
+    pub partners: Vec<Option<Partner>>,
+    pub large_partners: Option<Vec<Option<Partner>>>,
+    pub bases: Vec<Bases>,
     pub timed: bool,
+    pub sweep: Option<String>,
 }
 
 /// One input in one scalar type. It is a case once a kernel is chosen for it.
@@ -37,6 +43,7 @@ pub(crate) struct Trial {
     pub input: Input,
     pub dtype: Dtype,
     pub timed: bool,
+    pub sweep: Option<String>,
     pub kernels: Option<Vec<String>>,
     /// The only size that it runs at, if not both.
     pub size: Option<Size>,
@@ -53,34 +60,46 @@ impl Group {
             dtypes: vec![Dtype::F32],
             values: vec![ValueMode::Exact],
             alpha: vec![1.0],
-            beta: vec![0.0],
+            beta: vec![None],
             widths: vec![8],
             x: None,
             y: None,
+            partners: vec![None],
+            large_partners: None,
+            bases: vec![Bases::default()],
             timed: false,
+            sweep: None,
         }
     }
 
     pub fn trials(&self) -> Vec<Trial> {
-        let lists = match &self.large {
-            None => vec![(&self.matrices, None)],
-            Some(large) => vec![(&self.matrices, Some(Size::Small)), (large, Some(Size::Large))],
-        };
+        let mut lists = vec![(&self.matrices, &self.partners, None)];
+        if self.large.is_some() || self.large_partners.is_some() {
+            lists[0].2 = Some(Size::Small);
+            let matrices = self.large.as_ref().unwrap_or(&self.matrices);
+            lists.push((
+                matrices,
+                self.large_partners.as_ref().unwrap_or(&self.partners),
+                Some(Size::Large),
+            ));
+        }
         let mut trials = Vec::new();
-        for (matrices, size) in lists {
-            let trial = |input, dtype, timed| Trial {
-                input,
-                dtype,
-                timed,
-                kernels: self.kernels.clone(),
-                size,
+        for (matrices, partners, size) in lists {
+            let trial = |input, dtype, timed: bool| {
+                let sweep = self.sweep.clone().filter(|_| timed);
+                Trial { input, dtype, timed, sweep, kernels: self.kernels.clone(), size }
             };
             for &op in &self.ops {
-                for matrix in matrices {
-                    let baseline = Input::baseline(op, matrix.clone(), self.widths[0]);
+                let partners =
+                    if matches!(op, Op::Spgemm | Op::Spgeam) { &partners[..] } else { &[None] };
+                for (matrix, partner) in
+                    matrices.iter().flat_map(|a| partners.iter().map(move |b| (a, b)))
+                {
+                    let baseline =
+                        Input::baseline(op, matrix.clone(), partner.clone(), self.widths[0]);
                     trials.push(trial(baseline, self.dtypes[0], false));
                 }
-                let varied = self.variations(op, matrices).into_iter();
+                let varied = self.variations(op, matrices, partners).into_iter();
                 trials.extend(varied.map(|(input, dtype)| trial(input, dtype, self.timed)));
             }
         }
@@ -88,26 +107,40 @@ impl Group {
     }
 
     /// Timings are compared across every axis, so a timed group takes each combination. Checks
-    /// take each pair of values at least once.
-    fn variations(&self, op: Op, matrices: &[MatrixSpec]) -> Vec<(Input, Dtype)> {
-        let widths = if op == Op::Spmv { &[1][..] } else { &self.widths };
+    /// take each pair of values at least once. An axis that the operation lacks is left out.
+    fn variations(
+        &self,
+        op: Op,
+        matrices: &[MatrixSpec],
+        partners: &[Option<Partner>],
+    ) -> Vec<(Input, Dtype)> {
+        let len_of = |setting, len| if Input::has(op, setting) { len } else { 1 };
         let lens = [
             matrices.len(),
-            widths.len(),
+            partners.len(),
+            len_of("n", self.widths.len()),
             self.values.len(),
             self.dtypes.len(),
-            self.alpha.len(),
-            self.beta.len(),
+            len_of("alpha", self.alpha.len()),
+            len_of("beta", self.beta.len()),
+            len_of("bases", self.bases.len()),
         ];
         let combinations = if self.timed { pairwise::every(lens) } else { pairwise::cover(lens) };
-        let build = |[matrix, width, values, dtype, alpha, beta]: [usize; 6]| {
+        let build = |[matrix, partner, width, values, dtype, alpha, beta, bases]: [usize; 8]| {
+            let baseline = Input::baseline(
+                op,
+                matrices[matrix].clone(),
+                partners[partner].clone(),
+                self.widths[width],
+            );
             let input = Input {
                 values: self.values[values],
                 alpha: self.alpha[alpha],
-                beta: self.beta[beta],
+                beta: self.beta[beta].unwrap_or(baseline.beta),
+                bases: self.bases[bases],
                 x: self.x.clone(),
                 y: self.y.clone(),
-                ..Input::baseline(op, matrices[matrix].clone(), widths[width])
+                ..baseline
             };
             (input, self.dtypes[dtype])
         };

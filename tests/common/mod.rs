@@ -118,7 +118,7 @@ impl Outcome {
 pub fn say_skipped(reason: &str) {
     use std::io::Write;
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {test}: {reason}");
 }
 
 pub fn fixture(name: &str) -> String {

@@ -1,5 +1,6 @@
 //! One kernel's buffers and numbers, bound to its shaders by name.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -14,7 +15,7 @@ use crate::backend::Fault;
 use crate::backend::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
 
 enum Role<'a> {
-    Input { uploaded: &'a [u8], is_written: Cell<bool> },
+    Input { uploaded: Cow<'a, [u8]>, is_written: Cell<bool> },
     Output,
     Scratch,
 }
@@ -32,6 +33,12 @@ pub(crate) struct Dispatch {
     pub(super) grid: [u32; 2],
 }
 
+impl Dispatch {
+    pub fn workgroup_size(&self) -> usize {
+        self.pipeline.workgroup_size as usize
+    }
+}
+
 /// A storage variable gets the buffer of its name, and a uniform's member the number of its name.
 pub(crate) struct Bindings<'a> {
     pub gpu: &'a Gpu,
@@ -47,27 +54,48 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn input<V: Pod>(&mut self, name: &'static str, values: &'a [V]) -> Result<(), Fault> {
-        let (start, uploaded) = (Instant::now(), bytemuck::cast_slice(values));
-        let buffer = self.gpu.storage(name, uploaded.len())?;
-        self.gpu.write(&buffer, 0, uploaded)?;
+        self.upload(name, Cow::Borrowed(bytemuck::cast_slice(values)))
+    }
+
+    /// One input that holds two arrays, back to back.
+    pub fn joined_input<V: Pod>(
+        &mut self,
+        name: &'static str,
+        parts: [&[V]; 2],
+    ) -> Result<(), Fault> {
+        self.upload(name, Cow::Owned(parts.map(bytemuck::cast_slice::<V, u8>).concat()))
+    }
+
+    fn upload(&mut self, name: &'static str, uploaded: Cow<'a, [u8]>) -> Result<(), Fault> {
+        let (start, bytes) = (Instant::now(), uploaded.len());
+        let buffer = self.gpu.storage(name, bytes)?;
+        self.gpu.write(&buffer, 0, &uploaded)?;
         self.gpu.upload_s.set(self.gpu.upload_s.get() + start.elapsed().as_secs_f64());
         let role = Role::Input { uploaded, is_written: Cell::new(false) };
-        self.slots.insert(name, Slot { buffer, bytes: uploaded.len(), role });
+        self.slots.insert(name, Slot { buffer, bytes, role });
         Ok(())
     }
 
-    /// `len` elements followed by guard words.
+    /// `len` elements followed by guard words. An output of this name and size is kept as it is.
     pub fn output<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
         let bytes = len * size_of::<V>();
-        let buffer = self.gpu.storage(name, bytes + GUARD_BYTES)?;
-        self.gpu.queue.write_buffer(&buffer, bytes as u64, &[GUARD_BYTE; GUARD_BYTES]);
-        self.slots.insert(name, Slot { buffer, bytes, role: Role::Output });
+        if self.slots.get(name).is_none_or(|slot| slot.bytes != bytes) {
+            let buffer = self.gpu.storage(name, bytes + GUARD_BYTES)?;
+            self.gpu.queue.write_buffer(&buffer, bytes as u64, &[GUARD_BYTE; GUARD_BYTES]);
+            self.slots.insert(name, Slot { buffer, bytes, role: Role::Output });
+        }
         Ok(())
     }
 
+    /// Room for `len` elements: new zeros, or the buffer of this name as it is if it has the room.
     pub fn scratch<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
         let bytes = len * size_of::<V>();
-        let buffer = self.gpu.storage(name, bytes)?;
+        let kept = self
+            .slots
+            .remove(name)
+            .map(|slot| slot.buffer)
+            .filter(|kept| kept.size() >= bytes as u64);
+        let buffer = kept.map_or_else(|| self.gpu.storage(name, bytes), Ok)?;
         self.slots.insert(name, Slot { buffer, bytes, role: Role::Scratch });
         Ok(())
     }
@@ -91,6 +119,21 @@ impl<'a> Bindings<'a> {
 
     pub fn write<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
         self.gpu.write(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values))
+    }
+
+    /// As `write`, but only takes effect ahead of the next dispatches.
+    pub fn stage<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
+        self.gpu.queue.write_buffer(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values));
+        Ok(())
+    }
+
+    pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), Fault> {
+        self.write(name, &vec![value; self.slot(name)?.bytes / size_of::<V>()])
+    }
+
+    pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {
+        let bytes = index * size_of::<V>()..(index + 1) * size_of::<V>();
+        Ok(self.gpu.read(&self.slot(name)?.buffer, bytes)?[0])
     }
 
     pub fn read<V: Pod>(&self, name: &str) -> Result<Vec<V>, Fault> {
@@ -138,7 +181,7 @@ impl<'a> Bindings<'a> {
         let grid = [workgroups.div_ceil(lines.max(1)), lines];
         let threads = (grid[0] * grid[1]) as u64 * u64::from(pipeline.workgroup_size);
         within_limit(
-            pipeline.label,
+            &pipeline.label,
             threads,
             "the most threads a u32 can number",
             u32::MAX.into(),

@@ -46,6 +46,15 @@ impl Gpu {
         }
     }
 
+    /// Starts `dispatches`, and does not wait for them.
+    pub(crate) fn enqueue(&self, dispatches: &[Dispatch]) -> Result<(), Fault> {
+        if let Some(times) = self.pass_times.borrow_mut().as_mut() {
+            return self.time_each(dispatches, times);
+        }
+        self.queue.submit([self.encode(dispatches, 1, None).finish()]);
+        self.take_fault()
+    }
+
     fn encode(
         &self,
         dispatches: &[Dispatch],
@@ -91,7 +100,7 @@ impl Gpu {
     fn time_each(&self, dispatches: &[Dispatch], times: &mut Vec<PassTime>) -> Result<(), Fault> {
         for dispatch in dispatches.iter().filter(|dispatch| dispatch.grid[0] > 0) {
             let seconds = self.timed_pass(std::slice::from_ref(dispatch), 1)?.seconds();
-            let name = dispatch.pipeline.label;
+            let name = dispatch.pipeline.label.as_str();
             match times.iter_mut().find(|time| time.name == name) {
                 Some(time) => time.seconds += seconds,
                 None => times.push(PassTime { name: name.to_owned(), seconds }),

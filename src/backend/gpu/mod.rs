@@ -17,6 +17,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(super) use adapter::discover;
 pub(crate) use bindings::{Bindings, Dispatch};
 pub(crate) use shader::Shader;
+#[cfg(test)]
+pub(crate) use tests::on_an_adapter;
 
 use self::execute::Timer;
 use self::shader::Pipeline;
@@ -92,6 +94,15 @@ impl Gpu {
 
     fn take_fault(&self) -> Result<(), Fault> {
         self.fault.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
+    }
+
+    /// The most bytes that one storage buffer may hold.
+    pub(crate) fn largest_binding(&self) -> usize {
+        self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size) as usize
+    }
+
+    pub(crate) fn limits(&self) -> &wgpu::Limits {
+        &self.limits
     }
 
     pub(crate) fn is_software(&self) -> bool {

@@ -34,8 +34,7 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
 /// Whether timestamps account for the time that a long pass takes, and the copy bandwidth.
 fn time_copies(gpu: &Gpu) -> Result<(bool, f64), Fault> {
     let (wanted, copies) = if gpu.is_software() { (8 << 20, 1) } else { (512 << 20, 20) };
-    let largest = gpu.limits.max_storage_buffer_binding_size.min(gpu.limits.max_buffer_size);
-    let bytes = largest.min(wanted) as usize / 32 * 32;
+    let bytes = gpu.largest_binding().min(wanted) / 32 * 32;
     let mut bindings = Bindings::new(gpu);
     bindings.scratch::<u8>("source", bytes)?;
     bindings.scratch::<u8>("copy", bytes)?;

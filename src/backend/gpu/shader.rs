@@ -19,12 +19,14 @@ const ENTRY_POINT: &str = "main";
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     path: &'static str,
+    /// Tells apart two uses of one file in a record's pass times.
+    role: Option<&'static str>,
     declarations: Vec<(&'static str, String)>,
 }
 
 impl Shader {
     pub fn new(path: &'static str) -> Self {
-        Self { path, declarations: Vec::new() }
+        Self { path, role: None, declarations: Vec::new() }
     }
 
     /// A shader whose `alias Scalar` is `T`.
@@ -42,8 +44,13 @@ impl Shader {
         self.with(name, format!("{value}u"))
     }
 
-    pub fn label(&self) -> &'static str {
-        self.path.trim_end_matches(".wgsl")
+    pub fn labelled(self, role: &'static str) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    pub fn label(&self) -> String {
+        let name = self.path.trim_end_matches(".wgsl");
+        self.role.map_or(name.into(), |role| format!("{name} ({role})"))
     }
 
     pub(super) fn source(&self) -> Result<String, Fault> {
@@ -94,7 +101,7 @@ pub(super) struct Member {
 }
 
 pub(super) struct Pipeline {
-    pub label: &'static str,
+    pub label: String,
     pub raw: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub variables: Vec<Variable>,
@@ -113,12 +120,12 @@ impl Gpu {
         if let Some(pipeline) = self.pipelines.borrow().get(shader) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Rc::new(self.compile(shader.label(), &shader.source()?)?);
+        let pipeline = Rc::new(self.compile(&shader.label(), &shader.source()?)?);
         self.pipelines.borrow_mut().insert(shader.clone(), pipeline.clone());
         Ok(pipeline)
     }
 
-    pub(super) fn compile(&self, label: &'static str, source: &str) -> Result<Pipeline, Fault> {
+    pub(super) fn compile(&self, label: &str, source: &str) -> Result<Pipeline, Fault> {
         let (variables, workgroup_size) = self.reflect(label, source)?;
         let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some(label),
@@ -139,7 +146,7 @@ impl Gpu {
         });
         let layout = raw.get_bind_group_layout(0);
         self.take_fault()?;
-        Ok(Pipeline { label, raw, layout, variables, workgroup_size })
+        Ok(Pipeline { label: label.into(), raw, layout, variables, workgroup_size })
     }
 
     /// The entry point's variables and workgroup size, if they fit this device's limits.

@@ -6,7 +6,7 @@ use super::*;
 use crate::spec::{Backend, Limits};
 
 /// Runs `test` on one adapter at WebGPU's default limits, or says that there is none.
-fn on_an_adapter(test: impl FnOnce(&Gpu)) {
+pub(crate) fn on_an_adapter(test: impl FnOnce(&Gpu)) {
     // Some drivers cannot be loaded from two threads at once.
     static DRIVER: Mutex<()> = Mutex::new(());
     let _turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);

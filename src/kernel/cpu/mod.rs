@@ -1,64 +1,54 @@
 //! Native kernels for the `cpu` backend, and the libraries that they are measured against.
 
+mod fragments;
+pub(super) mod pair_peers;
 mod path;
 pub(super) mod product;
 pub(super) mod product_peers;
+pub(super) mod spgeam;
+pub(super) mod spgemm;
 
-use super::{Job, Kernel, Prepared, product_of};
-use crate::backend::{Device, Elapsed, Fault};
-use crate::op::{Output, Problem, Product};
+use super::builtin::Builtin;
+use super::{Job, Partition, Prepared};
+use crate::backend::{Elapsed, Fault};
+use crate::op::{Output, Problem, SparseOutput};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
 
-type PrepareProduct<T> = for<'a> fn(&'a Product<T>) -> Prepared<'a, T>;
+/// Below this many items, waking another thread costs more than it saves.
+const WORK_PER_THREAD: usize = 1 << 15;
 
-pub(super) struct CpuProduct<T> {
+pub(super) fn kernel<T: Scalar>(
     op: Op,
     name: &'static str,
-    is_peer: bool,
-    prepare: PrepareProduct<T>,
+    prepare: fn(&Problem<T>) -> Prepared<'_, T>,
+) -> Builtin<T> {
+    Builtin::new(op, name, Platform::Cpu, move |_, problem| prepare(problem))
 }
 
-impl<T: Scalar> CpuProduct<T> {
-    pub fn ours(op: Op, name: &'static str, prepare: PrepareProduct<T>) -> Box<dyn Kernel<T>> {
-        Box::new(Self { op, name, is_peer: false, prepare })
-    }
-
-    pub fn peer(op: Op, name: &'static str, prepare: PrepareProduct<T>) -> Box<dyn Kernel<T>> {
-        Box::new(Self { op, name, is_peer: true, prepare })
-    }
+fn threads_for(work: usize) -> usize {
+    (work / WORK_PER_THREAD).clamp(1, rayon::current_num_threads())
 }
 
-impl<T: Scalar> Kernel<T> for CpuProduct<T> {
-    fn name(&self) -> &str {
-        self.name
-    }
-
-    fn op(&self) -> Op {
-        self.op
-    }
-
-    fn platform(&self) -> Platform {
-        Platform::Cpu
-    }
-
-    fn is_peer(&self) -> bool {
-        self.is_peer
-    }
-
-    fn prepare<'a>(&self, _: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {
-        (self.prepare)(product_of(problem)?)
-    }
+/// The work of threads that all run until the last one ends.
+fn partition_of(work: impl ExactSizeIterator<Item = usize>) -> Partition {
+    let (mut partition, threads) = (Partition::default(), work.len());
+    partition.add_workers(work, threads, 1);
+    partition
 }
 
 /// A job that updates a dense output in place.
 struct InPlace<T, F> {
     output: Vec<T>,
     update: F,
+    partition: Option<Partition>,
 }
 
-fn in_place<'a, T: Scalar>(update: impl FnMut(&mut [T]) + 'a) -> Prepared<'a, T> {
-    Ok(Box::new(InPlace { output: Vec::new(), update }))
+fn in_place<'a, T: Scalar>(
+    partition: Option<Partition>,
+    update: impl FnMut(&mut [T]) + 'a,
+) -> Prepared<'a, T> {
+    Ok(Box::new(InPlace { output: Vec::new(), update, partition }))
 }
 
 impl<T: Scalar, F: FnMut(&mut [T])> Job<T> for InPlace<T, F> {
@@ -73,6 +63,52 @@ impl<T: Scalar, F: FnMut(&mut [T])> Job<T> for InPlace<T, F> {
 
     fn read_back(&mut self) -> Result<Output<T>, Fault> {
         Ok(Output::Dense(self.output.clone()))
+    }
+
+    fn partition(&mut self) -> Result<Option<Partition>, Fault> {
+        Ok(self.partition.clone())
+    }
+}
+
+/// A job that makes a new sparse result in each run, in whatever form is natural to it.
+struct Afresh<'a, T, R> {
+    compute: Box<dyn FnMut() -> Result<R, Fault> + 'a>,
+    convert: fn(R) -> SparseOutput<T>,
+    partition_of: fn(&R) -> Option<Partition>,
+    result: Option<R>,
+}
+
+fn afresh<'a, T: Scalar, R: 'a>(
+    compute: impl FnMut() -> Result<R, Fault> + 'a,
+    convert: fn(R) -> SparseOutput<T>,
+    partition_of: fn(&R) -> Option<Partition>,
+) -> Prepared<'a, T> {
+    Ok(Box::new(Afresh { compute: Box::new(compute), convert, partition_of, result: None }))
+}
+
+impl<T: Scalar, R> Job<T> for Afresh<'_, T, R> {
+    fn reset(&mut self, _: &[T]) -> Result<(), Fault> {
+        self.result = None;
+        Ok(())
+    }
+
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault> {
+        self.result = None;
+        Elapsed::of(|| {
+            (0..repeats).try_for_each(|_| (self.compute)().map(|result| self.result = Some(result)))
+        })
+    }
+
+    fn read_back(&mut self) -> Result<Output<T>, Fault> {
+        let result = self
+            .result
+            .take()
+            .ok_or_else(|| Fault::Failed("there has been no run to read".into()))?;
+        Ok(Output::Sparse((self.convert)(result)))
+    }
+
+    fn partition(&mut self) -> Result<Option<Partition>, Fault> {
+        Ok(self.result.as_ref().and_then(self.partition_of))
     }
 }
 

@@ -4,62 +4,35 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::in_place;
-use super::path::{cuts, split_mut};
-use crate::kernel::Prepared;
-use crate::op::Product;
+use super::path::{Cut, Cutter, cuts, even_rows, split_mut, steps_between};
+use super::{in_place, partition_of, threads_for};
+use crate::kernel::{Prepared, product_of};
+use crate::op::{Problem, Product};
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
-/// Below this many multiplications, waking another thread costs more than it saves.
-const WORK_PER_THREAD: usize = 1 << 15;
-
 /// Each thread gets the same number of rows.
-pub(in crate::kernel) fn by_rows<T: Scalar>(product: &Product<T>) -> Prepared<'_, T> {
-    for_each_operand(product, |operand, y| {
-        let (rows, width) = (product.a.rows(), operand.width);
-        let rows_each = rows.div_ceil(operand.threads());
-        y.par_chunks_mut(rows_each * width).enumerate().for_each(|(share, y)| {
-            operand.finish_rows(share * rows_each, 0, y);
-        });
-    })
+pub(in crate::kernel) fn by_rows<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
+    multiply(product_of(problem)?, even_rows)
 }
 
 /// Each thread gets the same number of rows plus entries, and a row that is cut is summed last.
-pub(in crate::kernel) fn by_merge_path<T: Scalar>(product: &Product<T>) -> Prepared<'_, T> {
-    for_each_operand(product, |operand, y| {
-        let (a, width) = (&product.a, operand.width);
-        let cuts = cuts(a.rows(), operand.threads(), |row| a.row_ptr()[row] as usize);
-        let shares = split_mut(y, cuts.windows(2).map(|ends| (ends[1].row - ends[0].row) * width));
-        let carries: Vec<Vec<T>> = (shares.into_par_iter().zip(cuts.par_windows(2)))
-            .map(|(y, ends)| {
-                operand.finish_rows(ends[0].row, ends[0].item, y);
-                let open = ends[0].item.max(a.row_ptr()[ends[1].row] as usize)..ends[1].item;
-                let mut carry = vec![T::zero(); width];
-                operand.add_entries(open, &mut carry);
-                carry
-            })
-            .collect();
-        for (cut, carry) in cuts[1..].iter().zip(carries) {
-            y[cut.row * width..]
-                .iter_mut()
-                .zip(carry)
-                .for_each(|(y, sum)| *y += product.alpha * sum);
-        }
-    })
+pub(in crate::kernel) fn by_merge_path<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
+    multiply(product_of(problem)?, cuts)
 }
 
-fn for_each_operand<'a, T: Scalar>(
-    product: &'a Product<T>,
-    multiply: impl Fn(Operand<'_, T>, &mut [T]) + Sync + 'a,
-) -> Prepared<'a, T> {
-    let (rows, cols) = (product.a.rows(), product.a.cols());
-    in_place(move |y| match product.op {
+fn multiply<T: Scalar>(product: &Product<T>, cut: Cutter) -> Prepared<'_, T> {
+    let (a, x) = (&product.a, &product.x[..]);
+    let width = if product.op == Op::Dsmm { 1 } else { product.width };
+    let threads = threads_for((a.rows() + a.nnz()) * width);
+    // A bisection per thread costs too little to be worth keeping from one run to the next.
+    let cuts = move || cut(a.rows(), threads, &|row| a.row_ptr()[row] as usize);
+    in_place(Some(partition_of(steps_between(&cuts()))), move |y| match product.op {
         _ if y.is_empty() => {}
-        Op::Dsmm => y.par_chunks_mut(rows).enumerate().for_each(|(line, y)| {
-            multiply(Operand { product, x: &product.x[line * cols..][..cols], width: 1 }, y);
+        Op::Dsmm => y.par_chunks_mut(a.rows()).enumerate().for_each(|(line, y)| {
+            Operand { product, x: &x[line * a.cols()..][..a.cols()], width }.multiply(&cuts(), y);
         }),
-        _ => multiply(Operand { product, x: &product.x, width: product.width }, y),
+        _ => Operand { product, x, width }.multiply(&cuts(), y),
     })
 }
 
@@ -72,9 +45,22 @@ struct Operand<'a, T> {
 }
 
 impl<T: Scalar> Operand<'_, T> {
-    fn threads(self) -> usize {
-        let work = (self.product.a.nnz() + self.product.a.rows()) * self.width;
-        (work / WORK_PER_THREAD).clamp(1, rayon::current_num_threads())
+    fn multiply(self, cuts: &[Cut], y: &mut [T]) {
+        let (a, width) = (&self.product.a, self.width);
+        let shares = split_mut(y, cuts.windows(2).map(|ends| (ends[1].row - ends[0].row) * width));
+        let carries: Vec<Option<Vec<T>>> = (shares.into_par_iter().zip(cuts.par_windows(2)))
+            .map(|(y, ends)| {
+                self.finish_rows(ends[0].row, ends[0].item, y);
+                let open = ends[0].item.max(a.row_ptr()[ends[1].row] as usize)..ends[1].item;
+                let mut carry = (!open.is_empty()).then(|| vec![T::zero(); width])?;
+                self.add_entries(open, &mut carry);
+                Some(carry)
+            })
+            .collect();
+        for (cut, carry) in cuts[1..].iter().zip(carries) {
+            let sums = y[cut.row * width..].iter_mut().zip(carry.into_iter().flatten());
+            sums.for_each(|(y, sum)| *y += self.product.alpha * sum);
+        }
     }
 
     /// Writes the rows that `y` holds, from `first_row` on, leaving out entries before `first_entry`.

@@ -8,14 +8,14 @@ use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 use super::{in_place, repeat};
 use crate::backend::{Elapsed, Fault};
-use crate::kernel::{Job, Prepared};
-use crate::op::{Output, Product, transpose_dense};
+use crate::kernel::{Job, Prepared, product_of};
+use crate::op::{Output, Problem, Product, transpose_dense};
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
 /// sprs only adds A·X to a matrix, so alpha and beta are applied around it.
-pub(in crate::kernel) fn with_sprs<T: Scalar>(product: &Product<T>) -> Prepared<'_, T> {
-    let Product { op, ref a, ref x, width, alpha, beta, .. } = *product;
+pub(in crate::kernel) fn with_sprs<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
+    let Product { op, ref a, ref x, width, alpha, beta, .. } = *product_of(problem)?;
     let matrix = a.as_sprs();
     let is_column_major = op == Op::Dsmm;
     let add_product = move |y: &mut [T]| {
@@ -31,7 +31,7 @@ pub(in crate::kernel) fn with_sprs<T: Scalar>(product: &Product<T>) -> Prepared<
         }
     };
     let mut sums = Vec::new();
-    in_place(move |y: &mut [T]| {
+    in_place(None, move |y: &mut [T]| {
         if beta.is_zero() {
             y.fill(T::zero());
         } else if !beta.is_one() {
@@ -47,7 +47,8 @@ pub(in crate::kernel) fn with_sprs<T: Scalar>(product: &Product<T>) -> Prepared<
     })
 }
 
-pub(in crate::kernel) fn with_nalgebra<T: Scalar>(product: &Product<T>) -> Prepared<'_, T> {
+pub(in crate::kernel) fn with_nalgebra<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
+    let product = product_of(problem)?;
     let a = product.a.to_nalgebra().map_err(Fault::Failed)?;
     let x = to_column_major(product, &product.x, a.ncols());
     Ok(Box::new(NalgebraJob { product, a, x, y: DMatrix::zeros(0, 0) }))

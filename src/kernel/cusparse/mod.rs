@@ -1,17 +1,22 @@
 //! cuSPARSE as a peer. Each case tries every algorithm that applies, and keeps the fastest.
 
-mod product;
+mod pair;
+pub(super) mod product;
+pub(super) mod spgeam;
+pub(super) mod spgemm;
 
+use std::borrow::Cow;
 use std::ffi::c_void;
 
 use cudarc::cusparse::sys::{self, cudaDataType_t, cusparseIndexBase_t, cusparseIndexType_t};
 
-pub(super) use product::CusparseProduct;
-
+use super::Prepared;
+use super::builtin::Builtin;
 use crate::backend::{Cuda, CudaBuffer, Elapsed, Fault};
 use crate::matrix::Csr;
+use crate::op::Problem;
 use crate::scalar::Scalar;
-use crate::spec::Dtype;
+use crate::spec::{Dtype, Op, Platform};
 
 const AS_IS: sys::cusparseOperation_t = sys::cusparseOperation_t::CUSPARSE_OPERATION_NON_TRANSPOSE;
 
@@ -26,6 +31,15 @@ macro_rules! call {
     };
 }
 use call;
+
+type Prepare<T> = for<'a> fn(&'a Cuda, &'a Problem<T>) -> Prepared<'a, T>;
+
+pub(super) fn kernel<T: Scalar>(op: Op, prepare: Prepare<T>) -> Builtin<T> {
+    Builtin::new(op, "cusparse", Platform::Cuda, move |device, problem| {
+        prepare(device.cuda()?, problem)
+    })
+    .peer()
+}
 
 fn data_type<T: Scalar>() -> cudaDataType_t {
     match T::DTYPE {
@@ -64,6 +78,8 @@ impl<D> Drop for Descriptor<D> {
 /// A CSR operand on the device.
 struct DeviceCsr<'a, T> {
     host: &'a Csr<T>,
+    /// Pointers and columns as uploaded, which may count from 1.
+    indices: [Cow<'a, [u32]>; 2],
     row_ptr: CudaBuffer,
     col_idx: CudaBuffer,
     values: CudaBuffer,
@@ -71,8 +87,16 @@ struct DeviceCsr<'a, T> {
 
 impl<'a, T: Scalar> DeviceCsr<'a, T> {
     fn upload(cuda: &Cuda, host: &'a Csr<T>) -> Result<Self, Fault> {
-        let (row_ptr, col_idx) = (cuda.upload(host.row_ptr())?, cuda.upload(host.col_idx())?);
-        Ok(Self { host, row_ptr, col_idx, values: cuda.upload(host.values())? })
+        Self::upload_with(cuda, host, [host.row_ptr().into(), host.col_idx().into()])
+    }
+
+    fn upload_with(
+        cuda: &Cuda,
+        host: &'a Csr<T>,
+        indices: [Cow<'a, [u32]>; 2],
+    ) -> Result<Self, Fault> {
+        let (row_ptr, col_idx) = (cuda.upload(&indices[0])?, cuda.upload(&indices[1])?);
+        Ok(Self { host, indices, row_ptr, col_idx, values: cuda.upload(host.values())? })
     }
 
     /// A new descriptor. Preprocessing leaves state in one, so each algorithm needs its own.
@@ -82,8 +106,8 @@ impl<'a, T: Scalar> DeviceCsr<'a, T> {
     }
 
     fn tampering(&self) -> Result<Option<String>, Fault> {
-        let row_ptr = self.row_ptr.tampering("row_ptr", self.host.row_ptr())?;
-        let col_idx = self.col_idx.tampering("col_idx", self.host.col_idx())?;
+        let row_ptr = self.row_ptr.tampering("row_ptr", &self.indices[0])?;
+        let col_idx = self.col_idx.tampering("col_idx", &self.indices[1])?;
         Ok(row_ptr.or(col_idx).or(self.values.tampering("values", self.host.values())?))
     }
 }

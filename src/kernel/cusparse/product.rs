@@ -3,13 +3,11 @@
 use cudarc::cusparse::sys::{self, cusparseOrder_t, cusparseSpMMAlg_t, cusparseSpMVAlg_t};
 
 use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, fastest, host_pointer};
-use crate::backend::{Cuda, CudaBuffer, Device, Elapsed, Fault};
-use crate::kernel::{Job, Kernel, Prepared, product_of};
+use crate::backend::{Cuda, CudaBuffer, Elapsed, Fault};
+use crate::kernel::{Job, Prepared, product_of};
 use crate::op::{Output, Problem, Product};
 use crate::scalar::Scalar;
-use crate::spec::{Op, Platform};
-
-pub(in crate::kernel) struct CusparseProduct(pub Op);
+use crate::spec::Op;
 
 #[derive(Clone, Copy)]
 enum Algorithm {
@@ -28,35 +26,20 @@ const MATRIX_ALGORITHMS: [Algorithm; 4] = [
     Algorithm::Matrix(cusparseSpMMAlg_t::CUSPARSE_SPMM_CSR_ALG3),
 ];
 
-impl<T: Scalar> Kernel<T> for CusparseProduct {
-    fn name(&self) -> &str {
-        "cusparse"
-    }
-
-    fn op(&self) -> Op {
-        self.0
-    }
-
-    fn platform(&self) -> Platform {
-        Platform::Cuda
-    }
-
-    fn is_peer(&self) -> bool {
-        true
-    }
-
-    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {
-        let (cuda, product) = (device.cuda()?, product_of(problem)?);
-        let (a, x) = (DeviceCsr::upload(cuda, &product.a)?, cuda.upload(&product.x)?);
-        let mut y = cuda.allocate(product.output_len() * size_of::<T>())?;
-        y.arm_guard()?;
-        let operands = Operands { cuda, product, a, x, y };
-        let algorithms = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
-            .chain(MATRIX_ALGORITHMS.iter().filter(|_| product.op != Op::Spmv));
-        let plans = algorithms.map(|algorithm| operands.plan(*algorithm));
-        let plan = fastest(plans, |plan, repeats| operands.run(plan, repeats))?;
-        Ok(Box::new(ProductJob { plan, operands }))
-    }
+pub(in crate::kernel) fn prepare<'a, T: Scalar>(
+    cuda: &'a Cuda,
+    problem: &'a Problem<T>,
+) -> Prepared<'a, T> {
+    let product = product_of(problem)?;
+    let (a, x) = (DeviceCsr::upload(cuda, &product.a)?, cuda.upload(&product.x)?);
+    let mut y = cuda.allocate(product.output_len() * size_of::<T>())?;
+    y.arm_guard()?;
+    let operands = Operands { cuda, product, a, x, y };
+    let algorithms = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
+        .chain(MATRIX_ALGORITHMS.iter().filter(|_| product.op != Op::Spmv));
+    let plans = algorithms.map(|algorithm| operands.plan(*algorithm));
+    let plan = fastest(plans, |plan, repeats| operands.run(plan, repeats))?;
+    Ok(Box::new(ProductJob { plan, operands }))
 }
 
 struct Operands<'a, T> {

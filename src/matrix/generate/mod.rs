@@ -40,6 +40,7 @@ pub(super) const FAMILIES: &[Family] = &[
     family("empty", &["rows", "cols"], structured::empty),
     family("arrow", &["n"], structured::arrow),
     family("ramp", &["rows"], structured::ramp),
+    family("staircase", &["rows", "len"], structured::staircase),
     family("literal", &["cols", "cells"], structured::literal),
     family("block", &["blocks", "size", "per_row"], random::block),
     family("uniform", &["rows", "cols", "per_row"], random::uniform),

@@ -52,6 +52,13 @@ pub(super) fn ramp(args: &mut Args<'_>) -> Result<Recipe> {
     runs((rows, rows), rows.saturating_mul(rows) / 2, |row| 0..row)
 }
 
+/// Each row has the next `len` columns to itself.
+pub(super) fn staircase(args: &mut Args<'_>) -> Result<Recipe> {
+    let (rows, len): (usize, usize) = (args.required("rows")?, args.required("len")?);
+    let cols = rows.saturating_mul(len);
+    runs((rows, cols), cols, move |row| row * len..(row + 1) * len)
+}
+
 /// A full first row, a full first column and the diagonal.
 pub(super) fn arrow(args: &mut Args<'_>) -> Result<Recipe> {
     let n: usize = args.required("n")?;

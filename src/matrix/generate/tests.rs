@@ -24,6 +24,7 @@ fn each_family_has_the_size_that_its_keys_imply() {
         ("empty:rows=0,cols=7", 0, 7, 0, 0),
         ("arrow:n=6", 6, 6, 16, 6),
         ("arrow:n=0", 0, 0, 0, 0),
+        ("staircase:rows=3,len=4", 3, 12, 12, 4),
         ("ramp:rows=5", 5, 5, 10, 4),
         ("literal:cols=2,cells=1_._._0", 2, 2, 2, 1),
         ("uniform:rows=9,cols=2^28,per_row=3", 9, 1 << 28, 27, 3),

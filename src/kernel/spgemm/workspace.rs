@@ -1,0 +1,78 @@
+//! Sizing spgemm/workspace.wgsl, in which `hash_row` and `merge_rows` make their rows.
+
+use crate::backend::{Gpu, Shader};
+use crate::kernel::pair_job::Phase;
+use crate::kernel::sparse_product_of;
+use crate::op::Problem;
+use crate::scalar::Scalar;
+
+/// Past this many threads, ranking a table's columns costs more than a bitmap does.
+const TABLE_THREADS: usize = 256;
+/// Links between products have 12 bits.
+const BITMAP_THREADS: usize = 512;
+/// What WebGPU's default limits allow.
+const PORTABLE_THREADS: usize = 128;
+
+#[derive(Clone, Copy)]
+pub(super) struct Workspace {
+    pub threads: usize,
+}
+
+impl Workspace {
+    /// The products that it holds at once.
+    pub fn capacity(self) -> usize {
+        4 * self.threads
+    }
+
+    /// The columns that its bitmap spans.
+    pub fn window(self) -> usize {
+        64 * self.capacity()
+    }
+
+    pub fn shader<T: Scalar>(self, path: &'static str, phase: Phase) -> Shader {
+        phase.shader::<T>(path).with_u32("THREADS", self.threads)
+    }
+
+    /// The largest that the device allows, of at most `threads`.
+    fn within<T>(gpu: &Gpu, mut threads: usize) -> Self {
+        // Per product, two table words, a link, a key and a term. Per thread, ranks and the scan.
+        let bytes = |threads: usize| threads * (4 * (16 + size_of::<T>()) + 13) + 64;
+        let limits = gpu.limits();
+        let most_threads =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        while threads > 32
+            && (threads > most_threads as usize
+                || bytes(threads) > limits.max_compute_workgroup_storage_size as usize)
+        {
+            threads /= 2;
+        }
+        Self { threads }
+    }
+
+    pub fn largest_table<T>(gpu: &Gpu) -> Self {
+        Self::within::<T>(gpu, TABLE_THREADS)
+    }
+
+    pub fn for_bitmap<T>(gpu: &Gpu, cols: usize) -> Self {
+        let is_wide = cols > Self { threads: TABLE_THREADS }.window();
+        Self::within::<T>(gpu, if is_wide { BITMAP_THREADS } else { TABLE_THREADS })
+    }
+}
+
+/// At most how many iterations a thread makes for one row, in the smallest workspace.
+pub(super) fn row_loop_len(products: usize, entries: usize, cols: usize) -> u64 {
+    let workspace = Workspace { threads: PORTABLE_THREADS };
+    let (windows, chunks) =
+        (cols.div_ceil(workspace.window()).min(products), products.div_ceil(workspace.capacity()));
+    let (bisection, scan, finding_a_column) = (entries.max(1).ilog2() as usize + 4, 32, 20);
+    let per_window = 2 * chunks * bisection + scan;
+    // All of a chunk's products may be in one list.
+    let per_row = (entries + products * finding_a_column) / workspace.threads + products;
+    (windows * per_window + per_row) as u64
+}
+
+pub(in crate::kernel) fn loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
+    let product = sparse_product_of(problem).ok()?;
+    let rows = product.products_by_row().into_iter().zip(product.a().row_lens());
+    rows.map(|(products, entries)| row_loop_len(products, entries, product.b().cols())).max()
+}

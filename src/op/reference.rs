@@ -1,0 +1,93 @@
+//! What each element of a result should be.
+
+use nalgebra_sparse::CsrMatrix;
+
+use super::bound::{Arithmetic, Expectation, Growth, Magnitudes};
+use crate::matrix::Pattern;
+
+pub(crate) struct Reference {
+    pub(super) elements: Vec<Expectation>,
+    /// Where the elements are, if the result is sparse.
+    pub(super) pattern: Option<Pattern>,
+}
+
+impl Reference {
+    pub(super) fn dense(elements: Vec<Expectation>) -> Self {
+        Self { elements, pattern: None }
+    }
+
+    pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {
+        let nnz = bands.iter().map(|band| band.columns.len()).sum();
+        let (mut row_ptr, mut col_idx, mut elements) =
+            (vec![0], Vec::with_capacity(nnz), Vec::with_capacity(nnz));
+        for band in bands {
+            row_ptr.extend(band.ends.iter().map(|end| (col_idx.len() + end) as u32));
+            col_idx.extend(band.columns);
+            elements.extend(band.elements);
+        }
+        Self { elements, pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)) }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.elements.len()
+    }
+}
+
+/// Consecutive rows of a sparse reference.
+#[derive(Default)]
+pub(super) struct Rows {
+    ends: Vec<usize>,
+    columns: Vec<u32>,
+    elements: Vec<Expectation>,
+}
+
+/// Builds [`Rows`] from sprs's result, for as long as nalgebra-sparse's agrees with it.
+pub(super) struct Band<'a> {
+    first_row: usize,
+    arithmetic: &'a Arithmetic,
+    by_nalgebra: &'a CsrMatrix<f64>,
+    /// By number of terms.
+    growths: Vec<Growth>,
+    rows: Rows,
+}
+
+impl<'a> Band<'a> {
+    pub fn new(
+        first_row: usize,
+        arithmetic: &'a Arithmetic,
+        by_nalgebra: &'a CsrMatrix<f64>,
+    ) -> Self {
+        let growths = (0..32).map(|terms| arithmetic.growth(terms)).collect();
+        Self { first_row, arithmetic, by_nalgebra, growths, rows: Rows::default() }
+    }
+
+    /// Each entry is a column, sprs's value there, and the number and magnitudes of its terms.
+    pub fn push_row(
+        &mut self,
+        entries: impl Iterator<Item = (usize, f64, usize, Magnitudes)>,
+    ) -> Result<(), String> {
+        let (row, other) =
+            (self.first_row + self.rows.ends.len(), self.by_nalgebra.row(self.rows.ends.len()));
+        let mut others = other.col_indices().iter().zip(other.values());
+        let patterns_differ = || format!("the references disagree on the pattern of row {row}");
+        for (column, value, terms, magnitudes) in entries {
+            let (_, &other) =
+                others.next().filter(|(other, _)| **other == column).ok_or_else(patterns_differ)?;
+            let growth =
+                self.growths.get(terms).copied().unwrap_or_else(|| self.arithmetic.growth(terms));
+            self.rows.elements.push(self.arithmetic.expect_of_both(
+                [value, other],
+                growth,
+                magnitudes,
+                row,
+            )?);
+            self.rows.columns.push(column as u32);
+        }
+        self.rows.ends.push(self.rows.columns.len());
+        others.next().map_or(Ok(()), |_| Err(patterns_differ()))
+    }
+
+    pub fn finish(self) -> Rows {
+        self.rows
+    }
+}

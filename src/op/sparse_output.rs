@@ -1,0 +1,90 @@
+//! A sparse result, and the rules on its structure.
+
+use super::{Output, Reference, Verdict};
+use crate::matrix::Pattern;
+use crate::scalar::Scalar;
+
+/// A CSR result just as a kernel gave it. Nothing about it is trusted until it has been judged.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SparseOutput<T> {
+    /// Where each row starts, and where the last one ends, in the result's index base.
+    pub row_ptr: Vec<u32>,
+    /// Each entry's column, in the result's index base.
+    pub col_idx: Vec<u32>,
+    /// Each entry's value.
+    pub values: Vec<T>,
+}
+
+impl<T> SparseOutput<T> {
+    fn pattern(&self, expected: &Pattern, base: u32) -> Result<Pattern, String> {
+        if let Some(first) = self.row_ptr.first().filter(|first| **first != base) {
+            return Err(format!("row pointers start at {first}, not at the index base, {base}"));
+        }
+        let (columns, values) = (self.col_idx.len(), self.values.len());
+        if columns != values {
+            return Err(format!("there are {columns} columns but {values} values"));
+        }
+        let from_zero =
+            |indices: &[u32]| indices.iter().map(|index| index.wrapping_sub(base)).collect();
+        Pattern::new(
+            expected.rows(),
+            expected.cols(),
+            from_zero(&self.row_ptr),
+            from_zero(&self.col_idx),
+        )
+        .map_err(|error| error.to_string())
+    }
+}
+
+/// Structure first, and then values.
+pub(super) fn judge<T: Scalar>(
+    reference: &Reference,
+    output: &Output<T>,
+    base: u32,
+    drops_zeros: bool,
+) -> Verdict {
+    let (Output::Sparse(output), Some(expected)) = (output, &reference.pattern) else {
+        return Verdict::malformed("the result should be sparse".into());
+    };
+    let pattern = match output.pattern(expected, base) {
+        Ok(pattern) => pattern,
+        Err(cause) => return Verdict::malformed(format!("the result is not valid CSR: {cause}")),
+    };
+    let describe = |entry: usize| {
+        let row = expected.row_ptr().partition_point(|start| *start as usize <= entry) - 1;
+        format!("C[{row}, {}]", expected.col_idx()[entry])
+    };
+    if pattern == *expected {
+        return reference.judge(&output.values, describe);
+    }
+    // What was dropped is judged as the zero that the kernel took it for.
+    let mut values = vec![T::zero(); expected.nnz()];
+    for row in 0..expected.rows() {
+        let mut given = pattern.span(row).peekable();
+        let mut first_missing = None;
+        for entry in expected.span(row) {
+            match given.next_if(|at| pattern.col_idx()[*at] == expected.col_idx()[entry]) {
+                Some(at) => values[entry] = output.values[at],
+                None => first_missing = first_missing.or(Some(expected.col_idx()[entry])),
+            }
+        }
+        let fault = match (given.next(), first_missing) {
+            (Some(extra), _) => format!(
+                "C[{row}, {}] is stored but is not in the pattern",
+                pattern.col_idx()[extra]
+            ),
+            (None, Some(column)) if !drops_zeros => {
+                format!(
+                    "C[{row}, {column}] is missing from the pattern, in which zeros and cancelled entries stay"
+                )
+            }
+            _ => continue,
+        };
+        return Verdict::malformed(format!(
+            "{fault}; the result has {} entries, expected {}",
+            pattern.nnz(),
+            expected.nnz()
+        ));
+    }
+    reference.judge(&values, describe)
+}
