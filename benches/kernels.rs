@@ -6,13 +6,17 @@ use std::time::Duration;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use kernel_assay::{Device, Op, Problem, Registry};
 
-const INPUTS: [(Op, &str); 6] = [
+const INPUTS: [(Op, &str); 10] = [
     (Op::Spmv, "stencil:points=27,side=32"),
     (Op::Spmv, "rmat:scale=16,degree=16"),
     (Op::Spmm, "stencil:points=27,side=20@n=32"),
     (Op::Spmm, "rmat:scale=14,degree=16@n=32"),
     (Op::Dsmm, "stencil:points=27,side=20@n=32"),
     (Op::Dsmm, "rmat:scale=14,degree=16@n=32"),
+    (Op::Spgemm, "stencil:points=27,side=12+same"),
+    (Op::Spgemm, "rmat:scale=11,degree=8+same"),
+    (Op::Spgeam, "stencil:points=27,side=20+transposed"),
+    (Op::Spgeam, "rmat:scale=14,degree=16+transposed"),
 ];
 
 fn kernels(criterion: &mut Criterion) {

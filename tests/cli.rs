@@ -84,6 +84,8 @@ fn bad_usage_and_bad_input_exit_with_two() {
         ("matrix identity:n=2 bad.mtx --backend cpu", "bad.mtx:3: column 2 is outside"),
         ("matrix missing.mtx --backend cpu", "missing.mtx"),
         ("inspect bad.mtx", "bad.mtx:3:"),
+        ("replay spgemm/row/f32/dense:rows=2,cols=3+same", "A is 2 x 3 and B is 2 x 3"),
+        ("replay spgeam/row/f32/identity:n=1+tranposed", "did you mean `transposed`?"),
         ("replay spmv/row", "not a case id"),
         ("replay spmv/rwo/f32/identity:n=1", "unknown spmv kernel `rwo`"),
     ] {
@@ -217,4 +219,51 @@ fn every_wgsl_kernel_passes_on_skewed_rows_at_both_limits_settings() {
             "{others:?}"
         );
     }
+}
+
+#[test]
+fn a_result_past_the_index_type_is_refused_with_its_size() {
+    let refused = Sandbox::new()
+        .run("replay spgemm/merge_path/f32/dense:rows=65536,cols=1+transposed --backend cpu");
+    refused.exits(0).says("the result has 4294967296 entries").says("1 skipped");
+}
+
+#[test]
+fn a_sweep_gives_each_schedules_work_and_a_sentence_on_the_crossover() {
+    let sandbox = Sandbox::new().with_env("RAYON_NUM_THREADS", "2");
+    let matrices =
+        "['dense:rows=2,cols=50000', 'huge_rows:rows=2,cols=99998,count=1,len=99998,per_row=2']";
+    sandbox.write(
+        "sweep.toml",
+        format!("[[group]]\nsweep = 'mine'\nops = ['spmv']\nmatrices = {matrices}"),
+    );
+    sandbox
+        .run("suite sweep.toml --backend cpu --out run")
+        .exits(0)
+        .says("spmv f32 on cpu, mine: ");
+    let mut table = csv::Reader::from_path(sandbox.path("run/balance.csv")).unwrap();
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        table.deserialize().map(Result::unwrap).collect();
+    let column = |name: &str| -> Vec<String> {
+        rows.iter().map(|row| format!("{:.2}", row[name].parse::<f64>().unwrap())).collect()
+    };
+    assert_eq!(
+        rows.iter().map(|row| &row["kernel"]).collect::<Vec<_>>(),
+        ["row", "merge_path", "row", "merge_path"]
+    );
+    assert_eq!(column("row_len_cv"), ["0.00", "0.00", "1.00", "1.00"]);
+    assert_eq!(column("work_max_over_mean"), ["1.00", "1.00", "2.00", "1.00"]);
+    assert_eq!(column("idle_lane_share"), ["0.00", "0.00", "0.50", "0.00"]);
+    assert_eq!([&column("speedup")[0], &column("speedup")[2]], ["1.00", "1.00"]);
+}
+
+#[test]
+fn threaded_kernels_join_a_row_that_spans_many_threads() {
+    let sandbox = Sandbox::new().with_env("RAYON_NUM_THREADS", "7");
+    let group = "[[group]]\nmatrices = ['huge_rows:rows=9,cols=300000,count=1,len=250000,per_row=3']\nwidths = [2]";
+    sandbox.write(
+        "long.toml",
+        format!("{group}\nkernels = ['row', 'merge_path']\nbases = ['101']\nbeta = [0.5]"),
+    );
+    sandbox.run("suite long.toml --backend cpu").exits(0).says("18 passed, 0 failed");
 }

@@ -76,3 +76,15 @@ fn real_matrices_have_scipys_figures() {
         assert_figures(name, &found.exits(0).json(), expected);
     }
 }
+
+#[test]
+fn each_real_matrix_times_its_transpose_has_scipys_number_of_entries() {
+    let Some((folder, expected)) = shared("matrices") else { return };
+    for (name, expected) in expected["files"].as_object().unwrap() {
+        let (sandbox, path) = (Sandbox::new(), folder.join(name));
+        let flags =
+            ["--backend", "cpu", "--filter", "spgemm/merge_path/f32/*exact", "--out", "run"];
+        sandbox.run_with(&[&["matrix", path.to_str().unwrap()], &flags[..]].concat()).exits(0);
+        assert_eq!(sandbox.records("run")[0]["output_nnz"], expected["aat_nnz"], "{name}");
+    }
+}

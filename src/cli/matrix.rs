@@ -9,7 +9,7 @@ use crate::kernel::Registry;
 use crate::matrix::MatrixSpec;
 use crate::op::{MAX_WIDTH, ValueMode};
 use crate::spec::{Dtype, Op};
-use crate::suite::Group;
+use crate::suite::{Group, Trial};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,8 +23,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "32")]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_WIDTH as u64))]
     widths: Vec<usize>,
-    /// Scalar types
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f32,f64")]
+    /// Scalar types to time; the others are only checked
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f32")]
     dtypes: Vec<Dtype>,
     #[command(flatten)]
     flags: RunFlags,
@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
         for &op in Op::ALL {
             // A dsmm input names its sparse operand's transpose, and the user's operand is A itself.
             let matrix = if op == Op::Dsmm { spec.transpose() } else { spec.clone() };
-            let (dtypes, widths) = (arguments.dtypes.clone(), arguments.widths.clone());
+            let (dtypes, widths) = (Dtype::ALL.to_vec(), arguments.widths.clone());
             let group = Group {
                 ops: vec![op],
                 dtypes,
@@ -47,7 +47,11 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
                 timed: true,
                 ..Group::of(vec![matrix])
             };
-            trials.extend(group.trials());
+            let chosen = |trial: Trial| Trial {
+                timed: trial.timed && arguments.dtypes.contains(&trial.dtype),
+                ..trial
+            };
+            trials.extend(group.trials().into_iter().map(chosen));
         }
     }
     session::run(&arguments.flags, &trials, registry, Detail::Summary)

@@ -184,6 +184,9 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
         &mut self,
         mut passes: impl FnMut(&mut Bindings<'a>, Phase) -> Result<Vec<Dispatch>, Fault>,
     ) -> Result<(), Fault> {
+        if self.study.is_some() {
+            return Ok(());
+        }
         let counting = passes(&mut self.bindings, Phase::Count)?;
         let entries = self.total(counting, "c_row_ptr", self.rows)?;
         self.allocate_result(entries)?;

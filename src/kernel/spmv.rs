@@ -30,7 +30,18 @@ fn lanes(a: &Pattern) -> usize {
 }
 
 pub(super) fn vector<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    let lanes = lanes(&job.product.a);
+    // On a GPU, more lanes if the longest row would outlast all the others. One of its iterations
+    // takes about as long as the whole device needs for this many entries.
+    const ENTRIES_PER_ITERATION: usize = 1 << 17;
+    let longest = if job.bindings.gpu.is_software() { 0 } else { job.max_row_len() };
+    let iterations = (job.product.a.nnz() / ENTRIES_PER_ITERATION).max(4);
+    vector_of(
+        job,
+        lanes(&job.product.a).max((longest / (4 * iterations)).next_power_of_two().min(32)),
+    )
+}
+
+fn vector_of<T: Scalar>(job: &mut ProductJob<'_, T>, lanes: usize) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/vector.wgsl").with_u32("LANES", lanes);
     job.variant = Some(format!("vector, {lanes} lanes"));
     job.push_row_pass(&shader, job.product.a.rows() * lanes, lanes, 1)
@@ -58,7 +69,7 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> 
         job.variant = Some("row".into());
         row(job)
     } else if longest <= 2 * mean && longest <= 1024 {
-        vector(job)
+        vector_of(job, lanes(a))
     } else {
         job.variant = Some("merge_path".into());
         merge_path(job)

@@ -6,6 +6,9 @@ use super::units::duration;
 use crate::record::{Balance, Record, Results, RowStats, Timing};
 use crate::spec::{Dtype, Op, Schedule};
 
+/// Smaller differences than this do not repeat from one run to the next.
+const MARGIN: f64 = 1.03;
+
 /// A timed kernel that told how it divided its work.
 #[derive(Clone, Copy)]
 pub(super) struct Entrant<'a> {
@@ -52,7 +55,7 @@ pub(super) fn contests(results: &Results) -> Vec<Contest<'_>> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Outcome {
     Wins,
-    /// The two intervals overlap.
+    /// The two intervals overlap, or come within `MARGIN` of it.
     Ties,
     Loses,
 }
@@ -67,8 +70,8 @@ struct Point<'a> {
 impl Point<'_> {
     fn outcome(&self) -> Outcome {
         match (self.merge.timing, self.rows.timing) {
-            (merge, rows) if merge.high_s < rows.low_s => Outcome::Wins,
-            (merge, rows) if merge.low_s > rows.high_s => Outcome::Loses,
+            (merge, rows) if merge.high_s * MARGIN < rows.low_s => Outcome::Wins,
+            (merge, rows) if merge.low_s > rows.high_s * MARGIN => Outcome::Loses,
             _ => Outcome::Ties,
         }
     }

@@ -211,7 +211,8 @@ fn time<T: Scalar>(
     info: &DeviceInfo,
     watchdog: &dyn Watchdog,
 ) -> Result<Option<Timing>, Fault> {
-    let Some(timing) = measure(Budget::for_device(info.kind), &mut |repeats| {
+    let budget = Budget::for_device(info.kind);
+    let Some(timing) = measure(budget, &mut |repeats| {
         watchdog.entering_kernel();
         job.run(repeats)
     })?
@@ -219,7 +220,12 @@ fn time<T: Scalar>(
         return Ok(None);
     };
     watchdog.entering_kernel();
-    let passes = device.profile(&mut || job.run(1))?;
+    // Timing each pass takes one more run, which is not worth it for the slowest kernels.
+    let passes = if timing.median_s < budget.most {
+        device.profile(&mut || job.run(1))?
+    } else {
+        Vec::new()
+    };
     let mut analyses =
         [job.analyse()?, job.analyse()?, job.analyse()?].map(|elapsed| elapsed.seconds());
     analyses.sort_by(f64::total_cmp);

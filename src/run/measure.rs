@@ -19,15 +19,19 @@ pub(super) struct Budget {
     /// Short kernels are batched until a sample lasts this long.
     sample: f64,
     least: f64,
-    most: f64,
+    pub most: f64,
+    /// Past this, a slow kernel is let off even the least number of samples.
+    patience: f64,
 }
 
 impl Budget {
     pub fn for_device(kind: DeviceKind) -> Self {
         match kind {
             // An idle GPU takes tens of milliseconds to raise its clocks.
-            DeviceKind::Gpu => Self { warm_up: 0.04, sample: 2e-3, least: 0.04, most: 0.3 },
-            _ => Self { warm_up: 0.0, sample: 1e-3, least: 0.0, most: 0.05 },
+            DeviceKind::Gpu => {
+                Self { warm_up: 0.04, sample: 2e-3, least: 0.04, most: 0.3, patience: 1.0 }
+            }
+            _ => Self { warm_up: 0.0, sample: 1e-3, least: 0.0, most: 0.04, patience: 0.4 },
         }
     }
 }
@@ -39,7 +43,7 @@ pub(super) fn measure(
     run: &mut dyn FnMut(u32) -> Result<Elapsed, Fault>,
 ) -> Result<Option<Timing>, Fault> {
     let (mut batch, mut warmed_s) = (1, 0.0);
-    loop {
+    let warm_up = loop {
         let elapsed = run(batch)?;
         if elapsed.wall_s == 0.0 {
             return Ok(None);
@@ -49,18 +53,21 @@ pub(super) fn measure(
         if elapsed.seconds() < budget.sample / 2.0 && batch < MAX_BATCH {
             batch = (wanted as u32).min(MAX_BATCH);
         } else if warmed_s >= budget.warm_up {
-            break;
+            break elapsed;
         }
-    }
+    };
+    // A run that outlasts the whole budget has long since warmed up, and counts as a sample.
+    let mut unused = Some(warm_up).filter(|elapsed| elapsed.wall_s > budget.most);
     let (mut samples, mut spent_s) = (Vec::new(), 0.0);
     loop {
-        let elapsed = run(batch)?;
+        let elapsed = unused.take().map_or_else(|| run(batch), Ok)?;
         spent_s += elapsed.wall_s;
         samples.push(elapsed);
         let timing = summarise(&samples, batch);
         let is_tight = timing.confidence >= CONFIDENCE
             && timing.high_s - timing.low_s <= TIGHT * timing.median_s;
         let is_spent = samples.len() >= MAX_SAMPLES
+            || spent_s >= budget.patience
             || (spent_s >= budget.most && samples.len() >= MIN_SAMPLES);
         if is_spent || (is_tight && spent_s >= budget.least) {
             return Ok(Some(timing));

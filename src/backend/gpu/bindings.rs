@@ -1,7 +1,7 @@
 //! One kernel's buffers and numbers, bound to its shaders by name.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::time::Instant;
@@ -46,11 +46,14 @@ pub(crate) struct Bindings<'a> {
     /// Variables that are bound to a buffer of another name.
     aliases: HashMap<&'static str, &'static str>,
     numbers: HashMap<&'static str, f64>,
+    /// By contents. Most of a job's passes share theirs.
+    uniforms: RefCell<HashMap<Vec<u8>, wgpu::Buffer>>,
 }
 
 impl<'a> Bindings<'a> {
     pub fn new(gpu: &'a Gpu) -> Self {
-        Self { gpu, slots: BTreeMap::new(), aliases: HashMap::new(), numbers: HashMap::new() }
+        let (slots, aliases, numbers, uniforms) = Default::default();
+        Self { gpu, slots, aliases, numbers, uniforms }
     }
 
     pub fn input<V: Pod>(&mut self, name: &'static str, values: &'a [V]) -> Result<(), Fault> {
@@ -226,10 +229,14 @@ impl<'a> Bindings<'a> {
                 _ => return Err(Fault::Failed(format!("`{name}` is not a u32, f32 or f64"))),
             }
         }
-        Ok(self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: None,
-            contents: &contents,
-            usage: wgpu::BufferUsages::UNIFORM,
-        }))
+        let create = |contents: &Vec<u8>| {
+            let usage = wgpu::BufferUsages::UNIFORM;
+            self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                label: None,
+                contents,
+                usage,
+            })
+        };
+        Ok(self.uniforms.borrow_mut().entry(contents).or_insert_with_key(create).clone())
     }
 }

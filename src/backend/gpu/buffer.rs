@@ -12,6 +12,9 @@ use crate::backend::Fault;
 /// at the last element and an empty operand can still be bound.
 const PADDING: usize = 32;
 
+/// Sizes are read back within timed jobs, so reads up to this long share one staging buffer.
+const SMALL_READ: u64 = 256;
+
 impl Gpu {
     /// A zeroed storage buffer of at least `bytes`. `name` is for the message if it is too large.
     pub(super) fn storage(&self, name: &str, bytes: usize) -> Result<wgpu::Buffer, Fault> {
@@ -53,19 +56,28 @@ impl Gpu {
             return Ok(Vec::new());
         }
         let size = bytes.len() as u64;
-        let staging = self.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let new_staging = |size| self.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let staging = match size <= SMALL_READ {
+            true => self.small_staging.get_or_init(|| new_staging(SMALL_READ)).clone(),
+            false => new_staging(size),
+        };
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(buffer, bytes.start as u64, &staging, 0, size);
         self.queue.submit([encoder.finish()]);
-        self.read_staged(&staging)
+        self.read_staged(&staging, size)
     }
 
-    /// Waits for a mappable buffer and copies it out.
-    pub(super) fn read_staged<V: Pod>(&self, staging: &wgpu::Buffer) -> Result<Vec<V>, Fault> {
+    /// Waits for a mappable buffer and copies its first `size` bytes out.
+    pub(super) fn read_staged<V: Pod>(
+        &self,
+        staging: &wgpu::Buffer,
+        size: u64,
+    ) -> Result<Vec<V>, Fault> {
         // A mapping that fails shows up below, as a range that cannot be had.
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.wait()?;
-        let view = staging.get_mapped_range(..).map_err(|e| Fault::DeviceLost(e.to_string()))?;
+        let view =
+            staging.get_mapped_range(..size).map_err(|e| Fault::DeviceLost(e.to_string()))?;
         let values = bytemuck::pod_collect_to_vec(&view[..]);
         drop(view);
         staging.unmap();

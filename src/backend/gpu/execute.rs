@@ -92,7 +92,7 @@ impl Gpu {
             self.wait()
         })?;
         let Some(timer) = &self.timer else { return Ok(elapsed) };
-        let stamps: Vec<u64> = self.read_staged(&timer.staging)?;
+        let stamps: Vec<u64> = self.read_staged(&timer.staging, timer.staging.size())?;
         let ticks = stamps[1].saturating_sub(stamps[0]) as f64;
         Ok(elapsed.with_device_reading(ticks * f64::from(self.queue.get_timestamp_period()) / 1e9))
     }

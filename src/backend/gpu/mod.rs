@@ -9,7 +9,7 @@ mod shader;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -34,6 +34,7 @@ pub struct Gpu {
     /// The first error that wgpu has reported since the last wait.
     fault: Arc<Mutex<Option<Fault>>>,
     timer: Option<Timer>,
+    small_staging: OnceCell<wgpu::Buffer>,
     pipelines: RefCell<HashMap<Shader, Rc<Pipeline>>>,
     /// Present while each dispatch is being timed on its own.
     pass_times: RefCell<Option<Vec<PassTime>>>,
@@ -66,6 +67,7 @@ impl Gpu {
             queue,
             info,
             fault,
+            small_staging: OnceCell::new(),
             pipelines: RefCell::default(),
             pass_times: RefCell::default(),
             upload_s: Cell::default(),

@@ -110,5 +110,5 @@ fn every_shader_translates_to_msl_and_hlsl() {
             translated += 1;
         }
     }
-    assert!(translated >= 12, "only {translated} shaders were found");
+    assert!(translated >= 30, "only {translated} shaders were found");
 }

@@ -80,10 +80,10 @@ fn batch_len(gpu: &Gpu, sizes: [usize; 2], at_least: usize, what: &str) -> Resul
 pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> {
     // Rough times on an H100, in picoseconds per product. A bitmap row pays once per window, and
     // the longest one has a single workgroup to itself.
-    const SORTED: f64 = 60.0;
-    const HASHED: f64 = 15.0;
-    const BY_BITMAP: f64 = 25.0;
-    const BY_BITMAP_ALONE: f64 = 6000.0;
+    const SORTED: f64 = 200.0;
+    const HASHED: f64 = 70.0;
+    const BY_BITMAP: f64 = 55.0;
+    const BY_BITMAP_ALONE: f64 = 10_000.0;
     let census = take_census(job)?;
     let [products, most, overflowing] =
         [census.products, census.most_in_a_row, census.products_in_last_bin].map(f64::from);

@@ -44,7 +44,7 @@ pub(super) const FAMILIES: &[Family] = &[
     family("literal", &["cols", "cells"], structured::literal),
     family("block", &["blocks", "size", "per_row"], random::block),
     family("uniform", &["rows", "cols", "per_row"], random::uniform),
-    family("powerlaw", &["rows", "cols", "nnz", "exponent"], random::powerlaw),
+    family("powerlaw", &["rows", "cols", "nnz", "exponent", "stride"], random::powerlaw),
     family("rmat", &["scale", "degree", "a", "b", "c"], random::rmat),
     family("huge_rows", &["rows", "cols", "count", "len", "per_row"], random::huge_rows),
     family("mostly_empty", &["rows", "cols", "count", "len"], random::mostly_empty),

@@ -85,10 +85,37 @@ pub(super) fn powerlaw(args: &mut Args<'_>) -> Result<Recipe> {
     let (nnz, exponent): (usize, f64) = (args.required("nnz")?, args.required("exponent")?);
     ensure!((0.0..=8.0).contains(&exponent), "powerlaw: exponent is from 0 to 8, not {exponent}");
     ensure!(nnz <= rows.saturating_mul(cols), "powerlaw: nnz={nnz} exceeds {rows} x {cols} cells");
-    scattered((rows, cols), nnz, move |rng| {
-        let mut lens = zipf_lengths(rows, cols, nnz, exponent);
+    let stride: Option<usize> = args.optional("stride")?;
+    let longest = cols / stride.unwrap_or(1).max(1);
+    ensure!(
+        stride != Some(0) && nnz <= rows.saturating_mul(longest),
+        "powerlaw: stride is from 1 to rows x cols / nnz"
+    );
+    let row_lens = move |rng: &mut Rng| {
+        let mut lens = zipf_lengths(rows, longest, nnz, exponent);
         lens.shuffle(rng);
         lens
+    };
+    let Some(stride) = stride else { return scattered((rows, cols), nnz, row_lens) };
+    Ok(Recipe::new((rows, cols), nnz, move |stream| {
+        cut_from_one_sequence(cols, stride, &row_lens(&mut stream.fork("lengths").block(0)), stream)
+            .into()
+    }))
+}
+
+/// Entry k lies at a random place in the kth run of `stride` columns, wrapping round. Rows only cut
+/// that sequence, so a long row meets memory just as the short rows in its place would.
+fn cut_from_one_sequence(cols: usize, stride: usize, lens: &[u32], stream: Stream) -> Pattern {
+    let starts: Vec<usize> = lens
+        .iter()
+        .scan(0, |sum, len| Some(std::mem::replace(sum, *sum + *len as usize)))
+        .collect();
+    build_rows((lens.len(), cols), stream, &|row, rng, columns| {
+        let (first, runs) = (columns.len(), starts[row]..starts[row] + lens[row] as usize);
+        columns.extend(runs.map(|run| {
+            (run % (cols / stride) * stride) as u32 + rng.random_range(0..stride as u32)
+        }));
+        columns[first..].sort_unstable();
     })
 }
 

@@ -75,6 +75,17 @@ fn rmat_fills_its_quadrants_in_the_stated_shares() {
 }
 
 #[test]
+fn with_a_stride_the_columns_are_spread_alike_at_every_exponent() {
+    for exponent in [0.0, 0.7, 3.0] {
+        let matrix =
+            generate(&format!("powerlaw:rows=50,cols=400,nnz=800,exponent={exponent},stride=4"));
+        let mut entries_in_run = [0; 100];
+        matrix.col_idx().iter().for_each(|column| entries_in_run[*column as usize / 4] += 1);
+        assert_eq!(entries_in_run, [8; 100], "exponent {exponent}");
+    }
+}
+
+#[test]
 fn an_impossible_spec_is_refused_with_its_cause() {
     for (spec, cause) in [
         ("rmatt:scale=3", "did you mean `rmat`?"),

@@ -5,12 +5,18 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
+mod sparse;
+
 fn spmv(input: &str) -> Problem<f32> {
     Problem::generate(Op::Spmv, input, 0).unwrap()
 }
 
+fn verdict<T: Scalar>(problem: &Problem<T>, output: &Output<T>, drops_zeros: bool) -> Verdict {
+    problem.operation().judge(&problem.operation().reference().unwrap(), output, drops_zeros)
+}
+
 fn judge(problem: &Problem<f32>, got: &[f32]) -> Verdict {
-    problem.judge(&problem.reference().unwrap(), &Output::Dense(got.to_vec()))
+    verdict(problem, &Output::Dense(got.to_vec()), false)
 }
 
 fn fault(problem: &Problem<f32>, got: &[f32]) -> String {
@@ -117,7 +123,7 @@ fn half_precision_is_rejected() {
 fn single_precision_is_rejected_in_f64() {
     let problem =
         Problem::<f64>::generate(Op::Spmv, "literal:cols=1,cells=0.1@values=given,x=1", 0).unwrap();
-    let judge = |got| problem.judge(&problem.reference().unwrap(), &Output::Dense(vec![got])).fault;
+    let judge = |got| verdict(&problem, &Output::Dense(vec![got]), false).fault;
     assert_eq!(judge(0.1), None);
     assert!(judge(0.1_f32.into()).is_some());
 }
@@ -174,9 +180,9 @@ fn references_that_differ_by_more_than_their_rounding_do_not_agree() {
     let arithmetic = bound::Arithmetic::new::<f32>(1.0, 0.0);
     let (growth, magnitudes) =
         (arithmetic.growth(4), bound::Magnitudes { total: 1.0, ..Default::default() });
-    let expected = arithmetic.expect(1.0, growth, magnitudes);
-    assert!(arithmetic.references_agree(&expected, 1.0 + f64::EPSILON, growth, 1.0));
-    assert!(!arithmetic.references_agree(&expected, 1.0 + 1e-13, growth, 1.0));
+    assert!(arithmetic.expect_of_both([1.0, 1.0 + f64::EPSILON], growth, magnitudes, 7).is_ok());
+    let disagreement = arithmetic.expect_of_both([1.0, 1.0 + 1e-13], growth, magnitudes, 7);
+    assert!(disagreement.unwrap_err().starts_with("the references disagree in row 7"));
 }
 
 #[test]
