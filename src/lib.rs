@@ -32,6 +32,7 @@ mod record;
 mod scalar;
 mod stream;
 
+mod distribution;
 mod matrix;
 
 mod op;
@@ -50,10 +51,14 @@ mod cli;
 
 pub use backend::{Cuda, Device, Elapsed, Fault, Gpu};
 pub use cli::main;
+pub use distribution::{Battery, Cdf, Family, Findings, LEVEL, Law, Multinomial};
 pub use error::Error;
-pub use kernel::{Job, Kernel, Partition, Prepared, Registry};
+pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob};
 pub use matrix::{Csr, Pattern, generate_matrix, read_matrix_market};
-pub use op::{Output, Problem, Product, SparseOutput, SparseProduct, SparseSum};
+pub use op::{
+    Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
+};
+pub use record::TestResult;
 pub use scalar::Scalar;
 pub use spec::{Dtype, Op, Platform, Schedule};
 /// The version of wgpu that [`Gpu`] is built on.

@@ -49,7 +49,7 @@ impl Kernel<f32> for Misbehaving {
     }
 
     fn prepare<'a>(&self, _: &'a Device, problem: &'a Problem<f32>) -> Prepared<'a, f32> {
-        let vice = if problem.matrix().rows() == BAD_ROWS { self.0 } else { "" };
+        let vice = if problem.matrix().unwrap().rows() == BAD_ROWS { self.0 } else { "" };
         Ok(Box::new(MisbehavingJob {
             product: problem.product().unwrap(),
             vice,

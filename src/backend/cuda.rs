@@ -10,7 +10,7 @@ use cudarc::driver::sys::{CUevent_flags, CUresult};
 use cudarc::driver::{self, CudaContext, CudaSlice, CudaStream, DevicePtr, DriverError};
 
 use super::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
-use super::{Elapsed, Fault, copy_bandwidth};
+use super::{Curand, Elapsed, Fault, copy_bandwidth, least_time};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
 
@@ -66,6 +66,10 @@ pub(crate) struct CudaBuffer {
 impl CudaBuffer {
     pub fn pointer(&self) -> *mut c_void {
         self.memory.device_ptr(self.memory.stream()).0 as *mut c_void
+    }
+
+    pub fn words(&self) -> usize {
+        self.bytes / size_of::<u32>()
     }
 
     pub fn write<V: Pod>(&mut self, values: &[V]) -> Result<(), Fault> {
@@ -202,6 +206,18 @@ impl Cuda {
             info.probes.timestamps = elapsed.device_s.is_some();
             Ok(elapsed.seconds() / f64::from(COPIES))
         })?);
+
+        // As many at a time as our samplers make.
+        let out = self.allocate(size_of::<f32>() << 26)?;
+        let rate_of = |generator: Curand| {
+            let fill = || {
+                Ok(self.time(COPIES, || generator.fill_with_uniforms(&out))?.seconds()
+                    / f64::from(COPIES))
+            };
+            least_time(fill).ok().map(|seconds| out.words() as f64 / seconds)
+        };
+        info.probes.uniforms_per_s =
+            Curand::candidates().flatten().filter_map(rate_of).reduce(f64::max);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The devices that kernels run on.
 
 mod cuda;
+mod curand;
 mod gpu;
 mod guard;
 mod host;
@@ -10,6 +11,7 @@ use std::time::Instant;
 
 pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
+pub(crate) use curand::Curand;
 pub use gpu::Gpu;
 #[cfg(test)]
 pub(crate) use gpu::on_an_adapter;
@@ -160,16 +162,14 @@ pub(crate) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
     }
 }
 
-/// The best of a few timed copies of `bytes`, as bytes read plus written per second.
-fn copy_bandwidth(
-    bytes: usize,
-    mut copy: impl FnMut() -> Result<f64, Fault>,
-) -> Result<f64, Fault> {
-    let mut fastest = f64::INFINITY;
-    for _ in 0..6 {
-        fastest = fastest.min(copy()?);
-    }
-    Ok(2.0 * bytes as f64 / fastest)
+/// The best of a few timings.
+fn least_time(mut timed: impl FnMut() -> Result<f64, Fault>) -> Result<f64, Fault> {
+    (0..6).try_fold(f64::INFINITY, |least, _| Ok(least.min(timed()?)))
+}
+
+/// Bytes read plus written per second, from timed copies of `bytes`.
+fn copy_bandwidth(bytes: usize, copy: impl FnMut() -> Result<f64, Fault>) -> Result<f64, Fault> {
+    Ok(2.0 * bytes as f64 / least_time(copy)?)
 }
 
 #[cfg(test)]

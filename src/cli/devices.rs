@@ -3,7 +3,7 @@
 use super::{Exit, say, say_json, warn};
 use crate::error::Result;
 use crate::record::DeviceInfo;
-use crate::report::{bytes, rate, table};
+use crate::report::{bytes, draw_rate, rate, table};
 use crate::run;
 use crate::spec::{Backend, Limits, Platform};
 
@@ -72,5 +72,6 @@ fn describe(device: &DeviceInfo) -> String {
         Some(if probes.timestamps { "work" } else { "none that work: timed by the wall clock" }),
     );
     row("copy bandwidth", probes.copy_bytes_per_s.map(rate).as_deref());
+    row("cuRAND uniforms", probes.uniforms_per_s.map(draw_rate).as_deref());
     format!("{}: {} ({})\n{}", device.id, device.name, device.kind, table(rows))
 }

@@ -9,7 +9,7 @@ use crate::kernel::Registry;
 use crate::matrix::MatrixSpec;
 use crate::op::{MAX_WIDTH, ValueMode};
 use crate::spec::{Dtype, Op};
-use crate::suite::{Group, Trial};
+use crate::suite::Group;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "32")]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_WIDTH as u64))]
     widths: Vec<usize>,
-    /// Scalar types to time; the others are only checked
+    /// Scalar types: f32, f64
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f32")]
     dtypes: Vec<Dtype>,
     #[command(flatten)]
@@ -35,10 +35,10 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     for argument in &arguments.matrices {
         let spec = MatrixSpec::from_argument(argument, Path::new(""), arguments.pattern_only)?;
         let values = if spec.has_values() { ValueMode::Given } else { ValueMode::Uniform };
-        for &op in Op::ALL {
+        for &op in Op::SPARSE {
             // A dsmm input names its sparse operand's transpose, and the user's operand is A itself.
             let matrix = if op == Op::Dsmm { spec.transpose() } else { spec.clone() };
-            let (dtypes, widths) = (Dtype::ALL.to_vec(), arguments.widths.clone());
+            let (dtypes, widths) = (arguments.dtypes.clone(), arguments.widths.clone());
             let group = Group {
                 ops: vec![op],
                 dtypes,
@@ -47,11 +47,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
                 timed: true,
                 ..Group::of(vec![matrix])
             };
-            let chosen = |trial: Trial| Trial {
-                timed: trial.timed && arguments.dtypes.contains(&trial.dtype),
-                ..trial
-            };
-            trials.extend(group.trials().into_iter().map(chosen));
+            trials.extend(group.trials());
         }
     }
     session::run(&arguments.flags, &trials, registry, Detail::Summary)

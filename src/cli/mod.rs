@@ -4,6 +4,7 @@ mod devices;
 mod inspect;
 mod matrix;
 mod replay;
+mod sample;
 mod session;
 mod suite;
 
@@ -44,6 +45,8 @@ enum Command {
     Matrix(matrix::Arguments),
     /// Show a matrix's size, row statistics and pattern
     Inspect(inspect::Arguments),
+    /// Print draws from one of the samplers
+    Sample(sample::Arguments),
     /// Run one case again, in detail
     Replay(replay::Arguments),
 }
@@ -69,6 +72,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Suite(arguments) => suite::run(&arguments, registry),
         Command::Matrix(arguments) => matrix::run(&arguments, registry),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Sample(arguments) => sample::run(&arguments, registry),
         Command::Replay(arguments) => replay::run(&arguments, registry),
     };
     let exit = outcome.unwrap_or_else(|error| {

@@ -6,7 +6,7 @@ use super::Exit;
 use super::session::{self, Detail, RunFlags};
 use crate::error::Result;
 use crate::kernel::Registry;
-use crate::op::Input;
+use crate::op::AnyInput;
 use crate::spec::{CaseId, unknown};
 use crate::suite::Trial;
 
@@ -28,7 +28,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
         return Err(unknown(&format!("{op} kernel"), &kernel, names));
     }
     let trial = Trial {
-        input: Input::parse(op, &input)?,
+        input: AnyInput::parse(op, &input)?,
         dtype,
         timed: true,
         sweep: None,

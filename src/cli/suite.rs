@@ -4,11 +4,11 @@ use super::Exit;
 use super::session::{self, Detail, RunFlags};
 use crate::error::Result;
 use crate::kernel::Registry;
-use crate::suite::{self, Group};
+use crate::suite;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// quick, all, one of its parts (sparse, balance, speed), or a suite file
+    /// quick, all, one of its parts (sparse, samplers, balance, speed), or a suite file
     #[arg(required = true, value_name = "NAME|FILE.toml")]
     suites: Vec<String>,
     #[command(flatten)]
@@ -19,7 +19,6 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     let mut kernels: Vec<&str> = registry.infos().iter().map(|kernel| kernel.name).collect();
     kernels.sort_unstable();
     kernels.dedup();
-    let trials: Vec<_> =
-        suite::load(&arguments.suites, &kernels)?.iter().flat_map(Group::trials).collect();
+    let trials = suite::load(&arguments.suites, &kernels)?;
     session::run(&arguments.flags, &trials, registry, Detail::Summary)
 }

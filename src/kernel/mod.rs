@@ -2,13 +2,16 @@
 
 mod builtin;
 mod cpu;
+mod curand;
 mod cusparse;
 mod dsmm;
+mod fastest;
 mod merge_path;
 mod pair_job;
 mod partition;
 mod product_job;
 mod registry;
+mod sample;
 mod scan;
 mod spgeam;
 mod spgemm;
@@ -21,7 +24,7 @@ pub(crate) use registry::{KernelInfo, Lookup};
 
 use crate::backend::{Device, Elapsed, Fault};
 use crate::matrix::MAX_ENTRIES;
-use crate::op::{Output, Problem, Product, SparseProduct, SparseSum};
+use crate::op::{Counting, Output, Problem, Product, Sampler, SparseProduct, SparseSum, Window};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform, Schedule};
 
@@ -106,6 +109,32 @@ pub trait Job<T: Scalar> {
     fn variant(&self) -> Option<String> {
         None
     }
+
+    /// A sampler's job returns itself.
+    fn as_sampler(&mut self) -> Option<&mut dyn SamplerJob> {
+        None
+    }
+}
+
+/// What a sampler's [`Job`] does besides. Draws are taken in windows: `seek`, and then `reset`,
+/// `run` and `read_back`. The windows of one seed come in order.
+pub trait SamplerJob {
+    /// The most draws that one window may have.
+    fn largest_window(&self) -> usize;
+
+    /// Says which draws the next runs make.
+    fn seek(&mut self, window: Window) -> Result<(), Fault>;
+
+    /// Makes a window's draws and looks at them on the device. Returns how many values are not
+    /// finite or not in the support, and one of those, or `None` if it cannot look there.
+    fn scan(&mut self, _window: Window) -> Result<Option<(u64, f32)>, Fault> {
+        Ok(None)
+    }
+
+    /// Makes any checks that need the sampler's insides, such as its generator's known answers.
+    fn check_itself(&mut self, _seed: u64) -> Result<(), Fault> {
+        Ok(())
+    }
 }
 
 fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, Fault> {
@@ -123,6 +152,20 @@ fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, Fault> {
     match problem {
         Problem::Spgeam(sum) => Ok(sum),
         _ => Err(Fault::Unsupported("needs a sparse sum".into())),
+    }
+}
+
+fn sampler_of(problem: &Problem<f32>) -> Result<&Sampler, Fault> {
+    match problem {
+        Problem::Sample(sampler) => Ok(sampler),
+        _ => Err(Fault::Unsupported("needs a law to sample".into())),
+    }
+}
+
+fn counting_of(problem: &Problem<f32>) -> Result<&Counting, Fault> {
+    match problem {
+        Problem::Count(counting) => Ok(counting),
+        _ => Err(Fault::Unsupported("needs a cdf and uniforms".into())),
     }
 }
 

@@ -86,7 +86,7 @@ impl Phase {
     }
 }
 
-/// What a run notes when it is made only to see how the work was divided.
+/// What a run notes when it is made only to see how the work was divided. It counts and fills nothing.
 #[derive(Default)]
 struct Study {
     partition: Partition,
@@ -156,13 +156,24 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
         counts: &'static str,
         len: usize,
     ) -> Result<usize, Fault> {
+        if self.study.is_some() {
+            return Ok(0);
+        }
         let origin = if counts == "c_row_ptr" { self.c_base } else { 0 };
         counting.extend(scan::plan(&mut self.bindings, counts, len, origin)?);
         self.gpu().enqueue(&counting)?;
         Ok(self.bindings.read_one::<u32>(counts, len)?.saturating_sub(origin) as usize)
     }
 
-    pub fn allocate_result(&mut self, entries: usize) -> Result<(), Fault> {
+    /// Sizes the result, and has `fill` write it.
+    pub fn fill_result(
+        &mut self,
+        entries: usize,
+        fill: impl FnOnce(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        if self.study.is_some() {
+            return Ok(());
+        }
         check_result_size(entries)?;
         let with_size = |fault| match fault {
             Fault::Unsupported(limit) => {
@@ -176,7 +187,7 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
             self.bindings.fill("c_values", poison)?;
             self.bindings.fill("c_col_idx", INDEX_POISON)?;
         }
-        Ok(())
+        fill(self)
     }
 
     /// The whole job, for passes that count each row into `c_row_ptr` and then fill it.
@@ -184,13 +195,9 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
         &mut self,
         mut passes: impl FnMut(&mut Bindings<'a>, Phase) -> Result<Vec<Dispatch>, Fault>,
     ) -> Result<(), Fault> {
-        if self.study.is_some() {
-            return Ok(());
-        }
         let counting = passes(&mut self.bindings, Phase::Count)?;
         let entries = self.total(counting, "c_row_ptr", self.rows)?;
-        self.allocate_result(entries)?;
-        self.gpu().enqueue(&passes(&mut self.bindings, Phase::Fill)?)
+        self.fill_result(entries, |job| job.gpu().enqueue(&passes(&mut job.bindings, Phase::Fill)?))
     }
 }
 

@@ -1,11 +1,14 @@
 //! The kernels that a run can choose from.
 
-use super::{Kernel, cpu, cusparse, dsmm, pair_job, product_job, spgeam, spgemm, spmm, spmv};
+use super::builtin::Builtin;
+use super::{
+    Kernel, cpu, curand, cusparse, dsmm, pair_job, product_job, sample, spgeam, spgemm, spmm, spmv,
+};
 use crate::scalar::Scalar;
 use crate::spec::Op::{Dsmm, Spgeam, Spgemm, Spmm, Spmv};
 use crate::spec::{Dtype, Op, Platform};
 
-fn builtin<T: Scalar>() -> Vec<Box<dyn Kernel<T>>> {
+fn sparse<T: Scalar>() -> Vec<Builtin<T>> {
     let (product, multiply, add) =
         (product_job::kernel::<T>, pair_job::spgemm::<T>, pair_job::spgeam::<T>);
     let mut kernels = vec![
@@ -54,6 +57,25 @@ fn builtin<T: Scalar>() -> Vec<Box<dyn Kernel<T>>> {
             cusparse::kernel(op, cusparse::product::prepare),
         ]);
     }
+    kernels
+}
+
+fn samplers() -> Vec<Builtin<f32>> {
+    let mut kernels = vec![
+        sample::count::kernel(),
+        cpu::kernel(Op::MultinomialCount, "bisect", cpu::sample::count_by_bisection),
+        curand::kernel(),
+    ];
+    for &op in Op::ALL.iter().filter(|op| !op.is_sparse() && **op != Op::MultinomialCount) {
+        kernels.extend([
+            sample::kernel(op),
+            cpu::kernel(op, "rand_distr", cpu::sample::with_rand_distr).peer(),
+        ]);
+    }
+    kernels
+}
+
+fn boxed<T: Scalar>(kernels: impl IntoIterator<Item = Builtin<T>>) -> Vec<Box<dyn Kernel<T>>> {
     kernels.into_iter().map(|kernel| Box::new(kernel) as _).collect()
 }
 
@@ -77,7 +99,7 @@ pub(crate) struct KernelInfo<'a> {
 impl Registry {
     /// The kernels that ship with kernel-assay, and their peers.
     pub fn builtin() -> Self {
-        Self { single: builtin(), double: builtin() }
+        Self { single: boxed(sparse().into_iter().chain(samplers())), double: boxed(sparse()) }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.

@@ -33,7 +33,7 @@ pub(super) fn row<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
 }
 
 pub(super) fn row_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
-    Some(problem.operation().longest_row() as u64 + 1)
+    Some(problem.operation()?.longest_row() as u64 + 1)
 }
 
 /// With subgroups where the adapter has them.
@@ -71,7 +71,7 @@ pub(super) fn wavefront_loop_len<T: Scalar, const LANES: usize>(
     problem: &Problem<T>,
 ) -> Option<u64> {
     let windows = sparse_sum_of(problem).ok()?.operands()[0].cols().div_ceil(LANES);
-    Some(problem.operation().longest_row().min(windows) as u64 + 1)
+    Some(problem.operation()?.longest_row().min(windows) as u64 + 1)
 }
 
 pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
@@ -101,8 +101,9 @@ pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault
         |phase: Phase| phase.shader::<T>("spgeam/merge_path.wgsl").with_u32("SHARE", share_len);
     let counting = vec![job.bindings.workgroups(&merge(Phase::Count), shares)?];
     let entries = job.total(counting, "share_ptr", shares)?;
-    job.allocate_result(entries)?;
-    job.gpu().enqueue(&[job.bindings.workgroups(&merge(Phase::Fill), shares)?])
+    job.fill_result(entries, |job| {
+        job.gpu().enqueue(&[job.bindings.workgroups(&merge(Phase::Fill), shares)?])
+    })
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {

@@ -21,7 +21,7 @@ pub(super) fn quad_loop_len(row_len: usize, stride: usize) -> u64 {
 }
 
 pub(super) fn row_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
-    Some(quad_loop_len(problem.matrix().max_row_len(), 1))
+    Some(quad_loop_len(problem.matrix()?.max_row_len(), 1))
 }
 
 /// About one lane per quad of an average row.
@@ -48,7 +48,7 @@ fn vector_of<T: Scalar>(job: &mut ProductJob<'_, T>, lanes: usize) -> Result<(),
 }
 
 pub(super) fn vector_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
-    let a = problem.matrix();
+    let a = problem.matrix()?;
     Some(quad_loop_len(a.max_row_len(), lanes(a)) + lanes(a) as u64 / 2 + 1)
 }
 

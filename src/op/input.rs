@@ -34,8 +34,8 @@ fn settings_of(op: Op) -> &'static [&'static str] {
     match op {
         Op::Spmv => &["alpha", "beta", "x", "y"],
         Op::Spmm | Op::Dsmm => &["alpha", "beta", "n", "x", "y"],
-        Op::Spgemm => &[],
         Op::Spgeam => &["alpha", "beta", "bases"],
+        _ => &[],
     }
 }
 

@@ -1,10 +1,13 @@
 //! The operations: operands, reference results, error bounds, flops and bytes.
 
+mod any_input;
 mod bound;
+mod counting;
 mod input;
 mod product;
 mod product_reference;
 mod reference;
+mod sampling;
 mod sparse_output;
 mod spgeam;
 mod spgemm;
@@ -18,10 +21,14 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use any_input::AnyInput;
+pub use counting::Counting;
 pub(crate) use input::{Bases, Input, MAX_WIDTH, Partner};
 pub use product::Product;
 pub(crate) use product::transpose_dense;
 pub(crate) use reference::Reference;
+pub(crate) use sampling::SamplerInput;
+pub use sampling::{Sampler, Window};
 pub use sparse_output::SparseOutput;
 pub use spgeam::SparseSum;
 pub(crate) use spgemm::MAX_PRODUCTS;
@@ -44,6 +51,10 @@ pub enum Problem<T> {
     Spgemm(SparseProduct<T>),
     /// `spgeam`.
     Spgeam(SparseSum<T>),
+    /// A sampler. Which draws it makes is said later, by [`Window`]s.
+    Sample(Sampler),
+    /// `multinomial_count`.
+    Count(Counting),
 }
 
 /// What a kernel computed.
@@ -59,7 +70,7 @@ pub enum Output<T> {
 /// What judging and timing need from each operation.
 pub(crate) trait Operation<T> {
     /// The first sparse operand.
-    fn matrix(&self) -> &Csr<T>;
+    fn matrix(&self) -> Option<&Csr<T>>;
 
     /// The most items that a row-based kernel meets in one row.
     fn longest_row(&self) -> usize;
@@ -85,22 +96,33 @@ impl<T: Scalar> Problem<T> {
     /// # Errors
     /// If `input` is malformed or too large, its shapes do not fit, or its file cannot be read.
     pub fn generate(op: Op, input: &str, seed: u64) -> Result<Self> {
-        Self::build(&Input::parse(op, input)?, &mut Loader::new(seed))
+        Self::build(&AnyInput::parse(op, input)?, &mut Loader::new(seed))
     }
 
-    pub(crate) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
-        match input.op {
-            Op::Spmv | Op::Spmm | Op::Dsmm => Product::build(input, loader).map(Self::Product),
-            Op::Spgemm => SparseProduct::build(input, loader).map(Self::Spgemm),
-            Op::Spgeam => SparseSum::build(input, loader).map(Self::Spgeam),
+    pub(crate) fn build(input: &AnyInput, loader: &mut Loader) -> Result<Self> {
+        match input {
+            AnyInput::Sparse(input) => match input.op {
+                Op::Spgemm => SparseProduct::build(input, loader).map(Self::Spgemm),
+                Op::Spgeam => SparseSum::build(input, loader).map(Self::Spgeam),
+                _ => Product::build(input, loader).map(Self::Product),
+            },
+            AnyInput::Sampler(SamplerInput { sampler, draws, .. }) => Ok(match sampler {
+                Sampler::Multinomial(law) if law.op() == Op::MultinomialCount => {
+                    Self::Count(Counting::build(law, *draws, loader.seed))
+                }
+                _ => Self::Sample(sampler.clone()),
+            }),
         }
     }
 
-    pub(crate) fn operation(&self) -> &dyn Operation<T> {
+    /// `None` for a sampler, whose draws have no one right answer.
+    pub(crate) fn operation(&self) -> Option<&dyn Operation<T>> {
         match self {
-            Self::Product(product) => product,
-            Self::Spgemm(product) => product,
-            Self::Spgeam(sum) => sum,
+            Self::Product(product) => Some(product),
+            Self::Spgemm(product) => Some(product),
+            Self::Spgeam(sum) => Some(sum),
+            Self::Count(counting) => Some(counting),
+            Self::Sample(_) => None,
         }
     }
 
@@ -109,17 +131,18 @@ impl<T: Scalar> Problem<T> {
         if let Self::Product(product) = self { Some(product) } else { None }
     }
 
-    /// The first sparse operand.
-    pub fn matrix(&self) -> &Csr<T> {
-        self.operation().matrix()
+    /// The first sparse operand, if there is one.
+    pub fn matrix(&self) -> Option<&Csr<T>> {
+        self.operation()?.matrix()
     }
 
     /// What the output holds before run number `run`: the old `y` where beta uses it, and
-    /// otherwise a poison that differs from one run to the next. A sparse result's size is not
-    /// known yet, so for one of those this is a single value to fill it with.
+    /// otherwise a poison that differs from one run to the next. For a sparse result or a sampler,
+    /// whose size is not known yet, this is a single value to fill it with.
     pub fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
         match self {
             Self::Product(product) => product.initial_output(run),
+            Self::Count(counting) => Cow::Owned(vec![values::poison(run); counting.output_len()]),
             _ => Cow::Owned(vec![values::poison(run)]),
         }
     }

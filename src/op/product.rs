@@ -91,8 +91,8 @@ impl<T: Scalar> Product<T> {
 }
 
 impl<T: Scalar> Operation<T> for Product<T> {
-    fn matrix(&self) -> &Csr<T> {
-        &self.a
+    fn matrix(&self) -> Option<&Csr<T>> {
+        Some(&self.a)
     }
 
     fn longest_row(&self) -> usize {
@@ -104,10 +104,7 @@ impl<T: Scalar> Operation<T> for Product<T> {
     }
 
     fn judge(&self, reference: &Reference, output: &Output<T>, _: bool) -> Verdict {
-        match output {
-            Output::Dense(values) => reference.judge(values, |index| self.describe_element(index)),
-            Output::Sparse(_) => Verdict::malformed("the result should be dense".into()),
-        }
+        reference.judge_dense(output, |index| self.describe_element(index))
     }
 
     fn flops_and_bytes(&self, _: &Reference) -> (u64, u64) {

@@ -113,8 +113,8 @@ impl<T: Scalar> SparseSum<T> {
 }
 
 impl<T: Scalar> Operation<T> for SparseSum<T> {
-    fn matrix(&self) -> &Csr<T> {
-        &self.operands[0]
+    fn matrix(&self) -> Option<&Csr<T>> {
+        Some(&self.operands[0])
     }
 
     fn longest_row(&self) -> usize {

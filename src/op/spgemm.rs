@@ -96,8 +96,8 @@ impl<T: Scalar> SparseProduct<T> {
 }
 
 impl<T: Scalar> Operation<T> for SparseProduct<T> {
-    fn matrix(&self) -> &Csr<T> {
-        &self.a
+    fn matrix(&self) -> Option<&Csr<T>> {
+        Some(&self.a)
     }
 
     fn longest_row(&self) -> usize {

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::Reference;
 use super::bound::{Demand, Expectation};
 use super::values::poison;
+use super::{Output, Reference};
 use crate::record::Accuracy;
 use crate::scalar::Scalar;
 
@@ -82,6 +82,17 @@ fn ulp<T: Scalar>(value: f64) -> f64 {
 }
 
 impl Reference {
+    pub(super) fn judge_dense<T: Scalar>(
+        &self,
+        output: &Output<T>,
+        describe: impl Fn(usize) -> String,
+    ) -> Verdict {
+        match output {
+            Output::Dense(values) => self.judge(values, describe),
+            Output::Sparse(_) => Verdict::malformed("the result should be dense".into()),
+        }
+    }
+
     /// `describe` names the element at an index.
     pub(super) fn judge<T: Scalar>(
         &self,

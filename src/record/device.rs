@@ -64,4 +64,6 @@ pub(crate) struct Probes {
     pub timestamps: bool,
     /// Bytes read plus bytes written, per second, in a large copy.
     pub copy_bytes_per_s: Option<f64>,
+    /// cuRAND's rate of uniform `f32`s, the ceiling for a sampler on this hardware.
+    pub uniforms_per_s: Option<f64>,
 }

@@ -2,11 +2,14 @@
 
 mod device;
 mod results;
+mod sampling;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
 pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats};
+pub use sampling::TestResult;
+pub(crate) use sampling::{Fit, Picture};
 
 use crate::spec::{Backend, CaseId, Dtype, Limits, Op, Schedule, named_enum};
 
@@ -78,6 +81,8 @@ pub(crate) struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<Fit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub balance: Option<Balance>,
@@ -110,6 +115,7 @@ impl Record {
             reproducible: None,
             accuracy: None,
             output_nnz: None,
+            fit: None,
             timing: None,
             balance: None,
             sweep: None,
@@ -158,6 +164,8 @@ pub(crate) struct Timing {
     pub download_s: f64,
     pub flops: u64,
     pub bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples_per_s: Option<f64>,
     /// Device time of each shader in one run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<PassTime>,

@@ -12,6 +12,8 @@ pub(super) struct Timed<'a> {
     pub versus: Option<(&'a str, f64)>,
     /// Bytes per second, as a share of the device's copy bandwidth.
     pub bandwidth_share: Option<f64>,
+    /// A sampler's rate, as a share of cuRAND's uniform rate on the same hardware.
+    pub uniform_share: Option<f64>,
 }
 
 pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
@@ -30,7 +32,12 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
         let peer = rival(results, record)
             .and_then(|backend| best_peers.get(&(backend, record.op, record.dtype, &record.input)));
         let bandwidth = results.device(record).and_then(|device| device.probes.copy_bytes_per_s);
+        let cuda = results.context.adapters.iter().find(|device| device.backend == Backend::Cuda);
+        let is_same_hardware =
+            record.backend == Backend::Cuda || rival(results, record) == Some(Backend::Cuda);
+        let ceiling = cuda.filter(|_| is_same_hardware).and_then(|cuda| cuda.probes.uniforms_per_s);
         Timed {
+            uniform_share: timing.samples_per_s.zip(ceiling).map(|(rate, ceiling)| rate / ceiling),
             record,
             timing,
             versus: peer.map(|(name, seconds)| (*name, seconds / timing.median_s)),

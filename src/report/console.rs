@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::comparison::{Timed, geometric_mean, timed};
-use super::units::{duration, rate};
-use crate::record::{Record, Results, Status};
+use super::units::{draw_rate, duration, rate};
+use crate::record::{Record, Results, Status, TestResult};
 use crate::spec::{Dtype, Limits, Op};
 
 const FAILURES_SHOWN: usize = 12;
@@ -62,7 +62,18 @@ pub(crate) fn case_details(record: &Record) -> String {
         row("ULPs", Some(format!("{:.3e}", found.max_ulps)));
         row("normwise error", Some(format!("{:.3e}", found.normwise_error)));
     }
+    for test in record.fit.iter().flat_map(|fit| &fit.tests) {
+        let (mark, TestResult { statistic, p_value, detectable, detail, .. }) =
+            (if test.passed() { "" } else { "FAILED " }, test);
+        row(
+            &test.name,
+            Some(format!(
+                "{mark}{statistic:.3e}, p = {p_value:.1e}, detects {detectable:.1e}  {detail}"
+            )),
+        );
+    }
     if let Some(timing) = &record.timing {
+        row("samples", timing.samples_per_s.map(draw_rate));
         let [median, low, high] = [timing.median_s, timing.low_s, timing.high_s].map(duration);
         let method =
             format!("{} samples of {}, {} clock", timing.samples, timing.batch, timing.clock);
@@ -91,6 +102,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
     let timed = timed(results);
     let sections = [
         fastest(&timed),
+        sampler_rates(&timed),
         against_peers(&timed),
         super::balance::summary(results),
         statuses(results),
@@ -104,7 +116,12 @@ pub(crate) fn closing_summary(results: &Results) -> String {
 fn fastest(timed: &[Timed<'_>]) -> String {
     let ours: Vec<_> = timed
         .iter()
-        .filter(|row| !row.record.peer && row.record.kernel != "auto" && row.record.sweep.is_none())
+        .filter(|row| {
+            !row.record.peer
+                && row.record.kernel != "auto"
+                && row.record.sweep.is_none()
+                && row.timing.samples_per_s.is_none()
+        })
         .collect();
     let contest = |row: &Timed<'_>| {
         (row.record.op, row.record.dtype, row.record.input.clone(), row.record.adapter.clone())
@@ -123,7 +140,7 @@ fn fastest(timed: &[Timed<'_>]) -> String {
         let winner = entrants
             .iter()
             .min_by(|left, right| left.timing.median_s.total_cmp(&right.timing.median_s));
-        let Some(Timed { record, timing, versus, bandwidth_share }) = winner else { continue };
+        let Some(Timed { record, timing, versus, bandwidth_share, .. }) = winner else { continue };
         rows.push(cells([
             record.op.name(),
             record.dtype.name(),
@@ -136,6 +153,24 @@ fn fastest(timed: &[Timed<'_>]) -> String {
         ]));
     }
     if rows.len() == 1 { String::new() } else { format!("Fastest kernels\n{}", table(rows)) }
+}
+
+fn sampler_rates(timed: &[Timed<'_>]) -> String {
+    let row = |row: &Timed<'_>| {
+        let Timed { record, timing, uniform_share, .. } = row;
+        let share = uniform_share.map_or(String::new(), |share| format!("{share:.2}"));
+        let spec = record.input.split('@').next()?;
+        Some(cells([
+            spec,
+            &device_label(record),
+            &record.kernel,
+            &draw_rate(timing.samples_per_s?),
+            &share,
+        ]))
+    };
+    let heading = cells(["sampler", "device", "kernel", "samples", "of cuRAND's uniform rate"]);
+    let rows: Vec<_> = [heading].into_iter().chain(timed.iter().filter_map(row)).collect();
+    if rows.len() == 1 { String::new() } else { format!("Samplers\n{}", table(rows)) }
 }
 
 /// An input without its files' folders, or the settings that nearly all timed inputs share.

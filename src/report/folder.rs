@@ -14,10 +14,11 @@ const JOURNAL: &str = "journal.jsonl";
 type Render = fn(&Results, &mut dyn Write) -> std::io::Result<()>;
 
 /// results.json comes last, so that once it says the run is complete, the others are too.
-const FILES: [(&str, Render); 4] = [
+const FILES: [(&str, Render); 5] = [
     ("accuracy.csv", tables::accuracy),
     ("throughput.csv", tables::throughput),
     ("balance.csv", tables::balance),
+    ("distributions.csv", tables::distributions),
     (RESULTS, |results, out| Ok(serde_json::to_writer(out, results)?)),
 ];
 

@@ -9,4 +9,4 @@ mod units;
 
 pub(crate) use console::{case_details, closing_summary, table};
 pub(crate) use folder::ReportFolder;
-pub(crate) use units::{bytes, rate};
+pub(crate) use units::{bytes, draw_rate, rate};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::balance::{Entrant, contests};
 use super::comparison::{Timed, timed};
-use crate::record::{Record, Results, RowStats};
+use crate::record::{Record, Results, RowStats, TestResult};
 use crate::spec::Schedule;
 
 /// A heading, and how to fill the cell under it.
@@ -90,6 +90,8 @@ pub(super) fn throughput(results: &Results, out: &mut dyn Write) -> io::Result<(
         ("gflops", |row| cell(Some(row.timing.flops as f64 / row.timing.median_s / 1e9))),
         ("gbytes_per_s", |row| cell(Some(row.timing.bytes as f64 / row.timing.median_s / 1e9))),
         ("bandwidth_share", |row| cell(row.bandwidth_share)),
+        ("samples_per_s", |row| cell(row.timing.samples_per_s)),
+        ("uniform_rate_share", |row| cell(row.uniform_share)),
         ("fastest_peer", |row| text(row.versus.map_or("", |(peer, _)| peer))),
         ("speed_over_peer", |row| cell(row.versus.map(|(_, ratio)| ratio))),
     ];
@@ -133,6 +135,26 @@ pub(super) fn balance(results: &Results, out: &mut dyn Write) -> io::Result<()> 
         rows.extend(contest.entrants.iter().map(|&own| Row { own, stats, best_by_rows }));
     }
     write(out, columns, rows.iter().map(|row| (row.own.record, row)))
+}
+
+/// A row per statistical test.
+pub(super) fn distributions(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let columns: &[Column<TestResult>] = &[
+        ("test", |test| text(&test.name)),
+        ("passed", |test| test.passed().to_string()),
+        ("statistic", |test| cell(Some(test.statistic))),
+        ("p_value", |test| cell(Some(test.p_value))),
+        ("level", |test| cell(Some(test.level))),
+        ("draws", |test| test.draws.to_string()),
+        ("detectable", |test| cell(Some(test.detectable))),
+        ("detail", |test| text(&test.detail)),
+    ];
+    let fits = results.records.iter().filter_map(|record| Some((record, record.fit.as_ref()?)));
+    write(
+        out,
+        columns,
+        fits.flat_map(|(record, fit)| fit.tests.iter().map(move |test| (record, test))),
+    )
 }
 
 #[cfg(test)]

@@ -27,3 +27,8 @@ pub(crate) fn bytes(count: u64) -> String {
     let (shift, unit) = units.into_iter().find(|(shift, _)| count >> shift > 0).unwrap_or((0, "B"));
     format!("{} {unit}", three_digits(count as f64 / (1_u64 << shift) as f64))
 }
+
+pub(crate) fn draw_rate(per_second: f64) -> String {
+    let (scale, prefix) = if per_second >= 1e9 { (1e9, "G") } else { (1e6, "M") };
+    format!("{} {prefix}/s", three_digits(per_second / scale))
+}

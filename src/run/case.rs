@@ -8,7 +8,7 @@ use crate::backend::{Device, Fault};
 use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
-use crate::op::{Input, Problem, Reference, Verdict};
+use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
 use crate::record::{Accuracy, DeviceInfo, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
@@ -40,7 +40,7 @@ pub(super) trait Watchdog {
 pub(super) struct Subject<T> {
     op: Op,
     input: String,
-    matrix_key: String,
+    matrix_key: Option<String>,
     hash: String,
     pub problem: Problem<T>,
     /// Why no kernel is asked for the result.
@@ -52,11 +52,11 @@ pub(super) struct Subject<T> {
 impl<T: Scalar> Subject<T> {
     pub fn build(id: &CaseId, loader: &mut Loader, host_memory: u64) -> Result<Self, Ending> {
         let harness_error = |error: Error| (Status::Error, error.to_string());
-        let input = Input::parse(id.op, &id.input).map_err(harness_error)?;
+        let input = AnyInput::parse(id.op, &id.input).map_err(harness_error)?;
         let problem = Problem::build(&input, loader).map_err(harness_error)?;
-        let (matrix_key, hash, reference) =
-            (input.a.to_string(), problem.operation().hash(), OnceCell::new());
-        let refusal = problem.operation().refusal(host_memory);
+        let (matrix_key, reference) = (input.matrix().map(ToString::to_string), OnceCell::new());
+        let (hash, refusal) =
+            (operation_of(&problem).hash(), operation_of(&problem).refusal(host_memory));
         Ok(Self {
             op: id.op,
             input: id.input.clone(),
@@ -73,9 +73,13 @@ impl<T: Scalar> Subject<T> {
     }
 
     fn reference(&self) -> Result<&Reference, Ending> {
-        let reference = self.reference.get_or_init(|| self.problem.operation().reference());
+        let reference = self.reference.get_or_init(|| operation_of(&self.problem).reference());
         reference.as_ref().map_err(|disagreement| (Status::Error, disagreement.clone()))
     }
+}
+
+fn operation_of<T: Scalar>(problem: &Problem<T>) -> &dyn Operation<T> {
+    problem.operation().expect("samplers are judged in `draws`")
 }
 
 /// Fills in `record`'s findings, and returns how the case ended unless it passed.
@@ -88,7 +92,7 @@ pub(super) fn assay<T: Scalar>(
     watchdog: &dyn Watchdog,
     record: &mut Record,
 ) -> Result<(), Ending> {
-    record.matrix = Some(subject.matrix_key.clone());
+    record.matrix = subject.matrix_key.clone();
     record.input_hash = Some(subject.hash.clone());
     if let Some(refusal) = &subject.refusal {
         return Err((Status::Skip, refusal.clone()));
@@ -106,7 +110,7 @@ pub(super) fn assay<T: Scalar>(
         if let Some(fault) = examination.check_run(run)? {
             let (loop_len, longest_row) = (
                 kernel.serial_loop_len(&subject.problem),
-                subject.problem.operation().longest_row(),
+                operation_of(&subject.problem).longest_row(),
             );
             return Err(weigh_loop_cap(fault, info.probes.loop_cap, loop_len, longest_row));
         }
@@ -125,7 +129,7 @@ pub(super) fn assay<T: Scalar>(
         return Err((Status::Skip, reason.into()));
     }
     if timed && let Some(timing) = time(job.as_mut(), device, info, watchdog)? {
-        let (flops, bytes) = subject.problem.operation().flops_and_bytes(subject.reference()?);
+        let (flops, bytes) = operation_of(&subject.problem).flops_and_bytes(subject.reference()?);
         if let Some(schedule) = kernel.schedule() {
             record.balance = job.partition()?.map(|partition| partition.balance(schedule, &timing));
         }
@@ -168,7 +172,7 @@ impl<T: Scalar> Examination<'_, T> {
             }
         }
         let Verdict { accuracy, fault } =
-            problem.operation().judge(self.subject.reference()?, &output, self.drops_zeros);
+            operation_of(problem).judge(self.subject.reference()?, &output, self.drops_zeros);
         let ratio =
             |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
         if fault.is_some() || ratio(&accuracy) > ratio(&self.record.accuracy) {
@@ -205,7 +209,7 @@ fn weigh_loop_cap(
 }
 
 /// Times the job that was just checked. There is nothing to time where the result is empty.
-fn time<T: Scalar>(
+pub(super) fn time<T: Scalar>(
     job: &mut dyn Job<T>,
     device: &Device,
     info: &DeviceInfo,

@@ -103,6 +103,7 @@ fn summarise(samples: &[Elapsed], batch: u32) -> Timing {
         download_s: 0.0,
         flops: 0,
         bytes: 0,
+        samples_per_s: None,
         passes: Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod case;
 mod devices;
+mod draws;
 mod measure;
 mod plan;
 mod protocol;
@@ -11,6 +12,7 @@ mod worker;
 use std::time::{Duration, Instant};
 
 pub(crate) use devices::{Requirement, install_advice, survey, usable_devices};
+pub(crate) use draws::stream_draws;
 pub(crate) use plan::{Case, Selection, Shard, plan};
 pub(crate) use worker::serve_if_worker;
 

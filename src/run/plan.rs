@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::error::{Error, Result};
 use crate::kernel::KernelInfo;
 use crate::matrix::{MatrixSize, MatrixSpec};
+use crate::op::AnyInput;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
@@ -75,12 +76,13 @@ pub(crate) fn plan(
     let (mut matrix_order, mut input_order) = (HashMap::new(), HashMap::new());
     let mut cases: HashMap<(usize, usize, usize, usize), Case> = HashMap::new();
     for trial in trials {
-        let (op, dtype, input) = (trial.input.op, trial.dtype, trial.input.to_string());
+        let (op, dtype, input) = (trial.input.op(), trial.dtype, trial.input.to_string());
         let is_wanted = selection.ops.is_empty() || selection.ops.contains(&op);
         if !is_wanted || selection.shard.is_some_and(|shard| !shard.holds(&input)) {
             continue;
         }
-        let matrix_rank = rank(&mut matrix_order, trial.input.a.untransposed().to_string());
+        let matrix_rank =
+            rank(&mut matrix_order, trial.input.matrix().map(|a| a.untransposed().to_string()));
         let input_rank = rank(&mut input_order, (op, dtype, input.clone()));
         for (kernel_rank, kernel) in kernels.iter().enumerate() {
             let is_listed = trial
@@ -101,8 +103,12 @@ pub(crate) fn plan(
                 {
                     continue;
                 }
-                let too_large =
-                    trial.input.refusal(&mut |spec| sizes.of(spec), selection.host_memory)?;
+                let too_large = match &trial.input {
+                    AnyInput::Sparse(input) => {
+                        input.refusal(&mut |spec| sizes.of(spec), selection.host_memory)?
+                    }
+                    AnyInput::Sampler(input) => input.refusal(selection.host_memory),
+                };
                 let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
                 let skip = too_large.or(lacks_f64.then(|| "the device has no f64".into()));
                 let case = Case {

@@ -9,14 +9,15 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::case::{Subject, Watchdog, assay};
+use super::case::{Ending, Subject, Watchdog, assay};
+use super::draws;
 use super::protocol::{REPLY_MARK, Reply, Request, WORKER_VARIABLE};
 use crate::backend::{self, Device};
 use crate::kernel::{Kernel, Lookup, Registry};
 use crate::matrix::Loader;
 use crate::record::{DeviceInfo, MatrixInfo, Record, Status};
 use crate::scalar::Scalar;
-use crate::spec::{CaseId, Dtype};
+use crate::spec::{CaseId, Dtype, Op};
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
 /// After this long in one step, the harness's own work counts as hung too.
@@ -44,6 +45,10 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                     bench.loader = Loader::new(seed);
                 }
                 let (record, matrix) = match id.dtype {
+                    _ if !id.op.is_sparse() && id.op != Op::MultinomialCount => {
+                        (single, double) = (None, None);
+                        (bench.draw(registry.f32_kernels(), &id, &device, timed), None)
+                    }
                     Dtype::F32 => {
                         double = None;
                         bench.run(registry.f32_kernels(), &mut single, &id, &device, timed)
@@ -133,32 +138,67 @@ impl Workbench {
         info: &DeviceInfo,
         timed: bool,
     ) -> (Record, Option<MatrixInfo>) {
-        let kernel = kernels.named(id.op, &id.kernel, info.backend.platform());
-        let mut record = Record::new(id, info, kernel.is_some_and(Kernel::is_peer));
         let mut matrix = None;
-        let mut attempt = || {
-            let unknown = || (Status::Error, "the worker's registry lacks this kernel".to_owned());
-            let kernel = kernel.ok_or_else(unknown)?;
+        let record = record_of(kernels, id, info, |kernel, record| {
             current.take_if(|subject| !subject.is_for(id));
             let subject = match current {
                 Some(subject) => subject,
                 None => {
                     let subject =
                         current.insert(Subject::build(id, &mut self.loader, self.host_memory)?);
-                    matrix = Some(subject.problem.matrix().describe());
+                    matrix = subject.problem.matrix().map(|matrix| matrix.describe());
                     subject
                 }
             };
-            let device = match self.devices.entry(info.id.clone()) {
-                Entry::Occupied(open) => open.into_mut(),
-                Entry::Vacant(slot) => slot.insert(Device::open(info).map_err(|fault| {
-                    (Status::Error, format!("{} could not be opened: {fault}", info.id))
-                })?),
-            };
-            assay(kernel, subject, device, info, timed, &self.pulse, &mut record)
-        };
-        let (status, message) = attempt().err().unwrap_or((Status::Pass, String::new()));
-        record.conclude(status, message);
+            assay(kernel, subject, open(&mut self.devices, info)?, info, timed, &self.pulse, record)
+        });
         (record, matrix)
     }
+
+    fn draw(
+        &mut self,
+        kernels: &[Box<dyn Kernel<f32>>],
+        id: &CaseId,
+        info: &DeviceInfo,
+        timed: bool,
+    ) -> Record {
+        record_of(kernels, id, info, |kernel, record| {
+            draws::assay(
+                kernel,
+                open(&mut self.devices, info)?,
+                info,
+                self.loader.seed,
+                timed,
+                &self.pulse,
+                record,
+            )
+        })
+    }
+}
+
+fn record_of<T: Scalar>(
+    kernels: &[Box<dyn Kernel<T>>],
+    id: &CaseId,
+    info: &DeviceInfo,
+    attempt: impl FnOnce(&dyn Kernel<T>, &mut Record) -> Result<(), Ending>,
+) -> Record {
+    let kernel = kernels.named(id.op, &id.kernel, info.backend.platform());
+    let mut record = Record::new(id, info, kernel.is_some_and(Kernel::is_peer));
+    let (status, message) = match kernel {
+        Some(kernel) => attempt(kernel, &mut record).err().unwrap_or((Status::Pass, String::new())),
+        None => (Status::Error, "the worker's registry lacks this kernel".into()),
+    };
+    record.conclude(status, message);
+    record
+}
+
+fn open<'a>(
+    devices: &'a mut HashMap<String, Device>,
+    info: &DeviceInfo,
+) -> Result<&'a Device, Ending> {
+    let unopened = |fault| (Status::Error, format!("{} could not be opened: {fault}", info.id));
+    Ok(match devices.entry(info.id.clone()) {
+        Entry::Occupied(open) => open.into_mut(),
+        Entry::Vacant(slot) => slot.insert(Device::open(info).map_err(unopened)?),
+    })
 }

@@ -76,6 +76,39 @@ named_enum! {
         Spgemm = "spgemm",
         /// C = αA + βB, all in CSR.
         Spgeam = "spgeam",
+        /// 1 with probability `p`, else 0.
+        Bernoulli = "bernoulli",
+        /// Beta draws, of shapes `alpha` and `beta`.
+        Beta = "beta",
+        /// Gamma draws, of `shape` and `scale`.
+        Gamma = "gamma",
+        /// Exponential draws, of `rate`.
+        Exponential = "exponential",
+        /// Poisson draws, of mean `lambda`.
+        Poisson = "poisson",
+        /// Successes in `trials` of chance `p`.
+        Binomial = "binomial",
+        /// Laplace draws, of `loc` and `scale`.
+        Laplace = "laplace",
+        /// Chi-squared draws, with `df` degrees of freedom.
+        ChiSquared = "chi_squared",
+        /// Student's t draws, with `df` degrees of freedom.
+        StudentT = "student_t",
+        /// F draws, with `df1` and `df2` degrees of freedom.
+        F = "f",
+        /// Counts of `trials` choices by `weights`.
+        Multinomial = "multinomial",
+        /// Counts of given uniforms by the steps of a cdf.
+        MultinomialCount = "multinomial_count",
+    }
+}
+
+impl Op {
+    /// The operations on sparse matrices. The others are samplers.
+    pub const SPARSE: &[Self] = &[Self::Spmv, Self::Spmm, Self::Dsmm, Self::Spgemm, Self::Spgeam];
+
+    pub(crate) fn is_sparse(self) -> bool {
+        Self::SPARSE.contains(&self)
     }
 }
 

@@ -9,11 +9,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::{Group, Location};
+use super::{Group, Location, Size, Trial};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
-use crate::op::{MAX_WIDTH, Partner};
-use crate::spec::{Numbers, unknown};
+use crate::op::{AnyInput, MAX_WIDTH, Partner, SamplerInput};
+use crate::spec::{Dtype, Numbers, Op, unknown};
 
 const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
 const GROUP_KEYS: [&str; 17] = [
@@ -35,6 +35,10 @@ const GROUP_KEYS: [&str; 17] = [
     "timed",
     "sweep",
 ];
+const SAMPLER_KEYS: [&str; 8] =
+    ["why", "samplers", "kernels", "draws", "large_draws", "scan", "large_scan", "timed"];
+/// Draws for the battery and for the scan, at the small and the large size.
+const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
 /// The most matrices that one spec's braces may stand for.
 const MAX_EXPANSION: usize = 1000;
 /// The most values on any other axis.
@@ -76,11 +80,16 @@ struct RawGroup {
     #[serde(default)]
     timed: bool,
     sweep: Option<String>,
+    samplers: List<String>,
+    draws: Option<usize>,
+    large_draws: Option<usize>,
+    scan: Option<usize>,
+    large_scan: Option<usize>,
 }
 
 pub(super) struct SuiteFile {
     pub includes: Vec<Location>,
-    pub groups: Vec<Group>,
+    pub trials: Vec<Trial>,
 }
 
 impl SuiteFile {
@@ -88,7 +97,12 @@ impl SuiteFile {
         let source = Source { path, text, kernels };
         source.check_keys(&source.decode()?, &SUITE_KEYS)?;
         for keys in source.decode::<GroupKeys>()?.group {
-            source.check_keys(&keys, &GROUP_KEYS)?;
+            let is_like =
+                |key: &Spanned<String>| strsim::levenshtein(key.get_ref(), "samplers") <= 2;
+            source.check_keys(
+                &keys,
+                if keys.keys().any(is_like) { &SAMPLER_KEYS } else { &GROUP_KEYS },
+            )?;
         }
         let raw: RawSuite = source.decode()?;
         if raw.include.is_empty() && raw.group.is_empty() {
@@ -100,7 +114,12 @@ impl SuiteFile {
         };
         Ok(Self {
             includes: raw.include.iter().map(include).collect::<Result<_>>()?,
-            groups: raw.group.iter().map(|group| source.group(group)).collect::<Result<_>>()?,
+            trials: raw
+                .group
+                .iter()
+                .map(|group| source.trials(group))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
         })
     }
 }
@@ -175,11 +194,52 @@ impl Source<'_> {
         Ok(specs.map(|specs| specs.concat()))
     }
 
+    fn kernels(&self, raw: &RawGroup) -> Result<Option<Vec<String>>> {
+        self.list(&raw.kernels, |name| match self.kernels.contains(&name.as_str()) {
+            true => Ok(name.clone()),
+            false => Err(unknown("kernel", name, self.kernels.iter().copied())),
+        })
+    }
+
+    fn trials(&self, group: &Spanned<RawGroup>) -> Result<Vec<Trial>> {
+        let (raw, kernels) = (group.get_ref(), self.kernels(group.get_ref())?);
+        // A group that sets its own draws has no scan unless it sets that too.
+        let counts = |draws: Option<usize>, scan: Option<usize>, usual: [usize; 2]| {
+            [draws.unwrap_or(usual[0]), scan.unwrap_or(if draws.is_some() { 0 } else { usual[1] })]
+        };
+        let sizes = [
+            (Size::Small, counts(raw.draws, raw.scan, USUAL_DRAWS[0])),
+            (
+                Size::Large,
+                counts(raw.large_draws.or(raw.draws), raw.large_scan.or(raw.scan), USUAL_DRAWS[1]),
+            ),
+        ];
+        let of_samplers = self.list(&raw.samplers, |text| {
+            let mut trials = Vec::new();
+            for (spec, (size, [draws, scan])) in
+                expand_braces(text)?.iter().flat_map(|spec| sizes.map(|size| (spec, size)))
+            {
+                let input = AnyInput::Sampler(SamplerInput::new(spec.parse()?, draws, scan)?);
+                trials.push(Trial {
+                    input,
+                    dtype: Dtype::F32,
+                    timed: raw.timed,
+                    sweep: None,
+                    kernels: kernels.clone(),
+                    size: Some(size),
+                });
+            }
+            Ok(trials)
+        })?;
+        of_samplers.map_or_else(|| Ok(self.group(group)?.trials()), |trials| Ok(trials.concat()))
+    }
+
     fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
         let (span, raw) = (raw.span(), raw.get_ref());
         let matrices = self.matrices(&raw.matrices)?;
-        let mut group =
-            Group::of(matrices.ok_or_else(|| self.at(span, "this group needs `matrices`"))?);
+        let mut group = Group::of(
+            matrices.ok_or_else(|| self.at(span, "this group needs `matrices` or `samplers`"))?,
+        );
         group.large = self.matrices(&raw.large)?;
         group.timed = raw.timed || raw.sweep.is_some();
         group.sweep.clone_from(&raw.sweep);
@@ -187,14 +247,13 @@ impl Source<'_> {
         self.axis(&mut group.partners, &raw.partners, partner)?;
         group.large_partners = self.list(&raw.large_partners, partner)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
-        group.kernels =
-            self.list(&raw.kernels, |name| match self.kernels.contains(&name.as_str()) {
-                true => Ok(name.clone()),
-                false => Err(unknown("kernel", name, self.kernels.iter().copied())),
-            })?;
+        group.kernels = self.kernels(raw)?;
         group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers);
         group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers);
-        self.axis(&mut group.ops, &raw.ops, named)?;
+        self.axis(&mut group.ops, &raw.ops, |name| {
+            let op = Op::SPARSE.iter().find(|op| op.name() == name).copied();
+            op.ok_or_else(|| unknown("operation", name, Op::SPARSE.iter().map(|op| op.name())))
+        })?;
         self.axis(&mut group.dtypes, &raw.dtypes, named)?;
         self.axis(&mut group.values, &raw.values, named)?;
         self.axis(&mut group.alpha, &raw.alpha, finite)?;

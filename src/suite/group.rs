@@ -2,7 +2,7 @@
 
 use super::pairwise;
 use crate::matrix::MatrixSpec;
-use crate::op::{Bases, Input, Partner, ValueMode};
+use crate::op::{AnyInput, Bases, Input, Partner, ValueMode};
 use crate::spec::{Dtype, Numbers, Op, named_enum};
 
 named_enum! {
@@ -40,7 +40,7 @@ pub(crate) struct Group {
 /// One input in one scalar type. It is a case once a kernel is chosen for it.
 #[derive(Clone)]
 pub(crate) struct Trial {
-    pub input: Input,
+    pub input: AnyInput,
     pub dtype: Dtype,
     pub timed: bool,
     pub sweep: Option<String>,
@@ -55,7 +55,7 @@ impl Group {
         Self {
             matrices,
             large: None,
-            ops: Op::ALL.to_vec(),
+            ops: Op::SPARSE.to_vec(),
             kernels: None,
             dtypes: vec![Dtype::F32],
             values: vec![ValueMode::Exact],
@@ -85,9 +85,16 @@ impl Group {
         }
         let mut trials = Vec::new();
         for (matrices, partners, size) in lists {
-            let trial = |input, dtype, timed: bool| {
+            let trial = |input: Input, dtype, timed: bool| {
                 let sweep = self.sweep.clone().filter(|_| timed);
-                Trial { input, dtype, timed, sweep, kernels: self.kernels.clone(), size }
+                Trial {
+                    input: input.into(),
+                    dtype,
+                    timed,
+                    sweep,
+                    kernels: self.kernels.clone(),
+                    size,
+                }
             };
             for &op in &self.ops {
                 let partners =

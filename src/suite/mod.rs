@@ -25,14 +25,14 @@ fn builtin_names() -> impl Iterator<Item = &'static str> {
     BUILTIN.files().filter_map(|file| file.path().file_stem()?.to_str())
 }
 
-/// The groups of the named suites and of all that they include, each suite taken once.
+/// The trials of the named suites and of all that they include, each suite taken once.
 /// `kernels` are the names that a group may restrict itself to.
-pub(crate) fn load(names: &[String], kernels: &[&str]) -> Result<Vec<Group>> {
-    let mut loader = SuiteLoader { kernels, seen: HashSet::new(), groups: Vec::new() };
+pub(crate) fn load(names: &[String], kernels: &[&str]) -> Result<Vec<Trial>> {
+    let mut loader = SuiteLoader { kernels, seen: HashSet::new(), trials: Vec::new() };
     for name in names {
         loader.add(Location::find(name, Path::new(""))?)?;
     }
-    Ok(loader.groups)
+    Ok(loader.trials)
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -81,7 +81,7 @@ impl Location {
 struct SuiteLoader<'a> {
     kernels: &'a [&'a str],
     seen: HashSet<Location>,
-    groups: Vec<Group>,
+    trials: Vec<Trial>,
 }
 
 impl SuiteLoader<'_> {
@@ -96,7 +96,7 @@ impl SuiteLoader<'_> {
         let (path, text) = location.read()?;
         let suite = SuiteFile::parse(&path, &text, self.kernels)?;
         suite.includes.into_iter().try_for_each(|included| self.add(included))?;
-        self.groups.extend(suite.groups);
+        self.trials.extend(suite.trials);
         Ok(())
     }
 }

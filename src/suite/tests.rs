@@ -4,25 +4,24 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::op::Input;
+use crate::op::AnyInput;
 
-fn parse(text: &str) -> Result<Vec<Group>> {
-    SuiteFile::parse(Path::new("my.toml"), text, &["row", "merge_path"]).map(|suite| suite.groups)
+fn parse(text: &str) -> Result<Vec<Trial>> {
+    SuiteFile::parse(Path::new("my.toml"), text, &["row", "merge_path"]).map(|suite| suite.trials)
 }
 
 fn builtin_inputs(name: &str) -> BTreeSet<String> {
     let registry = crate::Registry::builtin();
     let kernels: Vec<&str> = registry.infos().iter().map(|kernel| kernel.name).collect();
-    let trials =
-        load(&[name.into()], &kernels).unwrap().into_iter().flat_map(|group| group.trials());
-    trials.map(|trial| format!("{} {}", trial.input.op, trial.input)).collect()
+    let trials = load(&[name.into()], &kernels).unwrap().into_iter();
+    trials.map(|trial| format!("{} {}", trial.input.op(), trial.input)).collect()
 }
 
 #[test]
 fn every_builtin_input_is_rebuilt_from_its_spelling() {
     for line in builtin_names().flat_map(builtin_inputs) {
         let (op, input) = line.split_once(' ').unwrap();
-        assert_eq!(Input::parse(op.parse().unwrap(), input).unwrap().to_string(), input);
+        assert_eq!(AnyInput::parse(op.parse().unwrap(), input).unwrap().to_string(), input);
     }
 }
 
@@ -37,8 +36,7 @@ fn all_includes_every_suite_but_quick() {
 #[test]
 fn every_matrix_also_runs_in_exact_integers_at_alpha_one_and_beta_zero() {
     let text = "[[group]]\nops = ['spmv']\nmatrices = ['identity:n={2, 3}']\nvalues = ['wide']\nbeta = [2]";
-    let inputs: Vec<_> =
-        parse(text).unwrap()[0].trials().iter().map(|trial| trial.input.to_string()).collect();
+    let inputs: Vec<_> = parse(text).unwrap().iter().map(|trial| trial.input.to_string()).collect();
     assert_eq!(
         inputs,
         [
@@ -81,11 +79,11 @@ fn suites_that_include_each_other_are_each_taken_once() {
     let folder = tempfile::tempdir().unwrap();
     for (name, other) in [("a.toml", "b.toml"), ("b.toml", "./a.toml")] {
         let text = format!(
-            "\u{feff}include = ['{other}']\r\n[[group]]\r\nmatrices = ['identity:n=1']\r\n"
+            "\u{feff}include = ['{other}']\r\n[[group]]\r\nops = ['spmv']\r\nmatrices = ['identity:n=1']\r\n"
         );
         std::fs::write(folder.path().join(name), text).unwrap();
     }
-    assert_eq!(load(&[folder.path().join("a.toml").display().to_string()], &[]).unwrap().len(), 2);
+    assert_eq!(load(&[folder.path().join("a.toml").display().to_string()], &[]).unwrap().len(), 4);
 }
 
 proptest! {

@@ -112,6 +112,12 @@ impl<'a> Bindings<'a> {
         self.numbers.insert(name, value);
     }
 
+    /// A 64-bit number, as its low and high words.
+    pub fn wide_number(&mut self, [low, high]: [&'static str; 2], value: u64) {
+        self.number(low, (value as u32).into());
+        self.number(high, ((value >> 32) as u32).into());
+    }
+
     pub fn count(&mut self, name: &'static str, value: usize) {
         self.number(name, value as f64);
     }

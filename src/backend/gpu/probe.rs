@@ -28,6 +28,7 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
         fused_fma: Some(fused != 0),
         timestamps,
         copy_bytes_per_s: Some(bandwidth),
+        uniforms_per_s: None,
     })
 }
 

@@ -21,12 +21,14 @@ pub(crate) struct Shader {
     path: &'static str,
     /// Tells apart two uses of one file in a record's pass times.
     role: Option<&'static str>,
+    /// A file to import, and the one that it stands in for.
+    substitute: Option<[&'static str; 2]>,
     declarations: Vec<(&'static str, String)>,
 }
 
 impl Shader {
     pub fn new(path: &'static str) -> Self {
-        Self { path, role: None, declarations: Vec::new() }
+        Self { path, role: None, substitute: None, declarations: Vec::new() }
     }
 
     /// A shader whose `alias Scalar` is `T`.
@@ -44,6 +46,10 @@ impl Shader {
         self.with(name, format!("{value}u"))
     }
 
+    pub fn importing(self, path: &'static str, in_place_of: &'static str) -> Self {
+        Self { substitute: Some([path, in_place_of]), ..self }
+    }
+
     pub fn labelled(self, role: &'static str) -> Self {
         Self { role: Some(role), ..self }
     }
@@ -57,6 +63,10 @@ impl Shader {
         let (mut paths, mut lines) = (vec![self.path], Vec::new());
         let mut next = 0;
         while let Some(&path) = paths.get(next) {
+            let path = self
+                .substitute
+                .filter(|[_, usual]| *usual == path)
+                .map_or(path, |[other, _]| other);
             let text = SHADERS.get_file(path).and_then(|file| file.contents_utf8());
             for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
                 match line.strip_prefix(IMPORT) {

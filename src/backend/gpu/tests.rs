@@ -79,8 +79,10 @@ fn every_shader_translates_to_msl_and_hlsl() {
     let paths =
         SHADERS.dirs().flat_map(|dir| dir.files()).map(|file| file.path().to_str().unwrap());
     let mut translated = 0;
-    for shader in
-        paths.map(Shader::new).filter(|shader| shader.source().unwrap().contains("@compute"))
+    for shader in paths
+        .map(Shader::new)
+        .filter(|shader| shader.source().unwrap().contains("@compute"))
+        .filter(|shader| !shader.label().starts_with("sample/by_"))
     {
         let packed = shader
             .clone()
@@ -88,7 +90,16 @@ fn every_shader_translates_to_msl_and_hlsl() {
             .source()
             .ok()
             .filter(|_| !shader.source().unwrap().contains("alias Quad"));
-        for source in [shader.source().unwrap()].into_iter().chain(packed) {
+        let wide = shader
+            .clone()
+            .importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl")
+            .source()
+            .ok();
+        for source in [shader.source().unwrap()]
+            .into_iter()
+            .chain(packed)
+            .chain(wide.filter(|source| source.contains("u64(")))
+        {
             let label = shader.label();
             let (module, info) =
                 validate(&source).unwrap_or_else(|error| panic!("{label}: {error}"));

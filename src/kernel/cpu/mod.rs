@@ -5,6 +5,7 @@ pub(super) mod pair_peers;
 mod path;
 pub(super) mod product;
 pub(super) mod product_peers;
+pub(super) mod sample;
 pub(super) mod spgeam;
 pub(super) mod spgemm;
 

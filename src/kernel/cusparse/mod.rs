@@ -12,7 +12,8 @@ use cudarc::cusparse::sys::{self, cudaDataType_t, cusparseIndexBase_t, cusparseI
 
 use super::Prepared;
 use super::builtin::Builtin;
-use crate::backend::{Cuda, CudaBuffer, Elapsed, Fault};
+use super::fastest::fastest;
+use crate::backend::{Cuda, CudaBuffer, Fault};
 use crate::matrix::Csr;
 use crate::op::Problem;
 use crate::scalar::Scalar;
@@ -128,30 +129,4 @@ fn describe_csr<T: Scalar>(
         },
         |raw| call!(cusparseDestroySpMat(raw)),
     )
-}
-
-/// The candidate with the least time per run, or the first one's fault if none can run.
-fn fastest<C>(
-    candidates: impl Iterator<Item = Result<C, Fault>>,
-    mut run: impl FnMut(&mut C, u32) -> Result<Elapsed, Fault>,
-) -> Result<C, Fault> {
-    const ROUNDS: usize = 5;
-    const ROUND_S: f64 = 2e-4;
-    let mut trial = |mut candidate: C| {
-        // The first run loads the algorithm's code.
-        run(&mut candidate, 1)?;
-        let mut best = run(&mut candidate, 1)?.seconds();
-        let batch = (ROUND_S / best).clamp(1.0, 8.0) as u32;
-        for _ in 0..ROUNDS {
-            best = best.min(run(&mut candidate, batch)?.seconds() / f64::from(batch));
-        }
-        Ok((best, candidate))
-    };
-    let trials = candidates.map(|candidate| candidate.and_then(&mut trial));
-    let winner = trials.reduce(|leader, next| match (&leader, &next) {
-        (Ok((leading, _)), Ok((seconds, _))) if seconds < leading => next,
-        (Err(_), Ok(_)) => next,
-        _ => leader,
-    });
-    winner.expect("every operation has an algorithm").map(|(_, candidate)| candidate)
 }

@@ -95,7 +95,15 @@ pub(super) fn run_after<T: Scalar>(
         })?;
         batches.push(batch);
     }
-    job.allocate_result(entries)?;
+    job.fill_result(entries, |job| fill(job, &batches, rounds))
+}
+
+/// The last batch is still in scratch, so it goes first.
+fn fill<T: Scalar>(
+    job: &mut ProductRun<'_, T>,
+    batches: &[Batch],
+    rounds: usize,
+) -> Result<(), Fault> {
     for (age, batch) in batches.iter().rev().enumerate() {
         if age > 0 {
             sort_and_count(job, batch, rounds)?;

@@ -29,36 +29,28 @@ impl Entries {
         let mut entries = Self::default();
         let mut lines = Lines::new(text, lines_before);
         while lines.advance() {
-            let Some(first) = lines.token() else { continue };
+            if lines.is_spent() {
+                continue;
+            }
             if entries.count == room {
                 let (declared, line) = (header.entries, header.line);
                 let cause = format!("more entries than the {declared} that line {line} declares");
                 return Err(lines.fault(cause));
             }
             entries.lines = lines.number() - lines_before;
-            entries.push(first, &mut lines, header).map_err(|cause| lines.fault(cause))?;
+            entries.push(&mut lines, header).map_err(|cause| lines.fault(cause))?;
         }
         entries.lines = lines.number() - lines_before;
         Ok(entries)
     }
 
     #[inline]
-    fn push<'a>(
-        &mut self,
-        first: &'a [u8],
-        lines: &mut Lines<'a>,
-        header: &Header,
-    ) -> Result<(), String> {
+    fn push(&mut self, lines: &mut Lines<'_>, header: &Header) -> Result<(), String> {
         let banner = header.banner;
-        let mut pending = Some(first);
-        let mut next = |what: &str| {
-            let missing = || format!("this entry has no {what}");
-            pending.take().or_else(|| lines.token()).ok_or_else(missing)
-        };
         let mut on_diagonal = false;
         if banner.layout == Layout::Coordinate {
-            let row = index(next("row")?, "row", header.rows)?;
-            let column = index(next("column")?, "column", header.cols)?;
+            let row = index(lines, "row", header.rows)?;
+            let column = index(lines, "column", header.cols)?;
             self.positions.push([row, column]);
             on_diagonal = row == column;
             if banner.symmetry != Symmetry::General && !on_diagonal {
@@ -66,13 +58,12 @@ impl Entries {
             }
         }
         if banner.field != Field::Pattern {
-            let token = next("value")?;
-            let value = real(token)?;
+            let value = number(lines, "value")?;
             if banner.field == Field::Complex {
-                real(next("imaginary part")?)?;
+                number(lines, "imaginary part")?;
             }
             if banner.field == Field::Integer && value.fract() != 0.0 {
-                return Err(format!("{} is not an integer, as the banner promises", quote(token)));
+                return Err(format!("{value} is not an integer, as the banner promises"));
             }
             if banner.symmetry == Symmetry::Skew && on_diagonal && value != 0.0 {
                 return Err("a skew-symmetric matrix has only zeros on its diagonal".into());
@@ -90,7 +81,29 @@ impl Entries {
 }
 
 #[inline]
-fn index(token: &[u8], what: &str, extent: usize) -> Result<u32, String> {
+fn number(lines: &mut Lines<'_>, what: &str) -> Result<f64, String> {
+    let finite = |text: &[u8]| {
+        fast_float2::parse_partial::<f64, _>(text).ok().filter(|(value, _)| value.is_finite())
+    };
+    lines.take(finite).map_or_else(|| real(required(lines, what)?), Ok)
+}
+
+fn required<'a>(lines: &mut Lines<'a>, what: &str) -> Result<&'a [u8], String> {
+    lines.token().ok_or_else(|| format!("this entry has no {what}"))
+}
+
+#[inline]
+fn index(lines: &mut Lines<'_>, what: &str, extent: usize) -> Result<u32, String> {
+    let in_range = |text: &[u8]| {
+        let digits = text.iter().take(9).take_while(|byte| byte.is_ascii_digit());
+        let (index, len) = digits
+            .fold((0, 0), |(sum, len), digit| (sum * 10 + usize::from(digit - b'0'), len + 1));
+        (1..=extent).contains(&index).then(|| (index as u32 - 1, len))
+    };
+    if let Some(index) = lines.take(in_range) {
+        return Ok(index);
+    }
+    let token = required(lines, what)?;
     match whole_number(token) {
         Some(0) => Err(format!("{what} 0: Matrix Market counts from 1")),
         Some(index) if index <= extent => Ok(index as u32 - 1),

@@ -129,6 +129,28 @@ impl<'a> Lines<'a> {
         (self.at > start).then(|| &self.text[start..self.at])
     }
 
+    /// Takes the next token if `parse` reads the whole of it. `parse` gets the text from there on,
+    /// and returns a value and its length, so the usual tokens are passed over only once.
+    #[inline]
+    pub fn take<V>(&mut self, parse: impl Fn(&[u8]) -> Option<(V, usize)>) -> Option<V> {
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
+        let (value, len) = parse(&self.text[self.at..])?;
+        self.text
+            .get(self.at + len)
+            .is_none_or(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'))
+            .then(|| {
+                self.at += len;
+                value
+            })
+    }
+
+    /// Whether the line has no more tokens.
+    #[inline]
+    pub fn is_spent(&mut self) -> bool {
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
+        self.text.get(self.at).is_none_or(|byte| ends_line(byte) || *byte == b'%')
+    }
+
     /// The line's next token, unless a comment starts there.
     #[inline]
     pub fn token(&mut self) -> Option<&'a [u8]> {
@@ -150,23 +172,11 @@ pub(super) fn quote(token: &[u8]) -> String {
 /// An index or a size. Numerical tools often write these as `3.0e+00`.
 #[inline]
 pub(super) fn whole_number(token: &[u8]) -> Option<usize> {
-    if token.len() <= 9 && token.iter().all(u8::is_ascii_digit) {
-        return Some(token.iter().fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0')));
-    }
     real(token).ok().filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|v| v as usize)
 }
 
-#[inline]
+/// Any number, with Fortran's `D` exponents and infinities.
 pub(super) fn real(token: &[u8]) -> Result<f64, String> {
-    match fast_float2::parse::<f64, _>(token) {
-        Ok(value) if value.is_finite() => Ok(value),
-        _ => unusual_real(token),
-    }
-}
-
-/// Fortran's `D` exponents, infinities, and tokens that are no number.
-#[cold]
-fn unusual_real(token: &[u8]) -> Result<f64, String> {
     match String::from_utf8_lossy(token).replace(['d', 'D'], "e").parse::<f64>() {
         Ok(value) if value.is_infinite() && token.iter().any(u8::is_ascii_digit) => {
             Err(format!("{} is too large for a 64-bit float", quote(token)))

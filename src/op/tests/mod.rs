@@ -12,7 +12,11 @@ fn spmv(input: &str) -> Problem<f32> {
 }
 
 fn verdict<T: Scalar>(problem: &Problem<T>, output: &Output<T>, drops_zeros: bool) -> Verdict {
-    problem.operation().judge(&problem.operation().reference().unwrap(), output, drops_zeros)
+    problem.operation().unwrap().judge(
+        &problem.operation().unwrap().reference().unwrap(),
+        output,
+        drops_zeros,
+    )
 }
 
 fn judge(problem: &Problem<f32>, got: &[f32]) -> Verdict {

@@ -107,7 +107,11 @@ fn mismatched_shapes_are_an_error_that_gives_both() {
 #[test]
 fn a_result_too_large_for_the_host_is_refused_by_its_true_size_and_not_by_its_products() {
     let refusal = |input| {
-        Problem::<f32>::generate(Op::Spgemm, input, 0).unwrap().operation().refusal(1 << 20)
+        Problem::<f32>::generate(Op::Spgemm, input, 0)
+            .unwrap()
+            .operation()
+            .unwrap()
+            .refusal(1 << 20)
     };
     assert_eq!(refusal("banded:n=100,half_width=20+same"), None);
     assert!(

@@ -1,0 +1,16 @@
+// The entry point of laws that need one word per draw: a thread makes four draws from one block,
+// with the law's `draw_quad`. A window starts at a multiple of four.
+
+// #import sample/stream.wgsl
+
+@group(0) @binding(2) var<storage, read_write> out: array<vec4<f32>>;
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid) {
+    let quad = workgroup_index(grid) * THREADS + grid.local;
+    if 4u * quad < window.count {
+        let first = draw_index(4u * quad);
+        begin(vec2((first.x >> 2u) | (first.y << 30u), first.y >> 2u));
+        out[quad] = draw_quad();
+    }
+}

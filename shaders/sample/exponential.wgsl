@@ -1,0 +1,13 @@
+// Exponential, by inversion.
+
+// #import sample/by_quads.wgsl
+
+struct Law {
+    scale: f32,
+}
+
+@group(0) @binding(1) var<uniform> law: Law;
+
+fn draw_quad() -> vec4<f32> {
+    return law.scale * unit_exponentials(next_uniforms());
+}

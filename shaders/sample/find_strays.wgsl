@@ -1,0 +1,31 @@
+// Counts the values that are not finite or not in the support, a thread per value. It reads their
+// bits, because a compiler may assume that floats are never NaN.
+
+// #import common/grid.wgsl
+
+struct Support {
+    lowest_value: f32,
+    highest_value: f32,
+    is_whole: u32,
+    values: u32,
+}
+
+@group(0) @binding(0) var<uniform> support: Support;
+@group(0) @binding(1) var<storage, read> out: array<u32>;
+// How many there are, and the bits of one.
+@group(0) @binding(2) var<storage, read_write> strays: array<atomic<u32>, 2>;
+
+@compute @workgroup_size(256)
+fn main(grid: Grid) {
+    let at = workgroup_index(grid) * 256u + grid.local;
+    if at >= support.values {
+        return;
+    }
+    let is_finite = (out[at] & 0x7f800000u) != 0x7f800000u;
+    let value = bitcast<f32>(select(0u, out[at], is_finite));
+    let is_inside = value >= support.lowest_value && value <= support.highest_value;
+    if !is_finite || !is_inside || (support.is_whole == 1u && value != floor(value)) {
+        atomicAdd(&strays[0], 1u);
+        atomicStore(&strays[1], out[at]);
+    }
+}

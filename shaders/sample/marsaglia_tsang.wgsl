@@ -1,0 +1,88 @@
+// Gamma variates by Marsaglia and Tsang's rejection method, and the normals that it starts from.
+//
+// One block gives two attempts, and more than 95% of attempts are accepted. A shape below 1 is
+// raised by 1, and the variate later scaled by U^(1/shape). That factor often underflows, so it is
+// kept as a logarithm until the law has combined its variates.
+
+// #import sample/stream.wgsl
+
+const MAX_BLOCKS = 16u;
+const LARGEST = 3.40282346e38f;
+const LOG_LARGEST = 88.7228;
+
+// Loops that ran out. The host fails the case if there are any.
+@group(0) @binding(4) var<storage, read_write> exhausted: atomic<u32>;
+
+// WGSL promises `sin` and `cos` only to 2^-11. These hold to an ULP within an eighth of a turn.
+fn cos_and_sin(angle: f32) -> vec2<f32> {
+    let square = angle * angle;
+    let tails = vec2(1.0 / 40320.0, 1.0 / 362880.0) * square - vec2(1.0 / 720.0, 1.0 / 5040.0);
+    let sums = 1.0 + square * (square * (vec2(1.0 / 24.0, 1.0 / 120.0) + square * tails) - vec2(1.0 / 2.0, 1.0 / 6.0));
+    return vec2(sums.x, angle * sums.y);
+}
+
+// Two independent normals, by Box and Muller. Three bits of the word reflect one octant to all eight.
+fn normals(exponential: f32, word: u32) -> vec2<f32> {
+    let octant = cos_and_sin((f32(word >> 3u) + 0.5) * (0.7853981633974483 / 536870912.0));
+    let quadrant = select(octant, octant.yx, (word & 4u) != 0u);
+    return sqrt(2.0 * exponential) * select(quadrant, -quadrant, (vec2(word) & vec2(1u, 2u)) != vec2(0u));
+}
+
+// log(1 + y) less its first three terms. The textbook test subtracts those, and cancels in f32.
+fn log_remainder(y: vec2<f32>) -> vec2<f32> {
+    let late = 1.0 / 8.0 - y * (1.0 / 9.0 - y * (1.0 / 10.0 - y * (1.0 / 11.0 - y / 12.0)));
+    let series = -(y * y) * (y * y) * (1.0 / 4.0 - y * (1.0 / 5.0 - y * (1.0 / 6.0 - y * (1.0 / 7.0 - y * late))));
+    let direct = log(max(1.0 + y, vec2(1e-30))) - y * (1.0 - y * (0.5 - y / 3.0));
+    return select(direct, series, abs(y) < vec2(0.25));
+}
+
+// For a shape of at least 1.
+fn plain_gamma(shape: f32) -> f32 {
+    let d = shape - 1.0 / 3.0;
+    let c = inverseSqrt(9.0 * d);
+    for (var block = 0u; block < MAX_BLOCKS; block += 1u) {
+        let words = next_block();
+        let uniforms = coarse_uniforms(words);
+        let ys = c * normals(unit_exponentials(uniforms).x, words.y);
+        let accepts = (ys > vec2(-1.0)) & (uniforms.below.zw < exp(3.0 * d * log_remainder(ys)));
+        if any(accepts) {
+            // d * (1 + y)^3, without first rounding 1 + y where y is small.
+            let y = select(ys.y, ys.x, accepts.x);
+            return select(d + d * (y * (3.0 + y * (3.0 + y))), d * (1.0 + y) * (1.0 + y) * (1.0 + y), y < -0.25);
+        }
+    }
+    atomicAdd(&exhausted, 1u);
+    return d;
+}
+
+// base * exp(log_factor)
+struct Gamma {
+    base: f32,
+    log_factor: f32,
+}
+
+// `exponential` is used only where the shape is below 1.
+fn gamma(shape: f32, exponential: f32) -> Gamma {
+    return Gamma(plain_gamma(select(shape, shape + 1.0, shape < 1.0)), select(0.0, -exponential / shape, shape < 1.0));
+}
+
+// Four exponentials for `gamma`, drawn only if the smallest shape will use one.
+fn exponentials_for(shape: f32) -> vec4<f32> {
+    if shape < 1.0 {
+        return unit_exponentials(next_uniforms());
+    }
+    return vec4(0.0);
+}
+
+// value * exp(log_factor), stopping at the largest f32. WGSL leaves overflow undefined.
+fn rescale(value: f32, log_factor: f32) -> f32 {
+    if log_factor == 0.0 {
+        return value;
+    }
+    if log_factor > 0.0 && log(abs(value)) + log_factor > LOG_LARGEST - 1e-4 {
+        return sign(value) * LARGEST;
+    }
+    let half_factor = exp(0.5 * log_factor);
+    // The clamp keeps a compiler from squaring the factor first, which may overflow.
+    return clamp(value * half_factor, -LARGEST, LARGEST) * half_factor;
+}

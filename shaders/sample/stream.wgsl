@@ -1,0 +1,91 @@
+// The random words of one draw, and uniform and exponential variates from them.
+//
+// The key is the seed. The counter is the draw's 64-bit index, the number of blocks that the draw
+// has used, and whether the block refines the one before. So a draw depends on nothing but the seed,
+// the parameters and its index. Laws that need one word per draw index quads of draws instead.
+
+// #import common/grid.wgsl
+// #import sample/philox.wgsl
+
+const THREADS = 256u;
+// For testing: a draw's first three blocks, and every refinement, hold only the words 0 and
+// 0xffffffff, in the combination that the index's bits spell.
+const EXTREME = false;
+
+// Rust twin: `Window`.
+struct Window {
+    seed_low: u32,
+    seed_high: u32,
+    first_low: u32,
+    first_high: u32,
+    count: u32,
+}
+
+@group(0) @binding(0) var<uniform> window: Window;
+
+var<private> index: vec2<u32>;
+var<private> blocks_used: u32;
+
+fn begin(draw: vec2<u32>) {
+    index = draw;
+    blocks_used = 0u;
+}
+
+// The index of the window's draw number `offset`.
+fn draw_index(offset: u32) -> vec2<u32> {
+    let low = window.first_low + offset;
+    return vec2(low, window.first_high + u32(low < offset));
+}
+
+fn block_at(block: u32, refines: u32) -> vec4<u32> {
+    if EXTREME && (block < 3u || refines == 1u) {
+        let bits = vec4(index.x >> (4u * select(block, 3u, refines == 1u))) & vec4(1u, 2u, 4u, 8u);
+        return select(vec4(0u), vec4(0xffffffffu), bits != vec4(0u));
+    }
+    return philox(vec4(index, block, refines), vec2(window.seed_low, window.seed_high));
+}
+
+fn next_block() -> vec4<u32> {
+    blocks_used += 1u;
+    return block_at(blocks_used - 1u, 0u);
+}
+
+// 32 more low bits for each word of the last block.
+fn refinement() -> vec4<u32> {
+    return block_at(blocks_used - 1u, 1u);
+}
+
+const WORD_WEIGHT = 1.0 / 4294967296.0;
+
+// Points in (0, 1) by their distances from both ends, so that f32 resolves either tail.
+struct Uniforms {
+    below: vec4<f32>,
+    above: vec4<f32>,
+    // Bit 0 is a fair coin, independent of the point.
+    coins: vec4<u32>,
+}
+
+fn coarse_uniforms(words: vec4<u32>) -> Uniforms {
+    return Uniforms((vec4<f32>(words) + 0.5) * WORD_WEIGHT, (vec4<f32>(~words) + 0.5) * WORD_WEIGHT, words);
+}
+
+// Within 2^-20 of an end a word has few significant bits, so there the point is refined to 2^-64.
+fn next_uniforms() -> Uniforms {
+    let words = next_block();
+    var uniforms = coarse_uniforms(words);
+    let is_coarse = words + 4096u < vec4(8192u);
+    if any(is_coarse) {
+        let fine = coarse_uniforms(refinement());
+        uniforms.below = select(uniforms.below, (vec4<f32>(words) + fine.below) * WORD_WEIGHT, is_coarse);
+        uniforms.above = select(uniforms.above, (vec4<f32>(~words) + fine.above) * WORD_WEIGHT, is_coarse);
+        uniforms.coins = select(words, fine.coins, is_coarse);
+    }
+    return uniforms;
+}
+
+// -log(1 - u). Near 1, `log` has a large relative error, so there a series takes over.
+fn unit_exponentials(uniforms: Uniforms) -> vec4<f32> {
+    let u = uniforms.below;
+    let series = u * (1.0 + u * (1.0 / 2.0 + u * (1.0 / 3.0 + u * (1.0 / 4.0 + u * (1.0 / 5.0 + u / 6.0)))));
+    return select(-log(uniforms.above), series, u < vec4(1.0 / 16.0));
+}

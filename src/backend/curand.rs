@@ -1,0 +1,64 @@
+//! cuRAND's generators.
+
+use cudarc::curand::result::{self, CurandError};
+use cudarc::curand::sys::{self, curandRngType_t};
+
+use super::{CudaBuffer, Fault};
+
+impl From<CurandError> for Fault {
+    fn from(error: CurandError) -> Self {
+        Self::Failed(format!("cuRAND: {:?}", error.0))
+    }
+}
+
+/// A generator on the default stream.
+pub(crate) struct Curand {
+    raw: sys::curandGenerator_t,
+    pub kind: curandRngType_t,
+}
+
+impl Curand {
+    /// Its default generator and its Philox, of which either may be the faster.
+    pub fn candidates() -> impl Iterator<Item = Result<Self, Fault>> {
+        let kinds = [
+            curandRngType_t::CURAND_RNG_PSEUDO_XORWOW,
+            curandRngType_t::CURAND_RNG_PSEUDO_PHILOX4_32_10,
+        ];
+        // SAFETY: this only tries to load NVIDIA's own library.
+        let is_present = unsafe { sys::is_culib_present() };
+        kinds.into_iter().map(move |kind| match is_present {
+            true => Ok(Self { raw: result::create_generator_kind(kind)?, kind }),
+            false => {
+                Err(Fault::Unsupported("cuRAND (libcurand) is not on the library path".into()))
+            }
+        })
+    }
+
+    /// Goes to the start of a seed's stream.
+    pub fn restart(&self, seed: u64) -> Result<(), Fault> {
+        // SAFETY: the generator is live.
+        Ok(unsafe {
+            result::set_seed(self.raw, seed).and_then(|()| result::set_offset(self.raw, 0))
+        }?)
+    }
+
+    pub fn fill_with_uniforms(&self, out: &CudaBuffer) -> Result<(), Fault> {
+        // SAFETY: the generator is live, and the buffer holds this many words.
+        Ok(unsafe { result::generate::uniform_f32(self.raw, out.pointer().cast(), out.words()) }?)
+    }
+
+    /// As `u32`s.
+    pub fn fill_with_poisson(&self, out: &CudaBuffer, lambda: f64) -> Result<(), Fault> {
+        // SAFETY: the generator is live, and the buffer holds this many words.
+        Ok(unsafe {
+            result::generate::poisson_u32(self.raw, out.pointer().cast(), out.words(), lambda)
+        }?)
+    }
+}
+
+impl Drop for Curand {
+    fn drop(&mut self) {
+        // SAFETY: the generator is destroyed only here.
+        let _ = unsafe { result::destroy_generator(self.raw) };
+    }
+}

@@ -1,0 +1,111 @@
+//! `kernel-assay sample`
+
+use std::io::{self, BufWriter, Write};
+
+use super::{Exit, warn};
+use crate::backend::{Device, Fault, Selector};
+use crate::error::{Error, Result, ensure};
+use crate::kernel::{Kernel, Registry};
+use crate::op::{Problem, Sampler, Window};
+use crate::record::{DeviceInfo, DeviceKind};
+use crate::run;
+use crate::spec::{Limits, Op, Platform, Value};
+
+/// Draws are made this many at a time at first, so that a reader need not wait for a full window.
+const FIRST_DRAWS: usize = 1 << 12;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A law, such as poisson:lambda=30 or multinomial:weights=1_0_2,trials=10
+    #[arg(value_name = "SPEC")]
+    sampler: Sampler,
+    /// How many draws to print, one per line
+    #[arg(long, value_name = "N", value_parser = <usize as Value>::parse)]
+    count: usize,
+    /// The stream to draw from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The backend or adapter to draw on [default: a GPU, else a software adapter, else cpu]
+    #[arg(long)]
+    backend: Option<Selector>,
+    /// `default` opens adapters with WebGPU's default limits and no optional features
+    #[arg(long, value_name = "native|default", default_value = "native")]
+    limits: Limits,
+}
+
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
+    let op = arguments.sampler.op();
+    ensure!(
+        op != Op::MultinomialCount,
+        "{op} sorts uniforms that it is given; `multinomial` draws its own"
+    );
+    let selectors = arguments.backend.as_slice();
+    let found = run::survey(
+        |backend| selectors.iter().all(|selector| selector.backend == backend),
+        arguments.limits,
+    )?;
+    let kernel_on = |info: &DeviceInfo| {
+        registry
+            .f32_kernels()
+            .iter()
+            .find(|kernel| (kernel.op(), kernel.platform()) == (op, info.backend.platform()))
+    };
+    let devices = run::usable_devices(&found, selectors, &[]);
+    let candidates = devices.iter().filter_map(|info| Some((info, kernel_on(info)?)));
+    let (info, kernel) = candidates
+        .min_by_key(|(info, _)| {
+            (info.backend.platform() != Platform::Wgpu, info.kind != DeviceKind::Gpu)
+        })
+        .ok_or_else(|| {
+            Error::Invalid(format!("no usable device of that backend has a {op} sampler"))
+        })?;
+    if selectors.is_empty() && kernel.is_peer() {
+        warn(format!("There is no usable wgpu adapter, so these draws are {}'s.", kernel.name()));
+    }
+    match print_draws(arguments, kernel.as_ref(), info) {
+        Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+            warn(format!("error: {error}"))
+        }
+        Ok(_) => return Ok(Exit::Success),
+        Err(fault) => warn(format!("error: {} on {}: {fault}", kernel.name(), info.id)),
+    }
+    Ok(Exit::Failure)
+}
+
+fn print_draws(
+    arguments: &Arguments,
+    kernel: &dyn Kernel<f32>,
+    info: &DeviceInfo,
+) -> Result<io::Result<()>, Fault> {
+    let (device, problem, width) = (
+        Device::open(info)?,
+        Problem::Sample(arguments.sampler.clone()),
+        arguments.sampler.width(),
+    );
+    let mut job = kernel.prepare(&device, &problem)?;
+    let (mut out, mut written) = (BufWriter::new(io::stdout().lock()), Ok(()));
+    let head = Window::new(arguments.seed, arguments.count.min(FIRST_DRAWS));
+    for window in
+        [head, Window { first: head.count as u64, count: arguments.count - head.count, ..head }]
+    {
+        if written.is_ok() {
+            run::stream_draws(job.as_mut(), window, width, &mut |values| {
+                written = write_lines(&mut out, &values, width);
+                written.is_ok()
+            })?;
+        }
+    }
+    Ok(written)
+}
+
+/// The shortest text that reads back as the same `f32`. A multinomial's counts share a line.
+fn write_lines(out: &mut impl Write, values: &[f32], width: usize) -> io::Result<()> {
+    for (index, value) in values.iter().enumerate() {
+        let end = if (index + 1) % width == 0 { '\n' } else { ' ' };
+        match *value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+            true => write!(out, "{value}{end}")?,
+            false => write!(out, "{value:e}{end}")?,
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,13 @@
+//! Parameters, exact laws, and goodness-of-fit tests.
+
+pub(crate) mod battery;
+mod cdf;
+mod law;
+mod multinomial;
+mod special;
+
+pub use battery::{Battery, Findings, LEVEL};
+pub use cdf::Cdf;
+pub(crate) use law::Support;
+pub use law::{Family, Law};
+pub use multinomial::Multinomial;

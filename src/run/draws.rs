@@ -1,0 +1,155 @@
+//! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
+
+use super::case::{Ending, Watchdog, time};
+use crate::backend::{Device, Fault};
+use crate::distribution::battery::exact_check;
+use crate::kernel::{Job, Kernel, SamplerJob};
+use crate::op::{Output, Problem, SamplerInput, Window};
+use crate::record::{DeviceInfo, Fit, Record, Status, TestResult, Timing};
+
+/// The seeds on either side each give this share of the draws. Between them they show a stream
+/// that is another's shifted, whichever way.
+const OTHER_SEED_SHARE: usize = 8;
+const REPEATED_DRAWS: usize = 1 << 14;
+
+fn sampler_job<'a>(job: &'a mut dyn Job<f32>) -> Result<&'a mut dyn SamplerJob, Fault> {
+    job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
+}
+
+/// Hands over a window's values in order, a part at a time, for as long as `take` wants more.
+pub(crate) fn stream_draws(
+    job: &mut dyn Job<f32>,
+    window: Window,
+    width: usize,
+    take: &mut dyn FnMut(Vec<f32>) -> bool,
+) -> Result<(), Fault> {
+    for part in window.split(sampler_job(job)?.largest_window()) {
+        sampler_job(job)?.seek(part)?;
+        job.reset(&[f32::NAN])?;
+        job.run(1)?;
+        match job.read_back()? {
+            Output::Dense(values) if values.len() == part.count * width => {
+                if !take(values) {
+                    break;
+                }
+            }
+            _ => {
+                return Err(Fault::Failed(format!(
+                    "asked for {} draws, it gave another number",
+                    part.count
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Fills in `record`'s findings, and returns how the case ended unless it passed.
+pub(super) fn assay(
+    kernel: &dyn Kernel<f32>,
+    device: &Device,
+    info: &DeviceInfo,
+    seed: u64,
+    timed: bool,
+    watchdog: &dyn Watchdog,
+    record: &mut Record,
+) -> Result<(), Ending> {
+    let input = SamplerInput::parse(record.op, &record.input)
+        .map_err(|error| (Status::Error, error.to_string()))?;
+    let (problem, width) = (Problem::Sample(input.sampler.clone()), input.sampler.width());
+    record.input_hash = Some(format!(
+        "{:016x}",
+        xxhash_rust::xxh3::xxh3_64_with_seed(record.input.as_bytes(), seed)
+    ));
+    device.take_upload_time();
+    watchdog.entering_kernel();
+    let mut job = kernel.prepare(device, &problem)?;
+    let (job, upload_s) = (job.as_mut(), device.take_upload_time());
+    record.variant = job.variant();
+    sampler_job(job)?.check_itself(seed)?;
+
+    let mut draw = |seed: u64, count: usize| {
+        let mut all = Vec::new();
+        stream_draws(job, Window::new(seed, count), width, &mut |values| {
+            watchdog.entering_kernel();
+            if all.is_empty() {
+                all = values
+            } else {
+                all.extend(values)
+            }
+            true
+        })
+        .map(|()| all)
+    };
+    let mut brief_hash =
+        || draw(seed, input.draws.min(REPEATED_DRAWS)).map(|values| Output::Dense(values).hash());
+    let hash = brief_hash()?;
+    (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
+    let before = draw(seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
+    let after = draw(seed.wrapping_add(1), input.draws / OTHER_SEED_SHARE)?;
+    let draws = draw(seed, input.draws)?;
+    if let Some(stray) = job.stray_write()? {
+        return Err((Status::Fail, stray));
+    }
+    watchdog.leaving_kernel();
+    let findings = input.sampler.judge(&draws, &[&before, &after]);
+    drop(draws);
+
+    let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
+    fit.tests.extend(scan(
+        sampler_job(job)?,
+        Window { seed, first: input.draws.next_multiple_of(4) as u64, count: input.scan },
+        watchdog,
+    )?);
+    if let Some(fault) = describe_failures(&fit.tests) {
+        return Err((Status::Fail, fault));
+    }
+    let first = Window::new(seed, input.draws).split(sampler_job(job)?.largest_window()).next();
+    if let Some(window) = first.filter(|_| timed) {
+        watchdog.entering_kernel();
+        sampler_job(job)?.seek(window)?;
+        let (samples, bytes) =
+            (window.count as f64, (window.count * width * size_of::<f32>()) as u64);
+        let complete = |timing: Timing| Timing {
+            upload_s,
+            bytes,
+            samples_per_s: Some(samples / timing.median_s),
+            ..timing
+        };
+        record.timing = time(job, device, info, watchdog)?.map(complete);
+    }
+    Ok(())
+}
+
+/// The search for rare strays, where the kernel can make it on its device.
+fn scan(
+    job: &mut dyn SamplerJob,
+    window: Window,
+    watchdog: &dyn Watchdog,
+) -> Result<Option<TestResult>, Fault> {
+    let (mut strays, mut detail) = (0, String::new());
+    for part in window.split(job.largest_window()) {
+        watchdog.entering_kernel();
+        let Some((count, example)) = job.scan(part)? else { return Ok(None) };
+        if count > 0 && strays == 0 {
+            detail = format!("one is {example:?}, among the draws from {}", part.first);
+        }
+        strays += count;
+    }
+    Ok((window.count > 0).then(|| TestResult {
+        detail,
+        ..exact_check("rare_event_scan", strays as usize, window.count)
+    }))
+}
+
+fn describe_failures(tests: &[TestResult]) -> Option<String> {
+    let failed: Vec<&TestResult> = tests.iter().filter(|test| !test.passed()).collect();
+    let (TestResult { name, statistic, p_value, level, draws, detail, .. }, rest) =
+        failed.split_first()?;
+    let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
+    let others = rest.iter().map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
+    let others = if rest.is_empty() { others } else { format!("; also failed: {others}") };
+    Some(format!(
+        "{name} is {statistic:.3e} over {draws} draws{detail}: p = {p_value:.1e}, below the level of {level:e}{others}"
+    ))
+}
