@@ -5,6 +5,7 @@ mod common;
 use std::collections::BTreeSet;
 
 use common::{Sandbox, fixture};
+use kernel_assay::{Op, Platform};
 use serde_json::json;
 
 const TINY_SUITE: &str = "[[group]]\nops = ['spmv']\nmatrices = ['ramp:rows=40']\ntimed = true\n";
@@ -86,6 +87,8 @@ fn bad_usage_and_bad_input_exit_with_two() {
         ("inspect bad.mtx", "bad.mtx:3:"),
         ("replay spgemm/row/f32/dense:rows=2,cols=3+same", "A is 2 x 3 and B is 2 x 3"),
         ("replay spgeam/row/f32/identity:n=1+tranposed", "did you mean `transposed`?"),
+        ("sample poisson:lambda=-1 --count 1", "lambda is from"),
+        ("sample multinomial_count:weights=1,trials=1 --count 1", "draws its own"),
         ("replay spmv/row", "not a case id"),
         ("replay spmv/rwo/f32/identity:n=1", "unknown spmv kernel `rwo`"),
     ] {
@@ -209,10 +212,9 @@ fn every_wgsl_kernel_passes_on_skewed_rows_at_both_limits_settings() {
         let kernels: BTreeSet<_> =
             passed.iter().map(|record| format!("{}/{}", record["op"], record["kernel"])).collect();
         let builtin = kernel_assay::Registry::builtin();
-        let expected = builtin
-            .f32_kernels()
-            .iter()
-            .filter(|kernel| kernel.platform() == kernel_assay::Platform::Wgpu);
+        let expected = builtin.f32_kernels().iter().filter(|kernel| {
+            kernel.platform() == Platform::Wgpu && Op::SPARSE.contains(&kernel.op())
+        });
         assert_eq!(kernels.len(), expected.count());
         assert!(
             others.iter().all(|record| record["message"] == "the device has no f64"),
@@ -266,4 +268,66 @@ fn threaded_kernels_join_a_row_that_spans_many_threads() {
         format!("{group}\nkernels = ['row', 'merge_path']\nbases = ['101']\nbeta = [0.5]"),
     );
     sandbox.run("suite long.toml --backend cpu").exits(0).says("18 passed, 0 failed");
+}
+
+#[test]
+fn sample_prints_a_draw_per_line_that_depends_on_the_seed_and_its_index_alone() {
+    let sandbox = Sandbox::new();
+    let sample = |arguments: &str| sandbox.run(&format!("sample {arguments}")).exits(0).stdout;
+    let many = sample("gamma:shape=0.5 --count 9001 --seed 3");
+    let draws: Vec<f32> = many.lines().map(|line| line.parse().unwrap()).collect();
+    let findings =
+        kernel_assay::Battery::new(&"gamma:shape=0.5".parse().unwrap()).judge(&draws, &[]);
+    assert_eq!((draws.len(), findings.failures().count()), (9001, 0));
+    assert!(many.starts_with(&sample("gamma:shape=0.5 --count 4099 --seed 3")));
+    assert!(!many.starts_with(&sample("gamma:shape=0.5 --count 9 --seed 4294967299")));
+    assert_eq!(sample("multinomial:weights=0_2_0,trials=5 --count 2"), "0 5 0\n0 5 0\n");
+    assert_eq!(sample("bernoulli:p=1 --count 0"), "");
+}
+
+#[test]
+fn a_sampler_run_writes_a_row_per_test_and_keeps_what_plots_need() {
+    let sandbox = Sandbox::new();
+    let specs = "['poisson:lambda=4', 'multinomial_count:weights=0_1_2,trials=9']";
+    sandbox.write(
+        "draws.toml",
+        format!("[[group]]\nsamplers = {specs}\ndraws = 20000\nscan = 1000\ntimed = true"),
+    );
+    sandbox.run("suite draws.toml --out run").exits(0);
+    let record =
+        sandbox.records("run").into_iter().find(|record| record["kernel"] == "rand_distr").unwrap();
+    assert_eq!(record["id"], "poisson/rand_distr/f32/poisson:lambda=4@draws=20000,scan=1000");
+    let picture = &record["fit"]["picture"];
+    assert_eq!(
+        picture["observed_counts"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|count| count.as_u64().unwrap())
+            .sum::<u64>(),
+        20_000
+    );
+    let middle = picture["quantile_levels"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .position(|level| level == 0.5)
+        .unwrap();
+    assert_eq!(
+        [&picture["observed_quantiles"][middle], &picture["expected_quantiles"][middle]],
+        [4.0, 4.0]
+    );
+    assert!(record["timing"]["samples_per_s"].as_f64().unwrap() > 0.0);
+    let table = sandbox.read("run/distributions.csv");
+    assert!(
+        table
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with("test,passed,statistic,p_value,level,draws,detectable,detail")
+    );
+    assert_eq!(
+        table.matches("poisson/rand_distr/").count(),
+        record["fit"]["tests"].as_array().unwrap().len()
+    );
 }

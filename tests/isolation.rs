@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use common::Sandbox;
 use kernel_assay::{
-    Device, Elapsed, Fault, Job, Kernel, Op, Output, Platform, Prepared, Problem, Product, Registry,
+    Device, Elapsed, Fault, Job, Kernel, Op, Output, Platform, Prepared, Problem, Product,
+    Registry, SamplerJob, Window,
 };
 use libtest_mimic::{Arguments, Trial};
 
@@ -110,6 +111,67 @@ impl Job<f32> for MisbehavingJob<'_> {
     }
 }
 
+/// A fair coin that takes no notice of the seed.
+struct DeafCoin(Option<Window>);
+
+impl Kernel<f32> for DeafCoin {
+    fn name(&self) -> &str {
+        "deaf"
+    }
+
+    fn op(&self) -> Op {
+        Op::Bernoulli
+    }
+
+    fn platform(&self) -> Platform {
+        Platform::Cpu
+    }
+
+    fn prepare<'a>(&self, _: &'a Device, _: &'a Problem<f32>) -> Prepared<'a, f32> {
+        Ok(Box::new(Self(None)))
+    }
+}
+
+impl Job<f32> for DeafCoin {
+    fn reset(&mut self, _: &[f32]) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn run(&mut self, _: u32) -> Result<Elapsed, Fault> {
+        Ok(Elapsed::NONE)
+    }
+
+    fn read_back(&mut self) -> Result<Output<f32>, Fault> {
+        let Window { first, count, .. } = self.0.unwrap();
+        let flip = |index: u64| (xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes()) & 1) as f32;
+        Ok(Output::Dense((first..).take(count).map(flip).collect()))
+    }
+
+    fn as_sampler(&mut self) -> Option<&mut dyn SamplerJob> {
+        Some(self)
+    }
+}
+
+impl SamplerJob for DeafCoin {
+    fn largest_window(&self) -> usize {
+        1000
+    }
+
+    fn seek(&mut self, window: Window) -> Result<(), Fault> {
+        self.0 = Some(window);
+        Ok(())
+    }
+}
+
+fn a_sampler_that_ignores_its_seed_fails_only_the_tests_between_seeds() {
+    let outcome =
+        sandbox().run("replay bernoulli/deaf/f32/bernoulli:p=0.5@draws=50000 --backend cpu");
+    outcome
+        .exits(1)
+        .says("other_seed_1 is 9.99")
+        .says("also failed: other_seed_2, shared_blocks\n");
+}
+
 fn kill_this_process() -> ! {
     let _ =
         std::process::Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
@@ -175,9 +237,9 @@ fn main() -> ExitCode {
     if std::env::var_os(ACT_AS_HARNESS).is_some() {
         let registry =
             KERNELS.into_iter().map(Misbehaving).fold(Registry::default(), Registry::with_f32);
-        return kernel_assay::main(&registry);
+        return kernel_assay::main(&registry.with_f32(DeafCoin(None)));
     }
-    let tests: [(&str, fn()); 12] = [
+    let tests: [(&str, fn()); 13] = [
         ("a_hung_worker_costs_one_case", || {
             _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
         }),
@@ -207,6 +269,10 @@ fn main() -> ExitCode {
         ("a_result_that_varies_is_marked", || {
             assert_eq!(costs_one_case("jitters", "pass", "", 0)["reproducible"], false)
         }),
+        (
+            "a_sampler_that_ignores_its_seed_fails",
+            a_sampler_that_ignores_its_seed_fails_only_the_tests_between_seeds,
+        ),
         ("finished_records_survive_a_killed_run", finished_records_survive_a_killed_run),
     ];
     let trial = |(name, test): (&str, fn())| {

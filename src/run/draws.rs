@@ -12,7 +12,7 @@ use crate::record::{DeviceInfo, Fit, Record, Status, TestResult, Timing};
 const OTHER_SEED_SHARE: usize = 8;
 const REPEATED_DRAWS: usize = 1 << 14;
 
-fn sampler_job<'a>(job: &'a mut dyn Job<f32>) -> Result<&'a mut dyn SamplerJob, Fault> {
+fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, Fault> {
     job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
 }
 

@@ -6,8 +6,8 @@ use crate::distribution::{Cdf, Law};
 
 /// Cells of equal probability, where the law has that many values.
 const BODY_CELLS: usize = 4096;
-/// Each tail is cut further, every half octave of probability down to 2^-44.
-const TAIL_CUTS: i32 = 64;
+/// Each tail is cut further, every half octave of probability down to 2^-56.
+const TAIL_CUTS: i32 = 88;
 /// How far rounding in a sampler may move a draw.
 const SLACK_ULPS: i32 = 4;
 /// Relative error of the cdf itself.

@@ -8,8 +8,10 @@ use crate::record::{Picture, TestResult};
 const MOST_BINS: f64 = 256.0;
 /// The least expected count in a bin, for the chi-squared law to hold as far out as the level.
 pub(super) const LEAST_EXPECTED: f64 = 100.0;
-/// Each tail is counted where about this many draws are expected, at most.
-const TAILS: [(&str, f64); 3] = [("tail", 1024.0), ("far_tail", 32.0), ("outliers", 1.0 / 1024.0)];
+/// Each tail is counted where about this many draws are expected, at most. In the last, a single
+/// draw fails.
+const TAILS: [(&str, f64); 4] =
+    [("tail", 1024.0), ("far_tail", 32.0), ("outliers", 1.0 / 1024.0), ("extremes", LEVEL / 10.0)];
 
 pub(super) fn tests(cells: &Cells, sample: &Sample<'_>) -> Vec<TestResult> {
     let (draws, n) = (sample.len(), sample.len() as f64);
