@@ -7,7 +7,12 @@ use super::{CudaBuffer, Fault};
 
 impl From<CurandError> for Fault {
     fn from(error: CurandError) -> Self {
-        Self::Failed(format!("cuRAND: {:?}", error.0))
+        match error.0 {
+            sys::curandStatus_t::CURAND_STATUS_OUT_OF_RANGE => {
+                Self::Unsupported("the parameter is past cuRAND's range".into())
+            }
+            status => Self::Failed(format!("cuRAND: {status:?}")),
+        }
     }
 }
 

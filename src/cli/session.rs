@@ -31,7 +31,7 @@ pub(super) struct RunFlags {
     /// Keep the cases whose whole id matches; `*` and `?` are wildcards. May be repeated
     #[arg(long, value_name = "GLOB")]
     filter: Vec<String>,
-    /// Seed of all generated matrices and values
+    /// Seed of all generated matrices, values and draws
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Folder for the reports [default: a new one under reports/]
@@ -43,7 +43,7 @@ pub(super) struct RunFlags {
     /// How long one step of a kernel may take
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_timeout)]
     timeout: Duration,
-    /// Size of the timed matrices [default: large on a GPU, small elsewhere]
+    /// Size of the timed matrices and the samples [default: large on a GPU, small elsewhere]
     #[arg(long, value_name = "small|large")]
     size: Option<Size>,
     /// `default` opens adapters with WebGPU's default limits and no optional features

@@ -41,6 +41,8 @@ const SAMPLER_KEYS: [&str; 8] =
 const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
 /// The most matrices that one spec's braces may stand for.
 const MAX_EXPANSION: usize = 1000;
+/// A timed group takes every combination of its lists.
+const MAX_TIMED: usize = 100_000;
 /// The most values on any other axis.
 const MAX_AXIS_LEN: usize = 64;
 
@@ -237,9 +239,10 @@ impl Source<'_> {
     fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
         let (span, raw) = (raw.span(), raw.get_ref());
         let matrices = self.matrices(&raw.matrices)?;
-        let mut group = Group::of(
-            matrices.ok_or_else(|| self.at(span, "this group needs `matrices` or `samplers`"))?,
-        );
+        let mut group =
+            Group::of(matrices.ok_or_else(|| {
+                self.at(span.clone(), "this group needs `matrices` or `samplers`")
+            })?);
         group.large = self.matrices(&raw.large)?;
         group.timed = raw.timed || raw.sweep.is_some();
         group.sweep.clone_from(&raw.sweep);
@@ -262,6 +265,11 @@ impl Source<'_> {
             ensure!(width <= MAX_WIDTH, "a width of {width} is past the limit of {MAX_WIDTH}");
             Ok(width)
         })?;
+        if group.timed && group.combinations() > MAX_TIMED {
+            return Err(
+                self.at(span, format!("a timed group may have at most {MAX_TIMED} combinations"))
+            );
+        }
         Ok(group)
     }
 }

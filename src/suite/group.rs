@@ -72,6 +72,21 @@ impl Group {
         }
     }
 
+    /// At most how many inputs one operation has, if every combination is taken.
+    pub fn combinations(&self) -> usize {
+        let matrices = self.matrices.len().max(self.large.as_ref().map_or(0, Vec::len));
+        let partners = self.partners.len().max(self.large_partners.as_ref().map_or(0, Vec::len));
+        let others = [
+            self.widths.len(),
+            self.values.len(),
+            self.dtypes.len(),
+            self.alpha.len(),
+            self.beta.len(),
+            self.bases.len(),
+        ];
+        others.into_iter().fold(matrices * partners, usize::saturating_mul)
+    }
+
     pub fn trials(&self) -> Vec<Trial> {
         let mut lists = vec![(&self.matrices, &self.partners, None)];
         if self.large.is_some() || self.large_partners.is_some() {

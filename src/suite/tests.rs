@@ -70,6 +70,16 @@ fn a_fault_gets_its_line_and_a_suggestion() {
             .to_string();
         assert!(error.starts_with("my.toml:3: ") && error.contains(cause), "{line}: {error}");
     }
+    let many = format!("{:?}", Vec::from_iter(1..=50));
+    let text = format!(
+        "[[group]]\nmatrices = ['identity:n=1']\ntimed = true\nwidths = {many}\nalpha = {many}\nbeta = {many}"
+    );
+    assert!(parse(&text).err().unwrap().to_string().contains("at most 100000 combinations"));
+    let error = parse("[[group]]\nsampler = ['poisson:lambda=1']").err().unwrap().to_string();
+    assert!(
+        error.starts_with("my.toml:2: unknown key `sampler`; did you mean `samplers`?"),
+        "{error}"
+    );
     let error = parse("\ninclude = ['quik']").err().unwrap().to_string();
     assert!(error.starts_with("my.toml:2: unknown suite `quik`; did you mean `quick`?"), "{error}");
 }

@@ -1,7 +1,7 @@
 //! Equal shares of the products, cut at row boundaries.
 
 use super::take_census;
-use super::workspace::Workspace;
+use super::workspace::{PORTABLE_THREADS, Workspace};
 use crate::backend::{Fault, Shader};
 use crate::kernel::pair_job::ProductRun;
 use crate::scalar::Scalar;
@@ -19,11 +19,15 @@ pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(
         .bindings
         .threads(&Shader::of::<T>("spgemm/partition_rows.wgsl"), shares + 1)?])?;
 
-    // One size serves every row, so it is the smallest that holds the longest.
+    // One size serves every row, so it is the smallest that holds the longest. A software adapter
+    // takes seconds to compile this shader, and gets the same size for every matrix.
     let largest = Workspace::largest_table::<T>(job.gpu()).threads;
-    let workspace = Workspace {
-        threads: (census.most_in_a_row as usize).div_ceil(4).next_power_of_two().clamp(32, largest),
+    let wanted = if job.gpu().is_software() {
+        PORTABLE_THREADS
+    } else {
+        (census.most_in_a_row as usize).div_ceil(4)
     };
+    let workspace = Workspace { threads: wanted.next_power_of_two().clamp(32, largest) };
     job.note_workers(|bindings, partition| {
         let (first_rows, products) =
             (bindings.read::<u32>("first_rows")?, operands.products_by_row());

@@ -11,7 +11,7 @@ const TABLE_THREADS: usize = 256;
 /// Links between products have 12 bits.
 const BITMAP_THREADS: usize = 512;
 /// What WebGPU's default limits allow.
-const PORTABLE_THREADS: usize = 128;
+pub(super) const PORTABLE_THREADS: usize = 128;
 
 #[derive(Clone, Copy)]
 pub(super) struct Workspace {
