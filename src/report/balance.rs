@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::console::{device_label, table, telling_settings};
 use super::units::duration;
 use crate::record::{Balance, Record, Results, RowStats, Timing};
-use crate::spec::{Dtype, Op, Schedule};
+use crate::spec::{Backend, Dtype, Op, Schedule};
 
 /// Smaller differences than this do not repeat from one run to the next.
 const MARGIN: f64 = 1.03;
@@ -136,13 +137,12 @@ pub(super) fn summary(results: &Results) -> String {
             .collect();
         let times = || points.iter().map(|point| point.merge.timing.median_s);
         let spread = times().fold(0.0, f64::max) / times().fold(f64::INFINITY, f64::min);
-        let (device, width) =
-            (super::console::device_label(record), super::console::telling_settings(&record.input));
+        let (device, width) = (device_label(record), telling_settings(&record.input));
         let sentence = format!(
             "{op} {dtype}{width} on {device}, {sweep}: {} Its time varies {spread:.2}x.",
             crossover(&findings)
         );
-        if record.software || record.backend == crate::spec::Backend::Cpu {
+        if record.software || record.backend == Backend::Cpu {
             return sentence;
         }
         let heading = [
@@ -157,7 +157,7 @@ pub(super) fn summary(results: &Results) -> String {
         ];
         let rows =
             [heading.map(String::from).to_vec()].into_iter().chain(points.iter().map(Point::cells));
-        format!("{sentence}\n{}", super::table(rows))
+        format!("{sentence}\n{}", table(rows))
     };
     let sections: Vec<String> = sweeps.into_iter().map(describe).collect();
     if sections.is_empty() {

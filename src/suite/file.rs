@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
+use super::braces::expand_braces;
 use super::{Group, Location, Size, Trial};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
@@ -39,8 +40,6 @@ const SAMPLER_KEYS: [&str; 8] =
     ["why", "samplers", "kernels", "draws", "large_draws", "scan", "large_scan", "timed"];
 /// Draws for the battery and for the scan, at the small and the large size.
 const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
-/// The most matrices that one spec's braces may stand for.
-const MAX_EXPANSION: usize = 1000;
 /// A timed group takes every combination of its lists.
 const MAX_TIMED: usize = 100_000;
 /// The most values on any other axis.
@@ -281,22 +280,4 @@ fn named<V: FromStr<Err = Error>>(name: &impl AsRef<str>) -> Result<V> {
 fn finite(value: &f64) -> Result<f64> {
     ensure!(value.is_finite(), "alpha and beta must be finite, not {value}");
     Ok(*value)
-}
-
-/// `dense:rows={1,2},cols=3` stands for `dense:rows=1,cols=3` and `dense:rows=2,cols=3`.
-fn expand_braces(text: &str) -> Result<Vec<String>> {
-    let (mut expanded, mut rest) = (vec![String::new()], text);
-    while let Some((before, inside)) = rest.split_once('{') {
-        let (choices, after) = inside
-            .split_once('}')
-            .ok_or_else(|| Error::Invalid(format!("`{text}` has no closing brace")))?;
-        let count = expanded.len() * choices.split(',').count();
-        ensure!(count <= MAX_EXPANSION, "one spec may stand for at most {MAX_EXPANSION} matrices");
-        let extend = |head: String| {
-            choices.split(',').map(move |choice| format!("{head}{before}{}", choice.trim()))
-        };
-        expanded = expanded.into_iter().flat_map(extend).collect();
-        rest = after;
-    }
-    Ok(expanded.into_iter().map(|head| head + rest).collect())
 }

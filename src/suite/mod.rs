@@ -1,5 +1,6 @@
 //! Suite files, and their expansion into inputs. docs/suites.md describes the format.
 
+mod braces;
 mod file;
 mod group;
 mod pairwise;

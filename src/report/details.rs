@@ -1,0 +1,62 @@
+//! One case in full, as `replay` prints it.
+
+use super::console::{cells, device_label, table};
+use super::units::{draw_rate, duration, rate};
+use crate::record::{Record, TestResult};
+
+/// Everything that one record holds.
+pub(crate) fn case_details(record: &Record) -> String {
+    let mut rows = vec![cells(["status", record.status.name()])];
+    let mut row =
+        |name: &str, value: Option<String>| rows.extend(value.map(|value| cells([name, &value])));
+    row("message", Some(record.message.clone()).filter(|message| !message.is_empty()));
+    row("variant", record.variant.clone());
+    row("input hash", record.input_hash.clone());
+    row("output hash", record.output_hash.clone());
+    row("output nnz", record.output_nnz.map(|nnz| nnz.to_string()));
+    row("reproducible", record.reproducible.map(|same| if same { "yes" } else { "no" }.into()));
+    if let Some(found) = &record.accuracy {
+        let counts = format!(
+            "{}: {} held to equality, {} unchecked, {} wrong",
+            found.elements, found.exact, found.unchecked, found.wrong
+        );
+        row("elements", Some(counts));
+        row("error / bound", Some(format!("{:.3e}", found.max_error_over_bound)));
+        row("ULPs", Some(format!("{:.3e}", found.max_ulps)));
+        row("normwise error", Some(format!("{:.3e}", found.normwise_error)));
+    }
+    for test in record.fit.iter().flat_map(|fit| &fit.tests) {
+        let (mark, TestResult { statistic, p_value, detectable, detail, .. }) =
+            (if test.passed() { "" } else { "FAILED " }, test);
+        row(
+            &test.name,
+            Some(format!(
+                "{mark}{statistic:.3e}, p = {p_value:.1e}, detects {detectable:.1e}  {detail}"
+            )),
+        );
+    }
+    if let Some(timing) = &record.timing {
+        row("samples", timing.samples_per_s.map(draw_rate));
+        let [median, low, high] = [timing.median_s, timing.low_s, timing.high_s].map(duration);
+        let method =
+            format!("{} samples of {}, {} clock", timing.samples, timing.batch, timing.clock);
+        row("time", Some(format!("{median} ({low} to {high}; {method})")));
+        timing
+            .passes
+            .iter()
+            .for_each(|pass| row(&format!("  {}", pass.name), Some(duration(pass.seconds))));
+        row("bandwidth", Some(rate(timing.bytes as f64 / timing.median_s)));
+        row("upload", Some(duration(timing.upload_s)));
+        row("analysis", Some(duration(timing.analysis_s)));
+        row("download", Some(duration(timing.download_s)));
+    }
+    if let Some(balance) = &record.balance {
+        let (workers, spread, idle) =
+            (balance.workers, balance.work_max_over_mean, 100.0 * balance.idle_lane_share);
+        row(
+            "balance",
+            Some(format!("{workers} workers, max/mean work {spread:.2}, {idle:.0}% of lanes idle")),
+        );
+    }
+    format!("{} on {}\n{}", record.id, device_label(record), table(rows))
+}
