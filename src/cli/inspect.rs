@@ -5,8 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Exit, say, say_json};
-use crate::error::Result;
+use crate::backend::describe_host;
+use crate::error::{Error, Result};
 use crate::matrix::MatrixSpec;
+use crate::op::past_memory;
 use crate::report::table;
 
 #[derive(clap::Args)]
@@ -27,6 +29,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     let spec = MatrixSpec::from_argument(&arguments.matrix, Path::new(""), arguments.pattern_only)?;
+    let needed = 16 * spec.planned_entries().unwrap_or(0) as u64;
+    if let Some(refusal) = past_memory(needed, describe_host().memory_bytes) {
+        return Err(Error::Invalid(format!("{spec}: {refusal}")));
+    }
     let matrix = spec.load(arguments.seed)?.into_csr()?;
     let (info, values) = (matrix.describe(), matrix.values());
     let magnitudes = || values.iter().map(|value| value.abs());

@@ -114,6 +114,11 @@ impl MatrixSpec {
             || self.spelling.starts_with("literal:")
     }
 
+    /// The most entries of a generated matrix. A file vouches for its own.
+    pub fn planned_entries(&self) -> Option<usize> {
+        if let Source::Generated(recipe) = &self.source { Some(recipe.max_entries) } else { None }
+    }
+
     /// The size before any transposition. This reads a file, and refuses
     /// one that a worker could not read again.
     pub fn size(&self, seed: u64) -> Result<MatrixSize> {

@@ -123,11 +123,12 @@ impl Input {
     }
 }
 
-pub(super) fn past_memory(needed: u64, host_memory: u64) -> Option<String> {
+pub(crate) fn past_memory(needed: u64, host_memory: u64) -> Option<String> {
     let [needed_gib, held_gib] =
         [needed, host_memory].map(|bytes| bytes as f64 / f64::from(1 << 30));
-    (needed > host_memory)
-        .then(|| format!("checking it needs about {needed_gib:.1} GiB, and the host's memory is {held_gib:.1} GiB"))
+    (needed > host_memory).then(|| {
+        format!("it needs about {needed_gib:.1} GiB, and the host's memory is {held_gib:.1} GiB")
+    })
 }
 
 pub(super) fn check_shapes(op: Op, a: MatrixSize, b: MatrixSize) -> Result<()> {

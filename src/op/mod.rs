@@ -23,7 +23,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use any_input::AnyInput;
 pub use counting::Counting;
-pub(crate) use input::{Bases, Input, MAX_WIDTH, Partner};
+pub(crate) use input::{Bases, Input, MAX_WIDTH, Partner, past_memory};
 pub use product::Product;
 pub(crate) use product::transpose_dense;
 pub(crate) use reference::Reference;

@@ -40,9 +40,8 @@ struct Operands<'a, T> {
     arithmetic: Arithmetic,
     /// Factors below this may be flushed, before or after alpha scales them.
     flush_below: f64,
-    has_flushable_factors: bool,
-    /// Alpha times a lone factor, which a kernel may form first.
-    largest_scaled_factor: f64,
+    /// Whether any factor may be flushed, or may overflow if a kernel scales it by alpha first.
+    has_extreme_factors: bool,
 }
 
 impl<'a, T: Scalar> Operands<'a, T> {
@@ -61,6 +60,8 @@ impl<'a, T: Scalar> Operands<'a, T> {
             flushed if flushed < arithmetic.smallest_normal => f64::INFINITY,
             scale => arithmetic.smallest_normal / scale.min(1.0),
         };
+        let may_overflow = alpha.abs() * a_range.1.max(x_range.1) > T::max_value().widen() / 4.0;
+        let has_extreme_factors = may_overflow || a_range.0.min(x_range.0) < flush_below;
         Self {
             product,
             x: widen(&product.x),
@@ -69,12 +70,7 @@ impl<'a, T: Scalar> Operands<'a, T> {
             beta,
             arithmetic,
             flush_below,
-            has_flushable_factors: a_range.0.min(x_range.0) < flush_below,
-            largest_scaled_factor: if alpha.abs() > 1.0 {
-                alpha.abs() * a_range.1.max(x_range.1)
-            } else {
-                0.0
-            },
+            has_extreme_factors,
         }
     }
 
@@ -100,13 +96,13 @@ impl<'a, T: Scalar> Operands<'a, T> {
         );
 
         let mut expectations = Vec::with_capacity(rows.len() * width);
-        let (mut sums, mut flushable) = (vec![0.0; width], vec![0.0; width]);
+        let (mut sums, mut extremes) = (vec![0.0; width], vec![Extremes::default(); width]);
         for (local, row) in rows.enumerate() {
-            self.sum_magnitudes(row, &mut sums, &mut flushable);
+            self.sum_magnitudes(row, &mut sums, &mut extremes);
             let growth = self.arithmetic.growth(a.span(row).len());
             for column in 0..width {
                 let old = old(row, column);
-                let magnitudes = self.scale_magnitudes(sums[column], flushable[column], old);
+                let magnitudes = self.scale_magnitudes(sums[column], extremes[column], old);
                 let value = self.alpha * by_sprs[(local, column)] + self.beta * old;
                 let both = [value, by_nalgebra[(local, column)]];
                 expectations.push(self.arithmetic.expect_of_both(both, growth, magnitudes, row)?);
@@ -115,29 +111,38 @@ impl<'a, T: Scalar> Operands<'a, T> {
         Ok(expectations)
     }
 
-    /// For each dense vector, the sum of |a·x| over one row, and the part that may be flushed.
-    fn sum_magnitudes(&self, row: usize, sums: &mut [f64], flushable: &mut [f64]) {
+    /// For each dense vector, the sum of |a·x| over one row, and what its factors put at risk.
+    fn sum_magnitudes(&self, row: usize, sums: &mut [f64], extremes: &mut [Extremes]) {
         let (a, width) = (&self.product.a, self.product.width);
         sums.fill(0.0);
-        flushable.fill(0.0);
+        extremes.fill(Extremes::default());
         for (&column, value) in a.row(row).iter().zip(&a.values()[a.span(row)]) {
             let (size, x) = (value.widen().abs(), &self.x[column as usize * width..][..width]);
             sums.iter_mut().zip(x).for_each(|(sum, x)| *sum += size * x.abs());
-            if self.has_flushable_factors {
-                let terms = flushable.iter_mut().zip(x);
-                let at_risk = terms.filter(|(_, x)| size.min(x.abs()) < self.flush_below);
-                at_risk.for_each(|(sum, x)| *sum += size * x.abs());
+            if self.has_extreme_factors {
+                for (extremes, x) in extremes.iter_mut().zip(x.iter().map(|x| x.abs())) {
+                    extremes.flushable +=
+                        if size.min(x) < self.flush_below { size * x } else { 0.0 };
+                    extremes.largest_factor = extremes.largest_factor.max(size.max(x));
+                }
             }
         }
     }
 
-    fn scale_magnitudes(&self, sum: f64, flushable: f64, old: f64) -> Magnitudes {
-        let kept = (self.beta * old).abs();
+    fn scale_magnitudes(&self, sum: f64, extremes: Extremes, old: f64) -> Magnitudes {
+        let (scale, kept) = (self.alpha.abs(), (self.beta * old).abs());
         let may_flush = self.beta.abs().min(old.abs()) < self.arithmetic.smallest_normal;
         Magnitudes {
-            total: self.alpha.abs() * sum + kept,
-            flushable: self.alpha.abs() * flushable + if may_flush { kept } else { 0.0 },
-            peak: if sum == 0.0 { 0.0 } else { sum.max(self.largest_scaled_factor) },
+            total: scale * sum + kept,
+            flushable: scale * extremes.flushable + if may_flush { kept } else { 0.0 },
+            peak: if scale > 1.0 { sum.max(scale * extremes.largest_factor) } else { sum },
         }
     }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extremes {
+    /// The sum of the terms with a factor that may be flushed.
+    flushable: f64,
+    largest_factor: f64,
 }

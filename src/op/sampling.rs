@@ -144,7 +144,13 @@ impl SamplerInput {
     }
 
     pub fn refusal(&self, host_memory: u64) -> Option<String> {
-        past_memory((self.draws * (12 * self.sampler.width() + 16)) as u64, host_memory)
+        let per_draw = match &self.sampler {
+            Sampler::Multinomial(law) if law.op() == Op::MultinomialCount => {
+                12 * law.trials() as usize + 40 * self.sampler.width()
+            }
+            sampler => 12 * sampler.width() + 16,
+        };
+        past_memory((self.draws * per_draw) as u64, host_memory)
     }
 }
 

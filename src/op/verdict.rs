@@ -13,11 +13,13 @@ pub(crate) struct Verdict {
     pub accuracy: Option<Accuracy>,
     /// The first thing that is wrong.
     pub fault: Option<String>,
+    /// Some elements are unchecked, and a result of zeros would satisfy all the others.
+    pub proves_nothing: bool,
 }
 
 impl Verdict {
     pub fn malformed(fault: String) -> Self {
-        Self { accuracy: None, fault: Some(fault) }
+        Self { accuracy: None, fault: Some(fault), proves_nothing: false }
     }
 }
 
@@ -25,6 +27,8 @@ impl Verdict {
 struct Tally {
     exact: u64,
     unchecked: u64,
+    /// Checked elements that are not simply zero.
+    telling: u64,
     wrong: u64,
     first_wrong: Option<usize>,
     over_bound: f64,
@@ -42,6 +46,8 @@ impl Tally {
         }
         self.exact += u64::from(expected.demand == Demand::Equal);
         self.unchecked += u64::from(expected.demand == Demand::Vacuous);
+        let is_plain_zero = expected.demand == Demand::Equal && expected.value == 0.0;
+        self.telling += u64::from(expected.demand != Demand::Vacuous && !is_plain_zero);
         self.magnitude = self.magnitude.max(expected.value.abs());
         // `min` also turns a NaN into the largest error.
         let error = (got.widen() - expected.value).abs().min(f64::MAX);
@@ -64,6 +70,7 @@ impl Tally {
         Self {
             exact: self.exact + later.exact,
             unchecked: self.unchecked + later.unchecked,
+            telling: self.telling + later.telling,
             wrong: self.wrong + later.wrong,
             first_wrong: self.first_wrong.or(later.first_wrong),
             over_bound: self.over_bound.max(later.over_bound),
@@ -135,7 +142,11 @@ impl Reference {
             max_ulps: tally.ulps.min(f64::MAX),
             normwise_error: normwise.min(f64::MAX),
         };
-        Verdict { accuracy: Some(accuracy), fault }
+        Verdict {
+            accuracy: Some(accuracy),
+            fault,
+            proves_nothing: tally.unchecked > 0 && tally.telling == 0,
+        }
     }
 }
 

@@ -138,6 +138,11 @@ pub(super) fn summary(results: &Results) -> String {
         let times = || points.iter().map(|point| point.merge.timing.median_s);
         let spread = times().fold(0.0, f64::max) / times().fold(f64::INFINITY, f64::min);
         let (device, width) = (device_label(record), telling_settings(&record.input));
+        if points.iter().all(|point| point.merge.balance.workers == 1) {
+            return format!(
+                "{op} {dtype}{width} on {device}, {sweep}: too small to split among workers; try `--size large`."
+            );
+        }
         let sentence = format!(
             "{op} {dtype}{width} on {device}, {sweep}: {} Its time varies {spread:.2}x.",
             crossover(&findings)

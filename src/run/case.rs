@@ -104,8 +104,15 @@ pub(super) fn assay<T: Scalar>(
     job.analyse()?;
 
     let drops_zeros = kernel.drops_zeros();
-    let mut examination =
-        Examination { job: job.as_mut(), subject, drops_zeros, watchdog, record, download_s: 0.0 };
+    let mut examination = Examination {
+        job: job.as_mut(),
+        subject,
+        drops_zeros,
+        watchdog,
+        record,
+        download_s: 0.0,
+        proves_nothing: false,
+    };
     for run in 0..CHECKED_RUNS {
         if let Some(fault) = examination.check_run(run)? {
             let (loop_len, longest_row) = (
@@ -115,17 +122,13 @@ pub(super) fn assay<T: Scalar>(
             return Err(weigh_loop_cap(fault, info.probes.loop_cap, loop_len, longest_row));
         }
     }
-    let download_s = examination.download_s;
+    let Examination { download_s, proves_nothing, .. } = examination;
     watchdog.entering_kernel();
     if let Some(stray) = job.stray_write()? {
         return Err((Status::Fail, stray));
     }
-    if record
-        .accuracy
-        .as_ref()
-        .is_some_and(|found| found.elements > 0 && found.unchecked == found.elements)
-    {
-        let reason = "no element could be checked: every sum may overflow or has a vacuous bound";
+    if proves_nothing {
+        let reason = "no sum could be checked: each may overflow or has a vacuous bound";
         return Err((Status::Skip, reason.into()));
     }
     if timed && let Some(timing) = time(job.as_mut(), device, info, watchdog)? {
@@ -145,6 +148,7 @@ struct Examination<'a, T> {
     watchdog: &'a dyn Watchdog,
     record: &'a mut Record,
     download_s: f64,
+    proves_nothing: bool,
 }
 
 impl<T: Scalar> Examination<'_, T> {
@@ -171,8 +175,9 @@ impl<T: Scalar> Examination<'_, T> {
                 return Ok(None);
             }
         }
-        let Verdict { accuracy, fault } =
+        let Verdict { accuracy, fault, proves_nothing } =
             operation_of(problem).judge(self.subject.reference()?, &output, self.drops_zeros);
+        self.proves_nothing = proves_nothing;
         let ratio =
             |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
         if fault.is_some() || ratio(&accuracy) > ratio(&self.record.accuracy) {

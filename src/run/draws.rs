@@ -95,12 +95,16 @@ pub(super) fn assay(
     let findings = input.sampler.judge(&draws, &[&before, &after]);
     drop(draws);
 
+    let beyond = Window { seed, first: input.draws.next_multiple_of(4) as u64, count: input.scan };
+    let scanned = scan(sampler_job(job)?, beyond, watchdog)?;
+    if input.scan > 0 && scanned.is_none() {
+        record.message = "not scanned: this sampler cannot search its draws on a device".into();
+    }
     let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
-    fit.tests.extend(scan(
-        sampler_job(job)?,
-        Window { seed, first: input.draws.next_multiple_of(4) as u64, count: input.scan },
-        watchdog,
-    )?);
+    fit.tests.extend(scanned);
+    if let Some(stray) = job.stray_write()? {
+        return Err((Status::Fail, stray));
+    }
     if let Some(fault) = describe_failures(&fit.tests) {
         return Err((Status::Fail, fault));
     }

@@ -184,11 +184,11 @@ fn record_of<T: Scalar>(
 ) -> Record {
     let kernel = kernels.named(id.op, &id.kernel, info.backend.platform());
     let mut record = Record::new(id, info, kernel.is_some_and(Kernel::is_peer));
-    let (status, message) = match kernel {
-        Some(kernel) => attempt(kernel, &mut record).err().unwrap_or((Status::Pass, String::new())),
-        None => (Status::Error, "the worker's registry lacks this kernel".into()),
-    };
-    record.conclude(status, message);
+    let missing = || Err((Status::Error, "the worker's registry lacks this kernel".into()));
+    match kernel.map_or_else(missing, |kernel| attempt(kernel, &mut record)) {
+        Ok(()) => record.status = Status::Pass,
+        Err((status, message)) => record.conclude(status, message),
+    }
     record
 }
 

@@ -1,5 +1,6 @@
 //! One suite file. Every fault in it is reported with its line.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
@@ -40,6 +41,7 @@ const SAMPLER_KEYS: [&str; 8] =
     ["why", "samplers", "kernels", "draws", "large_draws", "scan", "large_scan", "timed"];
 /// Draws for the battery and for the scan, at the small and the large size.
 const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
+const MAX_SPECS: usize = 5000;
 /// A timed group takes every combination of its lists.
 const MAX_TIMED: usize = 100_000;
 /// The most values on any other axis.
@@ -95,7 +97,7 @@ pub(super) struct SuiteFile {
 
 impl SuiteFile {
     pub fn parse(path: &Path, text: &str, kernels: &[&str]) -> Result<Self> {
-        let source = Source { path, text, kernels };
+        let source = Source { path, text, kernels, specs: Cell::new(0) };
         source.check_keys(&source.decode()?, &SUITE_KEYS)?;
         for keys in source.decode::<GroupKeys>()?.group {
             let is_like =
@@ -129,6 +131,7 @@ struct Source<'a> {
     path: &'a Path,
     text: &'a str,
     kernels: &'a [&'a str],
+    specs: Cell<usize>,
 }
 
 impl Source<'_> {
@@ -187,10 +190,20 @@ impl Source<'_> {
         Ok(())
     }
 
+    fn expand(&self, text: &str) -> Result<Vec<String>> {
+        let specs = expand_braces(text)?;
+        self.specs.update(|count| count + specs.len());
+        ensure!(
+            self.specs.get() <= MAX_SPECS,
+            "a suite file may stand for at most {MAX_SPECS} specs"
+        );
+        Ok(specs)
+    }
+
     fn matrices(&self, list: &List<String>) -> Result<Option<Vec<MatrixSpec>>> {
         let specs = self.list(list, |text| -> Result<Vec<_>> {
             let spec = |text: &String| MatrixSpec::from_argument(text, self.folder(), false);
-            expand_braces(text)?.iter().map(spec).collect()
+            self.expand(text)?.iter().map(spec).collect()
         })?;
         Ok(specs.map(|specs| specs.concat()))
     }
@@ -218,7 +231,7 @@ impl Source<'_> {
         let of_samplers = self.list(&raw.samplers, |text| {
             let mut trials = Vec::new();
             for (spec, (size, [draws, scan])) in
-                expand_braces(text)?.iter().flat_map(|spec| sizes.map(|size| (spec, size)))
+                self.expand(text)?.iter().flat_map(|spec| sizes.map(|size| (spec, size)))
             {
                 let input = AnyInput::Sampler(SamplerInput::new(spec.parse()?, draws, scan)?);
                 trials.push(Trial {

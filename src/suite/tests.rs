@@ -70,6 +70,9 @@ fn a_fault_gets_its_line_and_a_suggestion() {
             .to_string();
         assert!(error.starts_with("my.toml:3: ") && error.contains(cause), "{line}: {error}");
     }
+    let specs = format!("identity:n={{{}}}", vec!["1"; 1000].join(","));
+    let text = format!("[[group]]\nmatrices = {:?}", vec![specs; 6]);
+    assert!(parse(&text).err().unwrap().to_string().contains("at most 5000 specs"));
     let many = format!("{:?}", Vec::from_iter(1..=50));
     let text = format!(
         "[[group]]\nmatrices = ['identity:n=1']\ntimed = true\nwidths = {many}\nalpha = {many}\nbeta = {many}"

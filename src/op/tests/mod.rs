@@ -160,6 +160,22 @@ fn a_sum_that_may_overflow_is_counted_as_unchecked_and_its_neighbour_is_still_ju
 }
 
 #[test]
+fn a_factor_that_alpha_may_overflow_excuses_its_own_row_and_no_other() {
+    let problem = spmv("literal:cols=2,cells=1e38_._._1@values=given,alpha=4,x=0_1");
+    assert_eq!(judge(&problem, &[f32::NAN, 4.0]).fault, None);
+    assert!(fault(&problem, &[0.0, 0.0]).starts_with("y[1]"));
+}
+
+#[test]
+fn an_empty_row_beside_unchecked_ones_proves_nothing() {
+    assert!(judge(&spmv("literal:cols=1,cells=3e38_.@values=given,x=2"), &[0.0; 2]).proves_nothing);
+    assert!(
+        !judge(&spmv("literal:cols=1,cells=3e38_1@values=given,x=2"), &[0.0, 2.0]).proves_nothing
+    );
+    assert!(!judge(&spmv("empty:rows=2"), &[0.0; 2]).proves_nothing);
+}
+
+#[test]
 fn a_vacuous_bound_is_counted_as_unchecked_and_still_rejects_nonsense() {
     // A subnormal may be flushed, so 0 is as right as 1e-10.
     let problem = spmv("literal:cols=1,cells=1e-40@values=given,x=1e30");
