@@ -21,9 +21,9 @@ pub(crate) fn case_details(record: &Record) -> String {
             found.elements, found.exact, found.unchecked, found.wrong
         );
         row("elements", Some(counts));
-        row("error / bound", Some(format!("{:.3e}", found.max_error_over_bound)));
-        row("ULPs", Some(format!("{:.3e}", found.max_ulps)));
-        row("normwise error", Some(format!("{:.3e}", found.normwise_error)));
+        row("error / bound", Some(error(found.max_error_over_bound)));
+        row("ULPs", Some(error(found.max_ulps)));
+        row("normwise error", Some(error(found.normwise_error)));
     }
     for test in record.fit.iter().flat_map(|fit| &fit.tests) {
         let (mark, TestResult { statistic, p_value, detectable, detail, .. }) =
@@ -59,4 +59,9 @@ pub(crate) fn case_details(record: &Record) -> String {
         );
     }
     format!("{} on {}\n{}", record.id, device_label(record), table(rows))
+}
+
+/// Records hold an infinite error as the largest `f64`.
+fn error(size: f64) -> String {
+    if size == f64::MAX { "infinite".into() } else { format!("{size:.3e}") }
 }
