@@ -1,7 +1,8 @@
 //! Checks GPU kernels on every backend that a machine has, and times the ones that are right.
 //!
 //! Most people use the `kernel-assay` command. To put kernels of your own through it, implement
-//! [`Kernel`] and [`Job`], add them to a [`Registry`], and call [`main`] from your `main`.
+//! [`Kernel`] and [`Job`], add them to a [`Registry`], and call [`test_main`] from a test or
+//! [`main`] from your `main`. Code that does not share this crate's wgpu enters through [`host`].
 //!
 //! A kernel can also be run directly, with no worker process and no verdict:
 //!
@@ -31,6 +32,7 @@ mod spec;
 mod record;
 mod scalar;
 mod stream;
+mod text_file;
 
 mod distribution;
 mod matrix;
@@ -50,10 +52,10 @@ mod report;
 mod cli;
 
 pub use backend::{Cuda, Device, Elapsed, Fault, Gpu};
-pub use cli::main;
+pub use cli::{main, test_main};
 pub use distribution::{Battery, Cdf, Family, Findings, LEVEL, Law, Multinomial};
 pub use error::Error;
-pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob};
+pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob, host};
 pub use matrix::{Csr, Pattern, generate_matrix, read_matrix_market};
 pub use op::{
     Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,

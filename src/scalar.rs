@@ -27,6 +27,12 @@ pub trait Scalar:
 
     /// The same value as an `f64`.
     fn widen(self) -> f64;
+
+    /// The shortest decimal that rounds to this value: 0.01, not 0.009999999776.
+    fn as_typed(self) -> f64 {
+        let short = self.to_string().parse().ok().filter(|short| Self::from_f64(*short) == self);
+        short.unwrap_or(self.widen())
+    }
 }
 
 mod sealed {

@@ -6,6 +6,9 @@
 struct Support {
     lowest_value: f32,
     highest_value: f32,
+    // Whether the law itself overflows on each side, so that an infinity there is right.
+    may_be_lower: u32,
+    may_be_higher: u32,
     is_whole: u32,
     values: u32,
 }
@@ -19,6 +22,9 @@ struct Support {
 fn main(grid: Grid) {
     let at = workgroup_index(grid) * 256u + grid.local;
     if at >= support.values {
+        return;
+    }
+    if (out[at] == 0xff800000u && support.may_be_lower == 1u) || (out[at] == 0x7f800000u && support.may_be_higher == 1u) {
         return;
     }
     let is_finite = (out[at] & 0x7f800000u) != 0x7f800000u;

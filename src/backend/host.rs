@@ -13,7 +13,9 @@ pub(crate) fn describe_host() -> Host {
         .with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(wanted);
     let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+    let name = System::host_name().unwrap_or_default();
     Host {
+        id: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32),
         os: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.into()),
         arch: std::env::consts::ARCH.into(),
         cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).into(),

@@ -15,7 +15,7 @@ pub(crate) use curand::Curand;
 pub use gpu::Gpu;
 #[cfg(test)]
 pub(crate) use gpu::on_an_adapter;
-pub(crate) use gpu::{Bindings, Dispatch, Shader};
+pub(crate) use gpu::{Bindings, Constants, Dispatch, Program, Resource, Shader, embedded_shader};
 pub(crate) use host::describe_host;
 pub(crate) use selector::Selector;
 

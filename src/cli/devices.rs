@@ -8,6 +8,8 @@ use crate::run;
 use crate::spec::{Backend, Limits, Platform};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  kernel-assay devices --limits default --json")]
 pub(super) struct Arguments {
     /// Print JSON
     #[arg(long)]

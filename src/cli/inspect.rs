@@ -12,6 +12,9 @@ use crate::op::past_memory;
 use crate::report::table;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kernel-assay inspect web.mtx
+  kernel-assay inspect stencil:points=27,side=16 --json")]
 pub(super) struct Arguments {
     /// A Matrix Market file, plain or gzipped, or a spec such as rmat:scale=16,degree=16
     #[arg(value_name = "FILE|SPEC")]

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Exit;
-use super::session::{self, Detail, RunFlags};
-use crate::error::Result;
+use super::flags::RunFlags;
+use super::session::{self, Detail};
+use super::{Exit, Stop};
 use crate::kernel::Registry;
 use crate::matrix::MatrixSpec;
 use crate::op::{MAX_WIDTH, ValueMode};
@@ -12,6 +12,9 @@ use crate::spec::{Dtype, Op};
 use crate::suite::Group;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  kernel-assay matrix web.mtx --op spmv
+  kernel-assay matrix rmat:scale=16,degree=16 --widths 8,32 --kernels kernels.toml --with-builtin")]
 pub(super) struct Arguments {
     /// Matrix Market files, plain or gzipped, or specs such as rmat:scale=16,degree=16
     #[arg(required = true, value_name = "FILE|SPEC")]
@@ -30,7 +33,7 @@ pub(super) struct Arguments {
     flags: RunFlags,
 }
 
-pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
     let mut trials = Vec::new();
     for argument in &arguments.matrices {
         let spec = MatrixSpec::from_argument(argument, Path::new(""), arguments.pattern_only)?;
@@ -50,5 +53,5 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
             trials.extend(group.trials());
         }
     }
-    session::run(&arguments.flags, &trials, registry, Detail::Summary)
+    session::run(&arguments.flags, &trials, arguments.flags.lineup(registry)?, Detail::Summary)
 }

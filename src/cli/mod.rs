@@ -1,18 +1,27 @@
 //! The command line.
 
+mod agenda;
+mod compare;
 mod devices;
+mod flags;
+mod init;
 mod inspect;
 mod matrix;
 mod replay;
+mod report;
 mod sample;
+mod selftest;
 mod session;
 mod suite;
+mod testing;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+pub use testing::test_main;
 
+use crate::error::Error;
 use crate::kernel::Registry;
 
 /// Checks and times GPU kernels on every backend that this machine has
@@ -28,10 +37,13 @@ Examples:
   kernel-assay suite quick
   kernel-assay suite all --require vulkan --out results
   kernel-assay matrix web.mtx rmat:scale=16,degree=16 --op spmv
+  kernel-assay init spmv.wgsl --op spmv > kernels.toml
+  kernel-assay suite all --kernels kernels.toml
 
 Exit codes:
   0  all is well
-  1  a case failed, crashed, timed out or erred
+  1  a case failed, crashed, timed out, erred or passed unexpectedly; the run is incomplete;
+     one of your kernels had no case checked; or `compare` found a regression
   2  bad usage or input, or nothing selected
   3  a required backend is missing";
 
@@ -49,6 +61,17 @@ enum Command {
     Sample(sample::Arguments),
     /// Run one case again, in detail
     Replay(replay::Arguments),
+    /// Prove the checks against deliberately faulty kernels
+    Selftest(selftest::Arguments),
+    /// Print a starting manifest for your own shader
+    Init(init::Arguments),
+    /// Merge runs and shards, and render their reports again
+    Report(report::Arguments),
+    /// Show what changed between two runs, and fail on a regression
+    Compare(compare::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(kernel-assay completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +80,25 @@ enum Exit {
     Failure = 1,
     BadInput = 2,
     MissingBackend = 3,
+}
+
+/// Why a command did not do its work.
+struct Stop {
+    exit: Exit,
+    message: String,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self { exit: Exit::BadInput, message: error.to_string() }
+    }
+}
+
+impl Stop {
+    fn exit_code(self) -> ExitCode {
+        warn(format!("error: {}", self.message));
+        ExitCode::from(self.exit as u8)
+    }
 }
 
 /// Runs the command line with the kernels in `registry`.
@@ -68,23 +110,30 @@ pub fn main(registry: &Registry) -> ExitCode {
         return exit;
     }
     let outcome = match Cli::parse().command {
-        Command::Devices(arguments) => devices::run(&arguments),
+        Command::Devices(arguments) => devices::run(&arguments).map_err(Stop::from),
         Command::Suite(arguments) => suite::run(&arguments, registry),
         Command::Matrix(arguments) => matrix::run(&arguments, registry),
-        Command::Inspect(arguments) => inspect::run(&arguments),
-        Command::Sample(arguments) => sample::run(&arguments, registry),
+        Command::Inspect(arguments) => inspect::run(&arguments).map_err(Stop::from),
+        Command::Sample(arguments) => sample::run(&arguments, registry).map_err(Stop::from),
         Command::Replay(arguments) => replay::run(&arguments, registry),
+        Command::Selftest(arguments) => selftest::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kernel-assay", &mut script);
+            say(String::from_utf8_lossy(&script));
+            Ok(Exit::Success)
+        }
     };
-    let exit = outcome.unwrap_or_else(|error| {
-        warn(format!("error: {error}"));
-        Exit::BadInput
-    });
-    ExitCode::from(exit as u8)
+    outcome.map_or_else(Stop::exit_code, |exit| ExitCode::from(exit as u8))
 }
 
-/// Unlike `println!`, this lets a reader such as `head` leave early.
+/// Unlike `println!`, this lets a reader such as `head` leave early. Colours reach only a
+/// terminal, and only without `NO_COLOR`.
 fn say(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    let _ = writeln!(anstream::stdout(), "{text}");
 }
 
 fn warn(text: impl std::fmt::Display) {

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::Exit;
-use super::session::{self, Detail, RunFlags};
-use crate::error::Result;
+use super::flags::RunFlags;
+use super::session::{self, Detail};
+use super::{Exit, Stop};
 use crate::kernel::Registry;
 use crate::op::AnyInput;
 use crate::spec::{CaseId, unknown};
 use crate::suite::Trial;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  kernel-assay replay 'spmv/merge_path/f32/arrow:n=5000@values=exact' --backend vulkan")]
 pub(super) struct Arguments {
     /// op/kernel/dtype/input, as a failure or --list prints it
     #[arg(value_name = "CASE-ID")]
@@ -19,13 +21,19 @@ pub(super) struct Arguments {
     flags: RunFlags,
 }
 
-pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
+pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
     let CaseId { op, kernel, dtype, input } = arguments.case.clone();
-    let candidates =
-        registry.infos().into_iter().filter(|info| (info.op, info.dtype) == (op, dtype));
+    let lineup = arguments.flags.lineup(registry)?;
+    let candidates = lineup.infos().into_iter().filter(|info| (info.op, info.dtype) == (op, dtype));
     let names: BTreeSet<&str> = candidates.map(|info| info.name).collect();
     if !names.contains(kernel.as_str()) {
-        return Err(unknown(&format!("{op} kernel"), &kernel, names));
+        let hint = if arguments.flags.kernels.is_empty() {
+            "; a manifest's kernel needs --kernels"
+        } else {
+            ""
+        };
+        let error = unknown(&format!("{op} kernel"), &kernel, names);
+        return Err(Stop { exit: Exit::BadInput, message: format!("{error}{hint}") });
     }
     let trial = Trial {
         input: AnyInput::parse(op, &input)?,
@@ -35,5 +43,5 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
         kernels: Some(vec![kernel]),
         size: None,
     };
-    session::run(&arguments.flags, &[trial], registry, Detail::EachCase)
+    session::run(&arguments.flags, &[trial], lineup, Detail::EachCase)
 }

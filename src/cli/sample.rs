@@ -15,6 +15,8 @@ use crate::spec::{Limits, Op, Platform, Value};
 const FIRST_DRAWS: usize = 1 << 12;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  kernel-assay sample gamma:shape=2.5,scale=2 --count 1000 --seed 7")]
 pub(super) struct Arguments {
     /// A law, such as poisson:lambda=30 or multinomial:weights=1_0_2,trials=10
     #[arg(value_name = "SPEC")]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use super::Cdf;
 use crate::error::{Error, Result, ensure};
 use crate::spec::{Args, Op, split_spec, unknown};
 
@@ -30,6 +31,22 @@ pub enum Family {
     ChiSquared { df: f64 },
     StudentT { df: f64 },
     F { df1: f64, df2: f64 },
+}
+
+impl Family {
+    /// The parameters that are not counts, by name.
+    pub(crate) fn reals(self) -> Vec<(&'static str, f64)> {
+        match self {
+            Self::Bernoulli { p } | Self::Binomial { p, .. } => vec![("p", p)],
+            Self::Beta { alpha, beta } => vec![("alpha", alpha), ("beta", beta)],
+            Self::Gamma { shape, scale } => vec![("shape", shape), ("scale", scale)],
+            Self::Exponential { rate } => vec![("rate", rate)],
+            Self::Poisson { lambda } => vec![("lambda", lambda)],
+            Self::Laplace { loc, scale } => vec![("loc", loc), ("scale", scale)],
+            Self::ChiSquared { df } | Self::StudentT { df } => vec![("df", df)],
+            Self::F { df1, df2 } => vec![("df1", df1), ("df2", df2)],
+        }
+    }
 }
 
 /// A scalar law whose parameters are in range, and rounded to `f32` as a kernel would get them.
@@ -94,6 +111,20 @@ impl Law {
         }
     }
 
+    /// As `support`, with infinity at an end where the law itself overflows an `f32`.
+    pub(crate) fn attainable(&self, cdf: &Cdf) -> Support {
+        /// Below this chance of overflowing, a law may not give an infinity.
+        const NEGLIGIBLE: f64 = 1e-20;
+        let mut support = self.support();
+        if cdf.tails(f32::MAX.into())[1] > NEGLIGIBLE {
+            support.highest = f32::INFINITY;
+        }
+        if cdf.tails(f32::MIN.into())[0] > NEGLIGIBLE {
+            support.lowest = f32::NEG_INFINITY;
+        }
+        support
+    }
+
     /// How many of the first three moments exist.
     pub(super) fn moments(&self) -> usize {
         let tail_index = match self.family {
@@ -116,11 +147,11 @@ impl FromStr for Law {
 
     fn from_str(spec: &str) -> Result<Self> {
         let (name, text) = split_spec(spec);
-        let laws = || Op::ALL.iter().filter(|op| !keys_of(**op).is_empty());
+        let laws = || Op::ALL.iter().filter(|op| !parameters_of(**op).is_empty());
         let op = *laws()
             .find(|op| op.name() == name)
             .ok_or_else(|| unknown("law", name, laws().map(|op| op.name())))?;
-        let mut args = Args::parse(name, text, keys_of(op))?;
+        let mut args = Args::parse(name, text, parameters_of(op))?;
         let trials = if op == Op::Binomial { read_trials(op, &mut args)? } else { 0 };
         let mut real = |key: &str, range: RangeInclusive<f32>| -> Result<f64> {
             let value: f64 = match key {
@@ -160,7 +191,7 @@ impl FromStr for Law {
 }
 
 /// Empty for an operation that is not a scalar law.
-fn keys_of(op: Op) -> &'static [&'static str] {
+pub(crate) fn parameters_of(op: Op) -> &'static [&'static str] {
     match op {
         Op::Bernoulli => &["p"],
         Op::Beta => &["alpha", "beta"],

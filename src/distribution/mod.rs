@@ -8,6 +8,6 @@ mod special;
 
 pub use battery::{Battery, Findings, LEVEL};
 pub use cdf::Cdf;
-pub(crate) use law::Support;
 pub use law::{Family, Law};
+pub(crate) use law::{Support, parameters_of};
 pub use multinomial::Multinomial;

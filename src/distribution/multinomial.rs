@@ -37,6 +37,16 @@ impl Multinomial {
         &self.weights
     }
 
+    /// Cumulative weights, up to 1.
+    pub(crate) fn cdf(&self) -> Vec<f32> {
+        let running = |sum: &mut f64, weight: &f32| {
+            *sum += f64::from(*weight);
+            Some(*sum)
+        };
+        let sums: Vec<f64> = self.weights.iter().scan(0.0, running).collect();
+        sums.iter().map(|sum| (sum / sums[sums.len() - 1]) as f32).collect()
+    }
+
     /// The sum of each draw's counts.
     pub fn trials(&self) -> u32 {
         self.trials

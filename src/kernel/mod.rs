@@ -6,6 +6,9 @@ mod curand;
 mod cusparse;
 mod dsmm;
 mod fastest;
+mod faults;
+pub mod host;
+mod manifest;
 mod merge_path;
 mod pair_job;
 mod partition;
@@ -18,9 +21,11 @@ mod spgemm;
 mod spmm;
 mod spmv;
 
+pub(crate) use faults::{CONTROL, PlantedFault, planted_faults};
+pub(crate) use manifest::{Manifest, starting_manifest};
 pub use partition::Partition;
 pub use registry::Registry;
-pub(crate) use registry::{KernelInfo, Lookup};
+pub(crate) use registry::{KernelInfo, Lineup, Lookup};
 
 use crate::backend::{Device, Elapsed, Fault};
 use crate::matrix::MAX_ENTRIES;

@@ -1,9 +1,13 @@
 //! The kernels that a run can choose from.
 
+use std::collections::HashSet;
+
 use super::builtin::Builtin;
 use super::{
-    Kernel, cpu, curand, cusparse, dsmm, pair_job, product_job, sample, spgeam, spgemm, spmm, spmv,
+    Kernel, Manifest, cpu, curand, cusparse, dsmm, pair_job, product_job, sample, spgeam, spgemm,
+    spmm, spmv,
 };
+use crate::error::{Result, ensure};
 use crate::scalar::Scalar;
 use crate::spec::Op::{Dsmm, Spgeam, Spgemm, Spmm, Spmv};
 use crate::spec::{Dtype, Op, Platform};
@@ -66,7 +70,7 @@ fn samplers() -> Vec<Builtin<f32>> {
         cpu::kernel(Op::MultinomialCount, "bisect", cpu::sample::count_by_bisection),
         curand::kernel(),
     ];
-    for &op in Op::ALL.iter().filter(|op| !op.is_sparse() && **op != Op::MultinomialCount) {
+    for &op in Op::ALL.iter().filter(|op| op.draws()) {
         kernels.extend([
             sample::kernel(op),
             cpu::kernel(op, "rand_distr", cpu::sample::with_rand_distr).peer(),
@@ -84,6 +88,8 @@ fn boxed<T: Scalar>(kernels: impl IntoIterator<Item = Builtin<T>>) -> Vec<Box<dy
 pub struct Registry {
     single: Vec<Box<dyn Kernel<f32>>>,
     double: Vec<Box<dyn Kernel<f64>>>,
+    /// Those that did not ship with kernel-assay.
+    added: HashSet<(Op, Dtype, String, Platform)>,
 }
 
 /// What planning a run needs to know of a kernel.
@@ -94,12 +100,18 @@ pub(crate) struct KernelInfo<'a> {
     pub dtype: Dtype,
     pub platform: Platform,
     pub is_peer: bool,
+    /// It is the user's: neither built in nor a peer.
+    pub is_own: bool,
 }
 
 impl Registry {
     /// The kernels that ship with kernel-assay, and their peers.
     pub fn builtin() -> Self {
-        Self { single: boxed(sparse().into_iter().chain(samplers())), double: boxed(sparse()) }
+        Self {
+            single: boxed(sparse().into_iter().chain(samplers())),
+            double: boxed(sparse()),
+            added: HashSet::new(),
+        }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.
@@ -108,14 +120,14 @@ impl Registry {
     /// If its name could not stand in a case id.
     #[must_use]
     pub fn with_f32(mut self, kernel: impl Kernel<f32> + 'static) -> Self {
-        insert(&mut self.single, Box::new(kernel));
+        self.added.insert(insert(&mut self.single, Box::new(kernel)));
         self
     }
 
     /// As [`with_f32`](Self::with_f32), for an `f64` kernel.
     #[must_use]
     pub fn with_f64(mut self, kernel: impl Kernel<f64> + 'static) -> Self {
-        insert(&mut self.double, Box::new(kernel));
+        self.added.insert(insert(&mut self.double, Box::new(kernel)));
         self
     }
 
@@ -130,23 +142,82 @@ impl Registry {
     }
 
     pub(crate) fn infos(&self) -> Vec<KernelInfo<'_>> {
-        let single = self.single.iter().map(|kernel| info(kernel.as_ref()));
-        single.chain(self.double.iter().map(|kernel| info(kernel.as_ref()))).collect()
+        let single = self.single.iter().map(|kernel| self.info(kernel.as_ref()));
+        single.chain(self.double.iter().map(|kernel| self.info(kernel.as_ref()))).collect()
+    }
+
+    pub(super) fn find(
+        &self,
+        op: Op,
+        dtype: Dtype,
+        name: &str,
+        platform: Platform,
+    ) -> Option<KernelInfo<'_>> {
+        let mut infos = self.infos().into_iter();
+        infos.find(|info| {
+            (info.op, info.dtype, info.name, info.platform) == (op, dtype, name, platform)
+        })
+    }
+
+    fn info<'a, T: Scalar>(&self, kernel: &'a dyn Kernel<T>) -> KernelInfo<'a> {
+        let (name, op, platform, is_peer) =
+            (kernel.name(), kernel.op(), kernel.platform(), kernel.is_peer());
+        let is_own = !is_peer && self.added.contains(&(op, T::DTYPE, name.to_owned(), platform));
+        KernelInfo { name, op, dtype: T::DTYPE, platform, is_peer, is_own }
     }
 }
 
-fn info<T: Scalar>(kernel: &dyn Kernel<T>) -> KernelInfo<'_> {
-    let (name, op, platform) = (kernel.name(), kernel.op(), kernel.platform());
-    KernelInfo { name, op, dtype: T::DTYPE, platform, is_peer: kernel.is_peer() }
+/// The kernels of one run: those of its manifests, the program's, or both.
+pub(crate) struct Lineup<'a> {
+    pub manifests: Vec<Manifest>,
+    described: Registry,
+    compiled: Option<&'a Registry>,
 }
 
-fn insert<T: Scalar>(kernels: &mut Vec<Box<dyn Kernel<T>>>, kernel: Box<dyn Kernel<T>>) {
-    let name = kernel.name();
+impl<'a> Lineup<'a> {
+    /// With manifests, the program's kernels run only `beside` them.
+    pub fn new(compiled: &'a Registry, manifests: Vec<Manifest>, beside: bool) -> Result<Self> {
+        let described = Registry::default().with_manifests(&manifests)?;
+        let compiled = (manifests.is_empty() || beside).then_some(compiled);
+        for KernelInfo { op, dtype, name, platform, .. } in described.infos() {
+            ensure!(
+                compiled.is_none_or(|compiled| compiled.find(op, dtype, name, platform).is_none()),
+                "a built-in {op} kernel is called `{name}` too; rename yours to run them side by side"
+            );
+        }
+        Ok(Self { manifests, described, compiled })
+    }
+
+    /// Beside manifests, only the operations that those have are of interest.
+    pub fn infos(&self) -> Vec<KernelInfo<'_>> {
+        let described = self.described.infos();
+        let is_rival = |info: &KernelInfo<'_>| {
+            described.is_empty()
+                || described.iter().any(|own| (own.op, own.dtype) == (info.op, info.dtype))
+        };
+        let compiled = self.compiled.into_iter().flat_map(Registry::infos).filter(is_rival);
+        described.iter().copied().chain(compiled).collect()
+    }
+}
+
+pub(super) fn check_name(name: &str) -> Result<()> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    assert!(!name.is_empty() && name.chars().all(is_plain), "`{name}` cannot name a kernel");
-    let key = (name, kernel.op(), kernel.platform());
-    kernels.retain(|other| (other.name(), other.op(), other.platform()) != key);
+    ensure!(
+        !name.is_empty() && name.chars().all(is_plain),
+        "`{name}` cannot name a kernel: use letters, digits, `_`, `-` and `.`"
+    );
+    Ok(())
+}
+
+fn insert<T: Scalar>(
+    kernels: &mut Vec<Box<dyn Kernel<T>>>,
+    kernel: Box<dyn Kernel<T>>,
+) -> (Op, Dtype, String, Platform) {
+    let (name, op, platform) = (kernel.name().to_owned(), kernel.op(), kernel.platform());
+    check_name(&name).unwrap_or_else(|error| panic!("{error}"));
+    kernels.retain(|other| (other.name(), other.op(), other.platform()) != (&name, op, platform));
     kernels.push(kernel);
+    (op, T::DTYPE, name, platform)
 }
 
 /// Finds a kernel in a list of one scalar type.

@@ -11,7 +11,7 @@ const LEVELS: [&str; 4] = ["block_sums_1", "block_sums_2", "block_sums_3", "bloc
 /// puts their total after them. Sums stop at `u32::MAX`.
 pub(super) fn plan(
     bindings: &mut Bindings<'_>,
-    items: &'static str,
+    items: &str,
     len: usize,
     origin: u32,
 ) -> Result<Vec<Dispatch>, Fault> {
@@ -20,7 +20,7 @@ pub(super) fn plan(
 
 fn plan_level(
     bindings: &mut Bindings<'_>,
-    items: &'static str,
+    items: &str,
     len: usize,
     origin: u32,
     level: usize,

@@ -159,7 +159,7 @@ impl Pattern {
 }
 
 /// The first step of a counting sort: where each of `buckets` keys starts, and where all end.
-pub(super) fn offsets_by_key(buckets: usize, keys: impl Iterator<Item = u32>) -> Vec<u32> {
+pub(crate) fn offsets_by_key(buckets: usize, keys: impl Iterator<Item = u32>) -> Vec<u32> {
     let mut offsets = vec![0; buckets + 1];
     keys.for_each(|key| offsets[key as usize + 1] += 1);
     for bucket in 0..buckets {

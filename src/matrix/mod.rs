@@ -8,7 +8,7 @@ mod source;
 mod stats;
 
 pub use csr::{Csr, Pattern};
-pub(crate) use csr::{MAX_ENTRIES, MatrixSize, check_size};
+pub(crate) use csr::{MAX_ENTRIES, MatrixSize, check_size, offsets_by_key};
 pub use market::read_matrix_market;
 pub use source::generate_matrix;
 pub(crate) use source::{Loader, Matrix, MatrixSpec};

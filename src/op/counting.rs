@@ -29,12 +29,7 @@ pub struct Counting {
 impl Counting {
     /// Half of the uniforms are on a step of the cdf or next to one, its top and 0 included.
     pub(super) fn build(law: &Multinomial, samples: usize, seed: u64) -> Self {
-        let running = |sum: &mut f64, weight: &f32| {
-            *sum += f64::from(*weight);
-            Some(*sum)
-        };
-        let sums: Vec<f64> = law.weights().iter().scan(0.0, running).collect();
-        let cdf: Vec<f32> = sums.iter().map(|sum| (sum / sums[sums.len() - 1]) as f32).collect();
+        let cdf = law.cdf();
         let near_steps =
             cdf.iter().chain(&[0.0]).flat_map(|step| [step.next_down(), *step, step.next_up()]);
         let steps: Vec<f32> = near_steps

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::ValueMode;
 use crate::error::{Error, Result, ensure};
-use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec};
+use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec, read_matrix_market};
+use crate::scalar::Scalar;
 use crate::spec::{Args, Numbers, Op, Value};
 
 /// The most columns of a dense operand, or rows for `dsmm`.
@@ -24,9 +25,59 @@ pub(crate) struct Input {
     pub beta: f64,
     pub width: usize,
     pub bases: Bases,
-    /// Fixed contents for the dense operand and the old output, repeated to fill them.
-    pub x: Option<Numbers>,
-    pub y: Option<Numbers>,
+    /// Fixed contents for the dense operand and the old output.
+    pub x: Option<Dense>,
+    pub y: Option<Dense>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Dense {
+    /// Repeated to fill the operand.
+    Cycle(Numbers),
+    /// The path of a Matrix Market file with as many cells as the operand.
+    File(String),
+}
+
+impl Value for Dense {
+    fn parse(text: &str) -> Result<Self, String> {
+        match text.strip_prefix("file:") {
+            Some(path) => Value::parse(path).map(Self::File),
+            None => Value::parse(text).map(Self::Cycle),
+        }
+    }
+
+    fn spell(&self) -> String {
+        match self {
+            Self::Cycle(numbers) => numbers.spell(),
+            Self::File(path) => format!("file:{}", path.spell()),
+        }
+    }
+}
+
+impl Dense {
+    /// In row-major order.
+    pub(super) fn values<T: Scalar>(&self, len: usize) -> Result<Vec<T>> {
+        let path = match self {
+            Self::Cycle(Numbers(cycle)) => {
+                return Ok(cycle
+                    .iter()
+                    .map(|value| T::from_f64(*value))
+                    .cycle()
+                    .take(len)
+                    .collect());
+            }
+            Self::File(path) => path,
+        };
+        let matrix = read_matrix_market(path)?;
+        let (rows, cols) = (matrix.rows(), matrix.cols());
+        ensure!(
+            rows * cols == len,
+            "{path} is {rows} x {cols}, and the operand has {len} elements"
+        );
+        let cell =
+            |at: usize| T::from_f64(matrix.get(at / cols, (at % cols) as u32).unwrap_or(0.0));
+        Ok((0..len).map(cell).collect())
+    }
 }
 
 /// The settings that an operation has, besides `values`.
@@ -112,6 +163,11 @@ impl Input {
         check_shapes(self.op, a, b).map_err(|error| Error::Invalid(format!("{self}: {error}")))?;
         if let Err(past_limit) = check_dense_size(a.rows.max(a.cols), self.width) {
             return Ok(Some(past_limit.to_string()));
+        }
+        for (fixed, rows) in [(&self.x, a.cols), (&self.y, a.rows)] {
+            if let Some(file @ Dense::File(_)) = fixed {
+                file.values::<f32>(rows * self.width)?;
+            }
         }
         // The operands, the reference as it is gathered, and a result with its copies.
         let needed = match self.op {

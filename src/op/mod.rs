@@ -3,6 +3,7 @@
 mod any_input;
 mod bound;
 mod counting;
+mod explicit;
 mod input;
 mod product;
 mod product_reference;
@@ -23,7 +24,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use any_input::AnyInput;
 pub use counting::Counting;
-pub(crate) use input::{Bases, Input, MAX_WIDTH, Partner, past_memory};
+pub(crate) use explicit::Explicit;
+pub(crate) use input::{Bases, Dense, Input, MAX_WIDTH, Partner, past_memory};
 pub use product::Product;
 pub(crate) use product::transpose_dense;
 pub(crate) use reference::Reference;

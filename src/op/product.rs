@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::input::{Input, check_dense_size};
+use super::input::{Dense, Input, check_dense_size};
 use super::values::{Filler, poison};
 use super::{Operation, Output, Reference, Verdict, csr_bytes, hash, product_reference};
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
 use crate::scalar::Scalar;
-use crate::spec::{Numbers, Op};
+use crate::spec::Op;
 
 /// The operands of a product of a sparse matrix and `width` dense vectors.
 ///
@@ -49,18 +49,16 @@ impl<T: Scalar> Product<T> {
         check_dense_size(pattern.rows().max(pattern.cols()), width)?;
 
         let filler = Filler::new(input.values, loader.seed, pattern.max_row_len());
-        let fill = |name, fixed: &Option<Numbers>, len| match fixed {
-            Some(Numbers(cycle)) => {
-                cycle.iter().map(|v| T::from_f64(*v)).cycle().take(len).collect()
-            }
-            None => filler.other_operand(name, len),
+        let fill = |name, fixed: &Option<Dense>, len| match fixed {
+            Some(fixed) => fixed.values(len),
+            None => Ok(filler.other_operand(name, len)),
         };
         let has_y = input.beta != 0.0 || input.y.is_some();
         Ok(Self {
             op: input.op,
             a: filler.leading_matrix("a", &matrix),
-            x: fill("x", &input.x, x_len),
-            y: fill("y", &input.y, if has_y { y_len } else { 0 }),
+            x: fill("x", &input.x, x_len)?,
+            y: fill("y", &input.y, if has_y { y_len } else { 0 })?,
             width,
             alpha: T::from_f64(input.alpha),
             beta: T::from_f64(input.beta),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::input::past_memory;
-use crate::distribution::{Battery, Findings, Law, Multinomial, Support};
+use crate::distribution::{Battery, Cdf, Findings, Law, Multinomial, Support};
 use crate::error::{Error, Result, ensure};
 use crate::spec::{Args, Op, split_spec, unknown};
 
@@ -40,6 +40,15 @@ impl Window {
         Self { seed, first: 0, count }
     }
 
+    /// The seed for a sampler that can only start a stream at its beginning: `seed` itself for the
+    /// first window, and an unrelated one for each later window.
+    pub(crate) fn own_seed(self) -> u64 {
+        match self.first {
+            0 => self.seed,
+            first => xxhash_rust::xxh3::xxh3_64_with_seed(&first.to_le_bytes(), self.seed),
+        }
+    }
+
     /// This window's draws in consecutive parts of at most `largest`.
     pub(crate) fn split(self, largest: usize) -> impl Iterator<Item = Self> {
         let step = (largest / 4 * 4).max(4);
@@ -73,6 +82,14 @@ impl Sampler {
         match self {
             Self::Scalar(law) => law.support(),
             Self::Multinomial(law) => law.support(),
+        }
+    }
+
+    /// As `support`, with infinity where the law itself overflows.
+    pub(crate) fn attainable(&self) -> Support {
+        match self {
+            Self::Scalar(law) if !law.support().is_whole => law.attainable(&Cdf::new(law)),
+            _ => self.support(),
         }
     }
 

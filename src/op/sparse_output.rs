@@ -2,6 +2,7 @@
 
 use super::{Output, Reference, Verdict};
 use crate::matrix::Pattern;
+use crate::record::Check;
 use crate::scalar::Scalar;
 
 /// A CSR result just as a kernel gave it. Nothing about it is trusted until it has been judged.
@@ -80,11 +81,9 @@ pub(super) fn judge<T: Scalar>(
             }
             _ => continue,
         };
-        return Verdict::malformed(format!(
-            "{fault}; the result has {} entries, expected {}",
-            pattern.nnz(),
-            expected.nnz()
-        ));
+        let (given, wanted) = (pattern.nnz(), expected.nnz());
+        let fault = format!("{fault}; the result has {given} entries, expected {wanted}");
+        return Verdict { check: Check::Pattern, ..Verdict::malformed(fault) };
     }
     reference.judge(&values, describe)
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::bound::{Demand, Expectation};
 use super::values::poison;
 use super::{Output, Reference};
-use crate::record::Accuracy;
+use crate::record::{Accuracy, Check};
 use crate::scalar::Scalar;
 
 pub(crate) struct Verdict {
@@ -13,13 +13,15 @@ pub(crate) struct Verdict {
     pub accuracy: Option<Accuracy>,
     /// The first thing that is wrong.
     pub fault: Option<String>,
+    /// The rule that `fault` breaks.
+    pub check: Check,
     /// Some elements are unchecked, and a result of zeros would satisfy all the others.
     pub proves_nothing: bool,
 }
 
 impl Verdict {
     pub fn malformed(fault: String) -> Self {
-        Self { accuracy: None, fault: Some(fault), proves_nothing: false }
+        Self { accuracy: None, fault: Some(fault), check: Check::Structure, proves_nothing: false }
     }
 }
 
@@ -132,6 +134,11 @@ impl Reference {
                 tally.wrong
             )
         });
+        let check = match tally.first_wrong {
+            Some(index) if got[index].is_nan() || got[index] == poison(1) => Check::Poison,
+            Some(index) if self.elements[index].demand == Demand::Equal => Check::Exact,
+            _ => Check::Bound,
+        };
         let normwise = if tally.error == 0.0 { 0.0 } else { tally.error / tally.magnitude };
         let accuracy = Accuracy {
             elements: elements as u64,
@@ -145,6 +152,7 @@ impl Reference {
         Verdict {
             accuracy: Some(accuracy),
             fault,
+            check,
             proves_nothing: tally.unchecked > 0 && tally.telling == 0,
         }
     }

@@ -1,13 +1,15 @@
 //! Statuses, records and the results file: plain data. docs/results.md describes each field.
 
 mod device;
+mod failure;
 mod results;
 mod sampling;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
-pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats};
+pub(crate) use failure::{Check, Counterexample, Finding};
+pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats, Shard};
 pub use sampling::TestResult;
 pub(crate) use sampling::{Fit, Picture};
 
@@ -89,6 +91,17 @@ pub(crate) struct Record {
     /// The series of inputs that this one belongs to, along which only the skew changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<String>,
+    /// The rule that a wrong result broke.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Box<Counterexample>>,
+    /// The reason that a known-issues file gives for this case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_issue: Option<String>,
+    /// In merged results, the index into [`Context::parts`] of the run that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<usize>,
 }
 
 impl Record {
@@ -119,12 +132,26 @@ impl Record {
             timing: None,
             balance: None,
             sweep: None,
+            check: None,
+            counterexample: None,
+            known_issue: None,
+            part: None,
         }
     }
 
     pub fn conclude(&mut self, status: Status, message: impl Into<String>) {
         self.status = status;
         self.message = message.into();
+    }
+
+    /// `op/kernel/dtype`.
+    pub fn kernel_key(&self) -> String {
+        format!("{}/{}/{}", self.op, self.kernel, self.dtype)
+    }
+
+    /// The adapter as its own run named it, without the `#2` that merging may have added.
+    pub fn own_adapter(&self) -> &str {
+        self.adapter.split('#').next().unwrap_or_default()
     }
 
     /// A peer's failure is a finding, not a failure of the run. The harness's own error is both.

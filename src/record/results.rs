@@ -1,10 +1,12 @@
 //! The results file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceInfo, Record};
+use super::{DeviceInfo, Record, Status};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Results {
@@ -23,8 +25,43 @@ impl Results {
         Self { format: Self::FORMAT, context, matrices: BTreeMap::new(), records: Vec::new() }
     }
 
+    /// `matrix` describes the record's first operand, and comes with the first record to use it.
+    pub fn add(&mut self, record: Record, matrix: Option<MatrixInfo>) {
+        self.matrices.extend(record.matrix.clone().zip(matrix));
+        self.records.push(record);
+    }
+
     pub fn is_green(&self) -> bool {
-        self.context.complete && !self.records.iter().any(Record::fails_the_run)
+        self.objections().is_empty() && !self.records.iter().any(Record::fails_the_run)
+    }
+
+    /// What keeps the run from passing, apart from its failures.
+    pub fn objections(&self) -> Vec<String> {
+        let Context { complete, planned, gaps, shard, own_kernels, .. } = &self.context;
+        if !complete && gaps.is_empty() {
+            return vec![format!(
+                "The run is incomplete: {} of {planned} cases have finished.",
+                self.records.len()
+            )];
+        }
+        // Another shard may check what this one does not.
+        if !complete || shard.is_some() || own_kernels.is_empty() {
+            return gaps.clone();
+        }
+        let ran = self.records.iter().filter(|record| record.status != Status::Skip);
+        let checked: HashSet<String> = ran.map(Record::kernel_key).collect();
+        let unchecked = own_kernels.iter().filter(|key| !checked.contains(*key));
+        unchecked.map(|key| format!("No case of {key} was checked.")).collect()
+    }
+
+    /// The run that made a record.
+    pub fn context_of(&self, record: &Record) -> &Context {
+        record.part.and_then(|part| self.context.parts.get(part)).unwrap_or(&self.context)
+    }
+
+    /// The adapter as the run that made `record` probed it.
+    pub fn own_device(&self, record: &Record) -> Option<&DeviceInfo> {
+        self.context_of(record).adapters.iter().find(|device| device.id == record.own_adapter())
     }
 
     pub fn device(&self, record: &Record) -> Option<&DeviceInfo> {
@@ -46,10 +83,63 @@ pub(crate) struct Context {
     /// Records that the run set out to make.
     pub planned: usize,
     pub complete: bool,
+    /// A hash of all that decides the records, across every shard.
+    pub plan: String,
+    pub shard: Option<Shard>,
+    /// The flags that load the user's kernels, for a replay.
+    pub kernel_flags: Vec<String>,
+    /// The user's kernels, as `op/kernel/dtype`. Each must have a case checked.
+    pub own_kernels: Vec<String>,
+    /// What the run does not cover, that a reader might expect it to.
+    pub notices: Vec<String>,
+    /// The runs that were merged into this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Context>,
+    /// Why those runs do not make a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// From 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard =
+            numbers.map(|(index, count)| Self { index, count }).filter(|shard| shard.is_valid());
+        shard.ok_or_else(|| {
+            Error::Invalid(format!("expected I/N, with I from 1 to N and N at most {}", Self::MOST))
+        })
+    }
+}
+
+impl Shard {
+    const MOST: u32 = 100_000;
+
+    pub fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index) && self.count <= Self::MOST
+    }
+
+    /// By the input alone, so that shards agree across machines and never share a reference.
+    pub fn holds(self, input: &str) -> bool {
+        xxhash_rust::xxh3::xxh3_64(input.as_bytes()) % u64::from(self.count)
+            == u64::from(self.index - 1)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Host {
+    /// A hash of its name, which tells two machines of one model apart.
+    pub id: String,
     pub os: String,
     pub arch: String,
     pub cpu: String,

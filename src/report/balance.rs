@@ -62,10 +62,11 @@ enum Outcome {
 }
 
 /// Merge-path and the best row-based kernel at one skew.
-struct Point<'a> {
-    stats: &'a RowStats,
+pub(super) struct Point<'a> {
+    pub stats: &'a RowStats,
     rows: Entrant<'a>,
     merge: Entrant<'a>,
+    pub entrants: Vec<Entrant<'a>>,
 }
 
 impl Point<'_> {
@@ -106,8 +107,13 @@ impl Point<'_> {
     }
 }
 
-/// For each sweep and device, a sentence on the crossover. On a real GPU, its table too.
-pub(super) fn summary(results: &Results) -> String {
+/// One series of inputs on one device, by rising skew. It has at least one point.
+pub(super) struct Sweep<'a> {
+    name: &'a str,
+    pub points: Vec<Point<'a>>,
+}
+
+pub(super) fn sweeps(results: &Results) -> Vec<Sweep<'_>> {
     let mut sweeps: BTreeMap<(&str, Op, Dtype, &str, &str), Vec<Point<'_>>> = BTreeMap::new();
     for contest in contests(results) {
         let (Some(rows), Some(merge)) =
@@ -119,35 +125,67 @@ pub(super) fn summary(results: &Results) -> String {
             continue;
         };
         let settings = input.split_once('@').map_or("", |(_, settings)| settings);
-        sweeps.entry((adapter, *op, *dtype, sweep, settings)).or_default().push(Point {
-            stats: contest.stats,
-            rows,
-            merge,
-        });
+        let point = Point { stats: contest.stats, rows, merge, entrants: contest.entrants };
+        sweeps.entry((adapter, *op, *dtype, sweep, settings)).or_default().push(point);
     }
-    let describe = |((_, op, dtype, sweep, _), mut points): (
-        (&str, Op, Dtype, &str, &str),
-        Vec<Point<'_>>,
-    )| {
-        points.sort_by(|left, right| left.stats.row_len_cv.total_cmp(&right.stats.row_len_cv));
-        let record = points[0].merge.record;
-        let findings: Vec<_> = points
+    let mut sweeps: Vec<_> =
+        sweeps.into_iter().map(|(key, points)| Sweep { name: key.3, points }).collect();
+    for sweep in &mut sweeps {
+        sweep
+            .points
+            .sort_by(|left, right| left.stats.row_len_cv.total_cmp(&right.stats.row_len_cv));
+    }
+    sweeps
+}
+
+impl Sweep<'_> {
+    /// Any of its records, for what they have in common.
+    pub fn record(&self) -> &Record {
+        self.points[0].merge.record
+    }
+
+    pub fn title(&self) -> String {
+        let record @ Record { op, dtype, input, .. } = self.record();
+        format!(
+            "{op} {dtype}{} on {}, {}",
+            telling_settings(input),
+            device_label(record),
+            self.name
+        )
+    }
+
+    fn is_split(&self) -> bool {
+        self.points.iter().any(|point| point.merge.balance.workers > 1)
+    }
+
+    fn findings(&self) -> Vec<(f64, Outcome, f64)> {
+        self.points
             .iter()
             .map(|point| (point.stats.row_len_cv, point.outcome(), point.speedup()))
-            .collect();
-        let times = || points.iter().map(|point| point.merge.timing.median_s);
-        let spread = times().fold(0.0, f64::max) / times().fold(f64::INFINITY, f64::min);
-        let (device, width) = (device_label(record), telling_settings(&record.input));
-        if points.iter().all(|point| point.merge.balance.workers == 1) {
-            return format!(
-                "{op} {dtype}{width} on {device}, {sweep}: too small to split among workers; try `--size large`."
-            );
+            .collect()
+    }
+
+    /// The point from which merge-path wins at every higher skew.
+    pub fn first_of_wins(&self) -> Option<usize> {
+        Some(first_of_wins(&self.findings()))
+            .filter(|first| *first < self.points.len() && self.is_split())
+    }
+
+    pub fn conclusion(&self) -> String {
+        if !self.is_split() {
+            return "too small to split among workers; try `--size large`.".into();
         }
-        let sentence = format!(
-            "{op} {dtype}{width} on {device}, {sweep}: {} Its time varies {spread:.2}x.",
-            crossover(&findings)
-        );
-        if record.software || record.backend == Backend::Cpu {
+        let times = || self.points.iter().map(|point| point.merge.timing.median_s);
+        let spread = times().fold(0.0, f64::max) / times().fold(f64::INFINITY, f64::min);
+        format!("{} Its time varies {spread:.2}x.", crossover(&self.findings()))
+    }
+}
+
+/// For each sweep and device, a sentence on the crossover. On a real GPU, its table too.
+pub(super) fn summary(results: &Results) -> String {
+    let describe = |sweep: &Sweep<'_>| {
+        let sentence = format!("{}: {}", sweep.title(), sweep.conclusion());
+        if sweep.record().software || sweep.record().backend == Backend::Cpu || !sweep.is_split() {
             return sentence;
         }
         let heading = [
@@ -160,11 +198,12 @@ pub(super) fn summary(results: &Results) -> String {
             "max/mean work",
             "speed-up",
         ];
-        let rows =
-            [heading.map(String::from).to_vec()].into_iter().chain(points.iter().map(Point::cells));
+        let rows = [heading.map(String::from).to_vec()]
+            .into_iter()
+            .chain(sweep.points.iter().map(Point::cells));
         format!("{sentence}\n{}", table(rows))
     };
-    let sections: Vec<String> = sweeps.into_iter().map(describe).collect();
+    let sections: Vec<String> = sweeps(results).iter().map(describe).collect();
     if sections.is_empty() {
         String::new()
     } else {
@@ -172,10 +211,13 @@ pub(super) fn summary(results: &Results) -> String {
     }
 }
 
+fn first_of_wins(findings: &[(f64, Outcome, f64)]) -> usize {
+    findings.iter().rposition(|finding| finding.1 != Outcome::Wins).map_or(0, |last| last + 1)
+}
+
 /// `findings` are the row CV, merge-path's outcome and its speed-up, by rising skew.
 fn crossover(findings: &[(f64, Outcome, f64)]) -> String {
-    let first_of_wins =
-        findings.iter().rposition(|finding| finding.1 != Outcome::Wins).map_or(0, |last| last + 1);
+    let first_of_wins = first_of_wins(findings);
     let verdict = match (first_of_wins.checked_sub(1), findings.get(first_of_wins)) {
         (None, _) => "merge-path wins at every skew.".to_owned(),
         (Some(before), Some(from)) => {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::record::{DeviceKind, Record, Results, Timing};
-use crate::spec::{Backend, Dtype, Op, Platform};
+use crate::spec::{Backend, Platform};
 
 pub(super) struct Timed<'a> {
     pub record: &'a Record,
@@ -19,9 +19,9 @@ pub(super) struct Timed<'a> {
 pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
     let all =
         || results.records.iter().filter_map(|record| Some((record, record.timing.as_ref()?)));
-    let mut best_peers: HashMap<(Backend, Op, Dtype, &str), (&str, f64)> = HashMap::new();
+    let mut best_peers: HashMap<_, (&str, f64)> = HashMap::new();
     for (peer, timing) in all().filter(|(record, _)| record.peer) {
-        let key = (peer.backend, peer.op, peer.dtype, peer.input.as_str());
+        let key = (peer.part, peer.backend, peer.op, peer.dtype, peer.input.as_str());
         let best = best_peers.entry(key).or_insert(("", f64::INFINITY));
         if timing.median_s < best.1 {
             *best = (&peer.kernel, timing.median_s);
@@ -29,10 +29,16 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
     }
     let compare = |(record, timing)| {
         let (record, timing): (&Record, &Timing) = (record, timing);
-        let peer = rival(results, record)
-            .and_then(|backend| best_peers.get(&(backend, record.op, record.dtype, &record.input)));
-        let bandwidth = results.device(record).and_then(|device| device.probes.copy_bytes_per_s);
-        let cuda = results.context.adapters.iter().find(|device| device.backend == Backend::Cuda);
+        let peer = rival(results, record).and_then(|backend| {
+            best_peers.get(&(record.part, backend, record.op, record.dtype, &*record.input))
+        });
+        let bandwidth =
+            results.own_device(record).and_then(|device| device.probes.copy_bytes_per_s);
+        let cuda = results
+            .context_of(record)
+            .adapters
+            .iter()
+            .find(|device| device.backend == Backend::Cuda);
         let is_same_hardware =
             record.backend == Backend::Cuda || rival(results, record) == Some(Backend::Cuda);
         let ceiling = cuda.filter(|_| is_same_hardware).and_then(|cuda| cuda.probes.uniforms_per_s);
@@ -49,8 +55,9 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
 
 /// The backend whose peers run on the same hardware as `record` did.
 fn rival(results: &Results, record: &Record) -> Option<Backend> {
-    let device = results.device(record).filter(|_| !record.peer)?;
-    let mut cuda = results.context.adapters.iter().filter(|other| other.backend == Backend::Cuda);
+    let device = results.own_device(record).filter(|_| !record.peer)?;
+    let mut cuda =
+        results.context_of(record).adapters.iter().filter(|other| other.backend == Backend::Cuda);
     match device.backend.platform() {
         Platform::Wgpu if device.kind == DeviceKind::Gpu => {
             cuda.any(|cuda| device.name.starts_with(&cuda.name)).then_some(Backend::Cuda)

@@ -9,6 +9,37 @@ pub(crate) fn table<R: Into<comfy_table::Row>>(rows: impl IntoIterator<Item = R>
     table.trim_fmt()
 }
 
+/// A table that the console and summary.md both show.
+pub(super) struct Section {
+    pub title: &'static str,
+    pub heading: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Section {
+    pub fn new<'a>(
+        title: &'static str,
+        heading: impl IntoIterator<Item = &'a str>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self {
+            title,
+            heading: heading.into_iter().map(String::from).collect(),
+            rows: rows.into_iter().collect(),
+        }
+    }
+
+    /// Nothing, if it has no rows.
+    pub fn for_console(self) -> String {
+        match self.rows.is_empty() {
+            true => String::new(),
+            false => {
+                format!("{}\n{}", self.title, table([self.heading].into_iter().chain(self.rows)))
+            }
+        }
+    }
+}
+
 pub(super) fn cells<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).to_vec()
 }

@@ -1,15 +1,17 @@
 //! One case in full, as `replay` prints it.
 
 use super::console::{cells, device_label, table};
+use super::findings::{describe_counterexample, replay};
 use super::units::{draw_rate, duration, rate};
-use crate::record::{Record, TestResult};
+use crate::record::{Record, Results, TestResult};
 
 /// Everything that one record holds.
-pub(crate) fn case_details(record: &Record) -> String {
+pub(crate) fn case_details(results: &Results, record: &Record) -> String {
     let mut rows = vec![cells(["status", record.status.name()])];
     let mut row =
         |name: &str, value: Option<String>| rows.extend(value.map(|value| cells([name, &value])));
     row("message", Some(record.message.clone()).filter(|message| !message.is_empty()));
+    row("check", record.check.map(|check| check.to_string()));
     row("variant", record.variant.clone());
     row("input hash", record.input_hash.clone());
     row("output hash", record.output_hash.clone());
@@ -58,7 +60,14 @@ pub(crate) fn case_details(record: &Record) -> String {
             Some(format!("{workers} workers, max/mean work {spread:.2}, {idle:.0}% of lanes idle")),
         );
     }
-    format!("{} on {}\n{}", record.id, device_label(record), table(rows))
+    let mut text = format!("{} on {}\n{}", record.id, device_label(record), table(rows));
+    if let Some(found) = &record.counterexample {
+        text += &format!("\n{}", describe_counterexample(found));
+        text.extend(
+            found.input.iter().map(|input| format!("\n{}", replay(results, record, input))),
+        );
+    }
+    text
 }
 
 /// Records hold an infinite error as the largest `f64`.

@@ -1,61 +1,113 @@
 //! The folder that a run writes. Records reach its journal as they finish.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::tables;
+use super::stored::{JOURNAL, JournalLine, RESULTS, read_results};
+use super::{html, junit, markdown, tables};
 use crate::error::{Error, Result, ensure};
-use crate::record::{Record, Results};
-
-const RESULTS: &str = "results.json";
-const JOURNAL: &str = "journal.jsonl";
+use crate::record::{Context, MatrixInfo, Record, Results};
 
 type Render = fn(&Results, &mut dyn Write) -> std::io::Result<()>;
 
-/// results.json comes last, so that once it says the run is complete, the others are too.
-const FILES: [(&str, Render); 5] = [
+/// results.json comes first: the others can be rendered again from it.
+const FILES: [(&str, Render); 8] = [
+    (RESULTS, |results, out| Ok(serde_json::to_writer(out, results)?)),
     ("accuracy.csv", tables::accuracy),
     ("throughput.csv", tables::throughput),
     ("balance.csv", tables::balance),
     ("distributions.csv", tables::distributions),
-    (RESULTS, |results, out| Ok(serde_json::to_writer(out, results)?)),
+    ("junit.xml", junit::write),
+    ("summary.md", markdown::write),
+    ("index.html", html::write),
 ];
 
 pub(crate) struct ReportFolder {
     path: PathBuf,
+    /// Locked, so that two runs never write one folder.
     journal: File,
 }
 
 impl ReportFolder {
     /// Claims `path`, or a new folder under reports/, and marks the run there as incomplete.
     pub fn create(path: Option<&Path>, overwrite: bool, results: &Results) -> Result<Self> {
-        let path = match path {
-            Some(path) => path.to_owned(),
-            None => new_folder(&results.context.started)?,
-        };
-        let earlier = FILES
-            .iter()
-            .rev()
-            .map(|(name, _)| *name)
-            .chain([JOURNAL])
-            .find(|name| path.join(name).exists());
-        if let Some(name) = earlier {
-            ensure!(
-                overwrite,
-                "{} already holds a {name}; choose another --out, or pass --overwrite",
-                path.display()
-            );
-        }
-        fs::create_dir_all(&path).map_err(Error::io(&path))?;
-        let journal = File::create(path.join(JOURNAL)).map_err(Error::io(&path.join(JOURNAL)))?;
-        let folder = Self { path, journal };
+        let path =
+            path.map_or_else(|| new_folder(&results.context.started), |path| Ok(path.to_owned()))?;
+        let folder = Self::claim(path, overwrite)?;
+        // Before results.json is replaced, so that it is never seen with another run's records.
+        folder.empty_journal()?;
         folder.write_all(results)?;
         Ok(folder)
     }
 
-    pub fn append(&mut self, record: &Record) -> Result<()> {
-        let line = serde_json::to_string(record).expect("records are plain data") + "\n";
+    /// Renders results that are already whole.
+    pub fn write(path: &Path, overwrite: bool, results: &Results) -> Result<PathBuf> {
+        Self::claim(path.to_owned(), overwrite)?.finish(results)
+    }
+
+    /// As `create`, but first moves what an earlier attempt at the same run finished into `results`.
+    pub fn resume(
+        path: &Path,
+        results: &mut Results,
+        check_same: fn(&Context, &Context) -> Result<(), &'static str>,
+    ) -> Result<Self> {
+        if !path.join(RESULTS).exists() {
+            let is_left_empty =
+                fs::metadata(path.join(JOURNAL)).is_ok_and(|journal| journal.len() == 0);
+            return Self::create(Some(path), is_left_empty, results);
+        }
+        let earlier = read_results(path)?;
+        check_same(&earlier.context, &results.context).map_err(|cause| {
+            Error::Invalid(format!("the run in {} cannot be resumed: {cause}", path.display()))
+        })?;
+        // Its timings are no longer all one machine's, so `compare` must not take them for either's.
+        if earlier.context.host != results.context.host && !earlier.records.is_empty() {
+            results.context.host.id =
+                format!("{}+{}", earlier.context.host.id, results.context.host.id);
+        }
+        results.context.started = earlier.context.started;
+        (results.matrices, results.records) = (earlier.matrices, earlier.records);
+        let folder = Self::claim(path.to_owned(), true)?;
+        folder.write_all(results)?;
+        folder.empty_journal()?;
+        Ok(folder)
+    }
+
+    fn claim(path: PathBuf, overwrite: bool) -> Result<Self> {
+        let mut names = FILES.iter().map(|(name, _)| *name).chain([JOURNAL]);
+        if let Some(name) = names.find(|name| path.join(name).exists()) {
+            ensure!(
+                overwrite,
+                "{} already holds a {name}; choose another --out, or pass --overwrite or --resume",
+                path.display()
+            );
+        }
+        fs::create_dir_all(&path).map_err(Error::io(&path))?;
+        let name = path.join(JOURNAL);
+        let journal = File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(&name)
+            .map_err(Error::io(&name))?;
+        // Some network file systems have no locks, and a run on one goes ahead.
+        let is_in_use = matches!(journal.try_lock(), Err(TryLockError::WouldBlock));
+        ensure!(!is_in_use, "another run is writing to {}", path.display());
+        Ok(Self { path, journal })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn empty_journal(&self) -> Result<()> {
+        self.journal.set_len(0).map_err(Error::io(&self.path.join(JOURNAL)))
+    }
+
+    pub fn append(&mut self, record: &Record, matrix: Option<&MatrixInfo>) -> Result<()> {
+        let line = JournalLine { record, matrix_info: matrix.cloned() };
+        let line = serde_json::to_string(&line).expect("records are plain data") + "\n";
         self.journal.write_all(line.as_bytes()).map_err(Error::io(&self.path.join(JOURNAL)))
     }
 
@@ -68,25 +120,32 @@ impl ReportFolder {
         Ok(self.path)
     }
 
-    /// Each file is renamed into place, so that none is ever seen half written.
+    /// All are written aside before any is renamed into place, so that a full disk leaves the
+    /// earlier set as it was.
     fn write_all(&self, results: &Results) -> Result<()> {
-        for (name, render) in FILES {
-            let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.part")));
+        let draft_of = |name: &str| self.path.join(format!("{name}.part"));
+        let drafted = FILES.iter().try_for_each(|(name, render)| {
             let write = || {
-                let mut out = BufWriter::new(File::create(&draft)?);
+                let mut out = BufWriter::new(File::create(draft_of(name))?);
                 render(results, &mut out)?;
-                out.flush()?;
-                drop(out);
-                fs::rename(&draft, &path)
+                out.into_inner()?.sync_all()
             };
-            write().map_err(Error::io(&path))?;
+            write().map_err(Error::io(&self.path.join(name)))
+        });
+        if drafted.is_err() {
+            FILES.iter().for_each(|(name, _)| _ = fs::remove_file(draft_of(name)));
         }
-        Ok(())
+        drafted?;
+        FILES.iter().try_for_each(|(name, _)| {
+            let path = self.path.join(name);
+            fs::rename(draft_of(name), &path).map_err(Error::io(&path))
+        })
     }
 }
 
 fn new_folder(started: &str) -> Result<PathBuf> {
-    let (parent, stamp) = (Path::new("reports"), started.replace(':', "-"));
+    let to_the_second = started.split('.').next().unwrap_or(started);
+    let (parent, stamp) = (Path::new("reports"), to_the_second.replace(':', "-") + "Z");
     fs::create_dir_all(parent).map_err(Error::io(parent))?;
     let mut path = parent.join(&stamp);
     for attempt in 2.. {

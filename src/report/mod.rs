@@ -1,17 +1,30 @@
 //! Reports. They read records and nothing else.
 
 mod balance;
+mod changes;
 mod comparison;
 mod console;
 mod details;
+mod drift;
+mod findings;
 mod folder;
+mod html;
+mod junit;
+mod markdown;
+mod merge;
+mod page_data;
 mod speed;
+mod stored;
 mod summary;
 mod tables;
 mod units;
 
+pub(crate) use changes::Changes;
 pub(crate) use console::table;
 pub(crate) use details::case_details;
+pub(crate) use findings::describe_counterexample;
 pub(crate) use folder::ReportFolder;
-pub(crate) use summary::closing_summary;
+pub(crate) use merge::merge;
+pub(crate) use stored::read_results;
+pub(crate) use summary::{closing_summary, verdict_line};
 pub(crate) use units::{bytes, draw_rate, rate};

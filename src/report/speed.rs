@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::comparison::{Timed, geometric_mean};
-use super::console::{cells, device_label, table, telling_settings};
+use super::console::{Section, cells, device_label, telling_settings};
 use super::units::{draw_rate, duration};
 use crate::spec::{Dtype, Op};
 
 /// For each timed input and device, the quickest of our kernels that is not `auto`.
-pub(super) fn fastest(timed: &[Timed<'_>]) -> String {
+pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
     let ours: Vec<_> = timed
         .iter()
         .filter(|row| {
@@ -21,16 +21,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> String {
     let contest = |row: &Timed<'_>| {
         (row.record.op, row.record.dtype, row.record.input.clone(), row.record.adapter.clone())
     };
-    let mut rows = vec![cells([
-        "op",
-        "dtype",
-        "input",
-        "device",
-        "fastest",
-        "time",
-        "of copy rate",
-        "over peer",
-    ])];
+    let mut rows = Vec::new();
     for entrants in ours.chunk_by(|left, right| contest(left) == contest(right)) {
         let winner = entrants
             .iter()
@@ -47,10 +38,12 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> String {
             &versus.map_or(String::new(), |(peer, ratio)| format!("{ratio:.2}x {peer}")),
         ]));
     }
-    if rows.len() == 1 { String::new() } else { format!("Fastest kernels\n{}", table(rows)) }
+    let heading =
+        ["op", "dtype", "input", "device", "fastest", "time", "of copy rate", "over peer"];
+    Section::new("Fastest kernels", heading, rows)
 }
 
-pub(super) fn sampler_rates(timed: &[Timed<'_>]) -> String {
+pub(super) fn sampler_rates(timed: &[Timed<'_>]) -> Section {
     let row = |row: &Timed<'_>| {
         let Timed { record, timing, uniform_share, .. } = row;
         let share = uniform_share.map_or(String::new(), |share| format!("{share:.2}"));
@@ -63,12 +56,11 @@ pub(super) fn sampler_rates(timed: &[Timed<'_>]) -> String {
             &share,
         ]))
     };
-    let heading = cells(["sampler", "device", "kernel", "samples", "of cuRAND's uniform rate"]);
-    let rows: Vec<_> = [heading].into_iter().chain(timed.iter().filter_map(row)).collect();
-    if rows.len() == 1 { String::new() } else { format!("Samplers\n{}", table(rows)) }
+    let heading = ["sampler", "device", "kernel", "samples", "of cuRAND's uniform rate"];
+    Section::new("Samplers", heading, timed.iter().filter_map(row))
 }
 
-pub(super) fn against_peers(timed: &[Timed<'_>]) -> String {
+pub(super) fn against_peers(timed: &[Timed<'_>]) -> Section {
     let mut ratios: BTreeMap<(&str, Op, Dtype, &str), Vec<f64>> = BTreeMap::new();
     for (record, (_, ratio)) in timed
         .iter()
@@ -91,18 +83,12 @@ pub(super) fn against_peers(timed: &[Timed<'_>]) -> String {
             &format!("{worst:.2}"),
         ])
     };
-    if ratios.is_empty() {
-        return String::new();
-    }
-    let heading = cells(["device", "kernel", "inputs", "geometric mean", "worst"]);
-    format!(
-        "Speed over the fastest peer\n{}",
-        table([heading].into_iter().chain(ratios.into_iter().map(row)))
-    )
+    let heading = ["device", "kernel", "inputs", "geometric mean", "worst"];
+    Section::new("Speed over the fastest peer", heading, ratios.into_iter().map(row))
 }
 
 /// An input without its files' folders, or the settings that nearly all timed inputs share.
-fn brief(input: &str) -> String {
+pub(super) fn brief(input: &str) -> String {
     let matrices = input.split('@').next().unwrap_or(input).split('+');
     let names = matrices.map(|matrix| match matrix.strip_prefix("file:path=") {
         Some(path) => path.rsplit('/').next().unwrap_or(path),

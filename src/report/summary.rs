@@ -1,31 +1,94 @@
 //! The closing summary. What failed comes last, where the eye lands.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
+
+use anstyle::{AnsiColor, Style};
 
 use super::comparison::timed;
-use super::console::{device_label, table};
+use super::console::{Section, device_label};
+use super::findings::{Account, accounts};
 use super::speed::{against_peers, fastest, sampler_rates};
-use crate::record::{Record, Results, Status};
-use crate::spec::Limits;
+use crate::record::{Context, Record, Results, Status};
 
-const FAILURES_SHOWN: usize = 12;
+const FINDINGS_SHOWN: usize = 20;
 const REASONS_SHOWN: usize = 8;
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
 
 pub(crate) fn closing_summary(results: &Results) -> String {
     let timed = timed(results);
     let sections = [
-        fastest(&timed),
-        sampler_rates(&timed),
-        against_peers(&timed),
+        fastest(&timed).for_console(),
+        sampler_rates(&timed).for_console(),
+        against_peers(&timed).for_console(),
         super::balance::summary(results),
-        statuses(results),
-        caveats(results),
-        failures(results),
+        statuses(results).for_console(),
+        caveats(results).join("\n"),
+        findings(results),
     ];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn statuses(results: &Results) -> String {
+/// Anything but failures that stands in the way of a pass, and then the counts.
+pub(crate) fn verdict_line(results: &Results) -> String {
+    let objections: String =
+        results.objections().iter().map(|objection| format!("{BAD}{objection}{BAD:#}\n")).collect();
+    let style = if results.is_green() { GOOD } else { BAD };
+    format!("{objections}{style}{}{style:#}", tally(results))
+}
+
+/// The verdict in a word or two.
+pub(super) fn headline(results: &Results) -> String {
+    let verdict = match (results.is_green(), results.context.complete) {
+        (true, _) => "Passed",
+        (false, true) => "Failed",
+        (false, false) => "Incomplete",
+    };
+    results.context.shard.map_or(verdict.into(), |shard| {
+        format!("{verdict} (shard {} of {})", shard.index, shard.count)
+    })
+}
+
+pub(super) fn tally(results: &Results) -> String {
+    let count = |keep: &dyn Fn(&Record) -> bool| {
+        results.records.iter().filter(|record| keep(record)).count()
+    };
+    let (passed, failed) =
+        (count(&|record| record.status == Status::Pass), count(&Record::fails_the_run));
+    let others = [
+        (count(&|record| record.status == Status::Skip), "skipped"),
+        (count(&|record| record.status == Status::Known), "known"),
+        (count(&|record| record.status.is_failure() && !record.fails_the_run()), "failed in peers"),
+    ];
+    let others = others
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!(", {count} {what}"));
+    format!("{passed} passed, {failed} failed{}", others.collect::<String>())
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A line on each run that went into these results.
+pub(super) fn provenance(results: &Results) -> Vec<String> {
+    let context = &results.context;
+    let runs =
+        if context.parts.is_empty() { std::slice::from_ref(context) } else { &context.parts };
+    let describe = |Context { command, version, profile, seed, started, host, .. }: &Context| {
+        format!(
+            "kernel-assay {}; version {version} ({profile}), seed {seed}, started {started} on {}, {} with {} threads",
+            command.join(" "),
+            host.os,
+            host.cpu,
+            host.threads
+        )
+    };
+    runs.iter().map(describe).collect()
+}
+
+pub(super) fn statuses(results: &Results) -> Section {
     let mut counts: HashMap<(&str, Status), usize> = HashMap::new();
     results
         .records
@@ -35,13 +98,7 @@ fn statuses(results: &Results) -> String {
         matches!(status, Status::Pass | Status::Fail) || counts.keys().any(|key| key.1 == *status)
     };
     let shown: Vec<Status> = Status::ALL.iter().copied().filter(is_shown).collect();
-    let mut rows = vec![
-        ["device"]
-            .into_iter()
-            .chain(shown.iter().map(|status| status.name()))
-            .map(String::from)
-            .collect(),
-    ];
+    let mut rows = Vec::new();
     for device in &results.context.adapters {
         let Some(any) = results.records.iter().find(|record| record.adapter == device.id) else {
             continue;
@@ -51,11 +108,15 @@ fn statuses(results: &Results) -> String {
             [device_label(any)].into_iter().chain(shown.iter().map(count)).collect::<Vec<_>>(),
         );
     }
-    format!("Cases\n{}", table(rows))
+    Section::new(
+        "Cases",
+        ["device"].into_iter().chain(shown.iter().map(|status| status.name())),
+        rows,
+    )
 }
 
 /// All that stands between a pass and full assurance.
-fn caveats(results: &Results) -> String {
+pub(super) fn caveats(results: &Results) -> Vec<String> {
     let mut reasons: BTreeMap<(Status, &str, &str), usize> = BTreeMap::new();
     for record in results
         .records
@@ -63,7 +124,7 @@ fn caveats(results: &Results) -> String {
         .filter(|record| matches!(record.status, Status::Skip | Status::Known))
     {
         let reason = if record.status == Status::Known {
-            record.message.split(" ends ").next()
+            record.known_issue.as_deref().or(record.message.split(" ends ").next())
         } else {
             None
         };
@@ -93,45 +154,18 @@ fn caveats(results: &Results) -> String {
     if varying > 0 {
         lines.push(format!("{varying} passing cases were not bit-reproducible from run to run."));
     }
-    lines.join("\n")
+    lines
 }
 
-/// Each kernel's first failure on each device comes before anyone's second, and peers' come last.
-fn failures(results: &Results) -> String {
-    let mut seen = HashSet::new();
-    let mut failed: Vec<_> = (results.records.iter().filter(|record| record.status.is_failure()))
-        .map(|record| {
-            (
-                !record.fails_the_run(),
-                !seen.insert((record.op, &record.kernel, &record.adapter)),
-                record,
-            )
-        })
-        .collect();
-    failed.sort_by_key(|(is_excused, is_repeat, _)| (*is_excused, *is_repeat));
-    let shown = failed
-        .iter()
-        .take(FAILURES_SHOWN)
-        .map(|(.., record)| failure_lines(record, results.context.seed));
-    let more = failed
-        .len()
-        .checked_sub(FAILURES_SHOWN + 1)
-        .map(|more| format!("{} more failures are in accuracy.csv.", more + 1));
-    shown.chain(more).collect::<Vec<_>>().join("\n")
-}
-
-/// What went wrong, and the command that shows it again.
-fn failure_lines(record: &Record, seed: u64) -> String {
-    let status = record.status.name().to_uppercase();
-    let peer = if record.peer { " (a peer)" } else { "" };
-    let limits = if record.limits == Limits::Native {
-        String::new()
-    } else {
-        format!(" --limits {}", record.limits)
+fn findings(results: &Results) -> String {
+    let accounts = accounts(results);
+    let describe = |account: &Account| {
+        let style = if account.fails_the_run { BAD } else { Style::new() };
+        let (status, body) =
+            (account.status.to_uppercase(), account.body().replace('\n', "\n    "));
+        format!("{style}{status}{style:#} {}: {}\n    {body}", account.kernel, account.extent)
     };
-    let Record { id, adapter, message, .. } = record;
-    let quoted = id.replace('\'', r"'\''");
-    format!(
-        "{status} {id} on {adapter}{peer}\n    {message}\n    kernel-assay replay '{quoted}' --backend {adapter} --seed {seed}{limits}"
-    )
+    let more = accounts.len().checked_sub(FINDINGS_SHOWN + 1);
+    let more = more.map(|more| format!("{} more findings are in index.html.", more + 1));
+    accounts.iter().take(FINDINGS_SHOWN).map(describe).chain(more).collect::<Vec<_>>().join("\n\n")
 }

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
 use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
-use crate::record::{Accuracy, DeviceInfo, Record, Status, Timing};
+use crate::record::{Accuracy, Check, DeviceInfo, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
 
@@ -54,18 +54,15 @@ impl<T: Scalar> Subject<T> {
         let harness_error = |error: Error| (Status::Error, error.to_string());
         let input = AnyInput::parse(id.op, &id.input).map_err(harness_error)?;
         let problem = Problem::build(&input, loader).map_err(harness_error)?;
-        let (matrix_key, reference) = (input.matrix().map(ToString::to_string), OnceCell::new());
+        let matrix_key = input.matrix().map(ToString::to_string);
+        Ok(Self { matrix_key, ..Self::of(id, problem, host_memory) })
+    }
+
+    pub fn of(id: &CaseId, problem: Problem<T>, host_memory: u64) -> Self {
+        let (matrix_key, reference) = (None, OnceCell::new());
         let (hash, refusal) =
             (operation_of(&problem).hash(), operation_of(&problem).refusal(host_memory));
-        Ok(Self {
-            op: id.op,
-            input: id.input.clone(),
-            matrix_key,
-            hash,
-            problem,
-            refusal,
-            reference,
-        })
+        Self { op: id.op, input: id.input.clone(), matrix_key, hash, problem, refusal, reference }
     }
 
     pub fn is_for(&self, id: &CaseId) -> bool {
@@ -124,9 +121,7 @@ pub(super) fn assay<T: Scalar>(
     }
     let Examination { download_s, proves_nothing, .. } = examination;
     watchdog.entering_kernel();
-    if let Some(stray) = job.stray_write()? {
-        return Err((Status::Fail, stray));
-    }
+    check_strays(job.as_mut(), record)?;
     if proves_nothing {
         let reason = "no sum could be checked: each may overflow or has a vacuous bound";
         return Err((Status::Skip, reason.into()));
@@ -139,6 +134,15 @@ pub(super) fn assay<T: Scalar>(
         record.timing = Some(Timing { upload_s, download_s, flops, bytes, ..timing });
     }
     Ok(())
+}
+
+pub(super) fn check_strays<T: Scalar>(
+    job: &mut dyn Job<T>,
+    record: &mut Record,
+) -> Result<(), Ending> {
+    let Some(stray) = job.stray_write()? else { return Ok(()) };
+    record.check = Some(Check::StrayWrite);
+    Err((Status::Fail, stray))
 }
 
 struct Examination<'a, T> {
@@ -175,9 +179,10 @@ impl<T: Scalar> Examination<'_, T> {
                 return Ok(None);
             }
         }
-        let Verdict { accuracy, fault, proves_nothing } =
+        let Verdict { accuracy, fault, check, proves_nothing } =
             operation_of(problem).judge(self.subject.reference()?, &output, self.drops_zeros);
         self.proves_nothing = proves_nothing;
+        self.record.check = fault.as_ref().map(|_| if run == 0 { check } else { Check::Rerun });
         let ratio =
             |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
         if fault.is_some() || ratio(&accuracy) > ratio(&self.record.accuracy) {
@@ -206,7 +211,7 @@ fn weigh_loop_cap(
         (Some(cap), _) if longest_row as u64 >= cap => (
             Status::Fail,
             format!(
-                "{fault}; a row has {longest_row} terms, and this driver has a loop cap of {cap} iterations"
+                "{fault}; a row has {longest_row} terms, and this driver has a loop cap of {cap} iterations (a kernel that declares its `serial_loop_len` is excused)"
             ),
         ),
         _ => (Status::Fail, fault),

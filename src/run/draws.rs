@@ -1,16 +1,17 @@
 //! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
 
-use super::case::{Ending, Watchdog, time};
+use super::case::{Ending, Watchdog, check_strays, time};
 use crate::backend::{Device, Fault};
 use crate::distribution::battery::exact_check;
 use crate::kernel::{Job, Kernel, SamplerJob};
 use crate::op::{Output, Problem, SamplerInput, Window};
-use crate::record::{DeviceInfo, Fit, Record, Status, TestResult, Timing};
+use crate::record::{Check, DeviceInfo, Fit, Record, Status, TestResult, Timing};
 
 /// The seeds on either side each give this share of the draws. Between them they show a stream
 /// that is another's shifted, whichever way.
 const OTHER_SEED_SHARE: usize = 8;
-const REPEATED_DRAWS: usize = 1 << 14;
+/// No whole number of workgroups, so that a sampler which ignores its count writes past it.
+const REPEATED_DRAWS: usize = 16_380;
 
 fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, Fault> {
     job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
@@ -68,7 +69,7 @@ pub(super) fn assay(
     record.variant = job.variant();
     sampler_job(job)?.check_itself(seed)?;
 
-    let mut draw = |seed: u64, count: usize| {
+    let draw = |job: &mut dyn Job<f32>, seed: u64, count: usize| {
         let mut all = Vec::new();
         stream_draws(job, Window::new(seed, count), width, &mut |values| {
             watchdog.entering_kernel();
@@ -81,16 +82,16 @@ pub(super) fn assay(
         })
         .map(|()| all)
     };
-    let mut brief_hash =
-        || draw(seed, input.draws.min(REPEATED_DRAWS)).map(|values| Output::Dense(values).hash());
+    let mut brief_hash = || {
+        draw(job, seed, input.draws.min(REPEATED_DRAWS)).map(|values| Output::Dense(values).hash())
+    };
     let hash = brief_hash()?;
     (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
-    let before = draw(seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
-    let after = draw(seed.wrapping_add(1), input.draws / OTHER_SEED_SHARE)?;
-    let draws = draw(seed, input.draws)?;
-    if let Some(stray) = job.stray_write()? {
-        return Err((Status::Fail, stray));
-    }
+    check_strays(job, record)?;
+    let before = draw(job, seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
+    let after = draw(job, seed.wrapping_add(1), input.draws / OTHER_SEED_SHARE)?;
+    let draws = draw(job, seed, input.draws)?;
+    check_strays(job, record)?;
     watchdog.leaving_kernel();
     let findings = input.sampler.judge(&draws, &[&before, &after]);
     drop(draws);
@@ -102,10 +103,10 @@ pub(super) fn assay(
     }
     let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
     fit.tests.extend(scanned);
-    if let Some(stray) = job.stray_write()? {
-        return Err((Status::Fail, stray));
-    }
-    if let Some(fault) = describe_failures(&fit.tests) {
+    let failure = describe_failures(&fit.tests);
+    check_strays(job, record)?;
+    if let Some((check, fault)) = failure {
+        record.check = Some(check);
         return Err((Status::Fail, fault));
     }
     let first = Window::new(seed, input.draws).split(sampler_job(job)?.largest_window()).next();
@@ -146,14 +147,28 @@ fn scan(
     }))
 }
 
-fn describe_failures(tests: &[TestResult]) -> Option<String> {
+fn check_of(test: &str) -> Check {
+    let is_any = |names: &[&str]| names.iter().any(|name| test.contains(name));
+    match is_any(&["lag_", "other_seed", "_blocks"]) {
+        true => Check::Independence,
+        false if test == "totals" || is_any(&["support", "rare_event_scan"]) => Check::Support,
+        false => Check::Fit,
+    }
+}
+
+fn describe_failures(tests: &[TestResult]) -> Option<(Check, String)> {
     let failed: Vec<&TestResult> = tests.iter().filter(|test| !test.passed()).collect();
     let (TestResult { name, statistic, p_value, level, draws, detail, .. }, rest) =
         failed.split_first()?;
     let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
     let others = rest.iter().map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
     let others = if rest.is_empty() { others } else { format!("; also failed: {others}") };
-    Some(format!(
-        "{name} is {statistic:.3e} over {draws} draws{detail}: p = {p_value:.1e}, below the level of {level:e}{others}"
-    ))
+    let check = check_of(name);
+    let finding = match check {
+        Check::Support => format!("{name}: {statistic} of {draws} draws are impossible{detail}"),
+        _ => format!(
+            "{name} is {statistic:.3e} over {draws} draws{detail}: p = {p_value:.1e}, below the level of {level:e}"
+        ),
+    };
+    Some((check, finding + &others))
 }

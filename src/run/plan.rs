@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::str::FromStr;
 
 use wildmatch::WildMatch;
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::KernelInfo;
 use crate::matrix::{MatrixSize, MatrixSpec};
 use crate::op::AnyInput;
@@ -15,6 +13,7 @@ use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
 
+#[derive(Clone)]
 pub(crate) struct Case {
     pub id: CaseId,
     /// An index into the run's devices.
@@ -33,35 +32,7 @@ pub(crate) struct Selection {
     pub filters: Vec<WildMatch>,
     /// By default, large on a GPU and small elsewhere.
     pub size: Option<Size>,
-    pub shard: Option<Shard>,
     pub host_memory: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shard {
-    index: u64,
-    count: u64,
-}
-
-impl FromStr for Shard {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        match numbers {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err(Error::Invalid("expected I/N, with I from 1 to N".into())),
-        }
-    }
-}
-
-impl Shard {
-    /// By the input alone, so that shards agree across machines and never share a reference.
-    fn holds(self, input: &str) -> bool {
-        xxh3_64(input.as_bytes()) % self.count == self.index - 1
-    }
 }
 
 /// Cases on one matrix come together, and within those, cases on one input.
@@ -76,22 +47,22 @@ pub(crate) fn plan(
     let (mut matrix_order, mut input_order) = (HashMap::new(), HashMap::new());
     let mut cases: HashMap<(usize, usize, usize, usize), Case> = HashMap::new();
     for trial in trials {
-        let (op, dtype, input) = (trial.input.op(), trial.dtype, trial.input.to_string());
-        let is_wanted = selection.ops.is_empty() || selection.ops.contains(&op);
-        if !is_wanted || selection.shard.is_some_and(|shard| !shard.holds(&input)) {
+        let (op, input) = (trial.input.op(), trial.input.to_string());
+        if !selection.wants(op) {
             continue;
         }
+        // Not found until some case needs it, so that a file that is filtered out stays unread.
+        let mut refusal = None;
         let matrix_rank =
             rank(&mut matrix_order, trial.input.matrix().map(|a| a.untransposed().to_string()));
-        let input_rank = rank(&mut input_order, (op, dtype, input.clone()));
         for (kernel_rank, kernel) in kernels.iter().enumerate() {
-            let is_listed = trial
-                .kernels
-                .as_ref()
-                .is_none_or(|names| names.iter().any(|name| name == kernel.name));
-            if (kernel.op, kernel.dtype) != (op, dtype) || !is_listed {
+            // Suites try f64 sparingly, since our f64 kernels share their source with the f32 ones.
+            let dtype = kernel.dtype;
+            let is_of_type = dtype == trial.dtype || (kernel.is_own && dtype == Dtype::F64);
+            if kernel.op != op || !is_of_type || !trial.lists(kernel.name) {
                 continue;
             }
+            let input_rank = rank(&mut input_order, (op, dtype, input.clone()));
             let id = CaseId { op, kernel: kernel.name.to_owned(), dtype, input: input.clone() };
             if !selection.keeps(&id) {
                 continue;
@@ -103,12 +74,14 @@ pub(crate) fn plan(
                 {
                     continue;
                 }
-                let too_large = match &trial.input {
-                    AnyInput::Sparse(input) => {
+                let too_large = match (refusal.take(), &trial.input) {
+                    (Some(known), _) => known,
+                    (None, AnyInput::Sparse(input)) => {
                         input.refusal(&mut |spec| sizes.of(spec), selection.host_memory)?
                     }
-                    AnyInput::Sampler(input) => input.refusal(selection.host_memory),
+                    (None, AnyInput::Sampler(input)) => input.refusal(selection.host_memory),
                 };
+                refusal = Some(too_large.clone());
                 let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
                 let skip = too_large.or(lacks_f64.then(|| "the device has no f64".into()));
                 let case = Case {
@@ -132,6 +105,10 @@ pub(crate) fn plan(
 }
 
 impl Selection {
+    pub fn wants(&self, op: Op) -> bool {
+        self.ops.is_empty() || self.ops.contains(&op)
+    }
+
     fn keeps(&self, id: &CaseId) -> bool {
         self.filters.is_empty() || self.filters.iter().any(|filter| filter.matches(&id.to_string()))
     }

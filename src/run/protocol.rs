@@ -1,8 +1,11 @@
 //! What a run and its worker say to each other: one line of JSON per message.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use crate::record::{DeviceInfo, MatrixInfo, Record};
+use crate::kernel::Manifest;
+use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record};
 use crate::spec::{Backend, CaseId, Limits};
 
 /// Set in a worker's environment.
@@ -12,8 +15,24 @@ pub(super) const REPLY_MARK: &str = "@kernel-assay ";
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Discover { backend: Backend, limits: Limits },
-    Run { id: CaseId, device: Box<DeviceInfo>, seed: u64, timed: bool },
+    Discover {
+        backend: Backend,
+        limits: Limits,
+    },
+    /// Has no reply.
+    Load(Vec<Manifest>),
+    Case {
+        id: CaseId,
+        device: Box<DeviceInfo>,
+        seed: u64,
+        task: Task,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Task {
+    Run { timed: bool },
+    Shrink { cause: String, budget: Duration, folder: Option<String> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +42,7 @@ pub(super) enum Reply {
         in_kernel: bool,
     },
     Devices(Vec<DeviceInfo>),
+    Shrunk(Option<Box<Counterexample>>),
     /// `matrix` comes with the first record of each input.
     Finished {
         record: Box<Record>,

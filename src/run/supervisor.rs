@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use super::interrupt;
 use super::protocol::{REPLY_MARK, Reply, Request, WORKER_VARIABLE};
 use crate::error::{Error, Result};
 use crate::record::Status;
@@ -13,6 +14,8 @@ use crate::record::Status;
 const OUTPUT_LINES_KEPT: usize = 4;
 /// The least patience with the harness's own work, whose heartbeats a busy machine may delay.
 const HARNESS_PATIENCE: Duration = Duration::from_secs(5);
+
+const INTERRUPT_POLL: Duration = Duration::from_millis(100);
 
 enum Heard {
     Reply(Reply),
@@ -53,17 +56,29 @@ impl Worker {
         Ok(Self { requests: process.stdin.take().expect("piped"), process, heard })
     }
 
+    fn tell(&mut self, request: &Request) {
+        // If the worker is already dead, its silence will say so.
+        let line = serde_json::to_string(request).expect("requests are plain data") + "\n";
+        let _ = self.requests.write_all(line.as_bytes());
+    }
+
+    pub fn told(mut self, request: &Request) -> Self {
+        self.tell(request);
+        self
+    }
+
     /// Waits for the answer for as long as the worker is never silent for `timeout`.
     pub fn ask(&mut self, request: &Request, timeout: Duration) -> Result<Reply, Loss> {
-        let line = serde_json::to_string(request).expect("requests are plain data") + "\n";
-        // If the worker is already dead, the silence below says so.
-        let _ = self.requests.write_all(line.as_bytes());
+        self.tell(request);
         let (mut last_sign, mut in_kernel, mut output) = (Instant::now(), false, VecDeque::new());
         let (status, event) = loop {
             let patience = if in_kernel { timeout } else { timeout.max(HARNESS_PATIENCE) };
             // A kernel that prints for ever keeps the channel full, so the clock is checked first.
-            let left = patience.checked_sub(last_sign.elapsed()).ok_or(RecvTimeoutError::Timeout);
-            match left.and_then(|left| self.heard.recv_timeout(left)) {
+            let left = patience
+                .checked_sub(last_sign.elapsed())
+                .filter(|_| interrupt::check().is_ok())
+                .ok_or(RecvTimeoutError::Timeout);
+            match left.and_then(|left| self.heard.recv_timeout(left.min(INTERRUPT_POLL))) {
                 Ok(Heard::Reply(Reply::Alive { in_kernel: now })) => {
                     (last_sign, in_kernel) = (Instant::now(), now)
                 }
@@ -72,6 +87,7 @@ impl Worker {
                     output.push_back(line);
                     output.drain(..output.len().saturating_sub(OUTPUT_LINES_KEPT));
                 }
+                Err(RecvTimeoutError::Timeout) if left.is_ok() => {}
                 Err(RecvTimeoutError::Timeout) => {
                     break (Status::Timeout, format!("no answer for {} s", patience.as_secs_f64()));
                 }

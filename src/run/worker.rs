@@ -4,6 +4,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
@@ -11,13 +13,15 @@ use std::time::{Duration, Instant};
 
 use super::case::{Ending, Subject, Watchdog, assay};
 use super::draws;
-use super::protocol::{REPLY_MARK, Reply, Request, WORKER_VARIABLE};
+use super::protocol::{REPLY_MARK, Reply, Request, Task, WORKER_VARIABLE};
+use super::shrink::shrink;
 use crate::backend::{self, Device};
 use crate::kernel::{Kernel, Lookup, Registry};
 use crate::matrix::Loader;
-use crate::record::{DeviceInfo, MatrixInfo, Record, Status};
+use crate::op::Explicit;
+use crate::record::{Check, DeviceInfo, Record, Status};
 use crate::scalar::Scalar;
-use crate::spec::{CaseId, Dtype, Op};
+use crate::spec::{CaseId, Dtype};
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
 /// After this long in one step, the harness's own work counts as hung too.
@@ -32,35 +36,43 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
         loader: Loader::new(0),
         host_memory: backend::describe_host().memory_bytes,
     };
-    let (mut single, mut double) = (None, None);
+    let (mut single, mut double, mut described) = (None, None, Registry::default());
     for request in requests() {
-        send(&match request {
+        match request {
             Request::Discover { backend, limits } => {
                 bench.pulse.entering_kernel();
-                Reply::Devices(backend::discover(backend, limits))
+                send(&Reply::Devices(backend::discover(backend, limits)));
             }
-            Request::Run { id, device, seed, timed } => {
+            Request::Load(manifests) => {
+                bench.pulse.leaving_kernel();
+                described = Registry::default()
+                    .with_manifests(&manifests)
+                    .expect("the run has checked them");
+            }
+            Request::Case { id, device, seed, task } => {
                 bench.pulse.leaving_kernel();
                 if bench.loader.seed != seed {
                     bench.loader = Loader::new(seed);
                 }
-                let (record, matrix) = match id.dtype {
-                    _ if !id.op.is_sparse() && id.op != Op::MultinomialCount => {
+                let registries = [&described, registry];
+                let (singles, doubles) =
+                    (registries.map(Registry::f32_kernels), registries.map(Registry::f64_kernels));
+                send(&match (id.dtype, task) {
+                    (_, Task::Run { timed }) if id.op.draws() => {
                         (single, double) = (None, None);
-                        (bench.draw(registry.f32_kernels(), &id, &device, timed), None)
+                        bench.draw(find(singles, &id, &device), &id, &device, timed)
                     }
-                    Dtype::F32 => {
+                    (Dtype::F32, task) => {
                         double = None;
-                        bench.run(registry.f32_kernels(), &mut single, &id, &device, timed)
+                        bench.perform(find(singles, &id, &device), &mut single, &id, &device, task)
                     }
-                    Dtype::F64 => {
+                    (Dtype::F64, task) => {
                         single = None;
-                        bench.run(registry.f64_kernels(), &mut double, &id, &device, timed)
+                        bench.perform(find(doubles, &id, &device), &mut double, &id, &device, task)
                     }
-                };
-                Reply::Finished { record: Box::new(record), matrix }
+                });
             }
-        });
+        }
     }
     Some(ExitCode::SUCCESS)
 }
@@ -130,17 +142,17 @@ struct Workbench {
 }
 
 impl Workbench {
-    fn run<T: Scalar>(
+    fn perform<T: Scalar>(
         &mut self,
-        kernels: &[Box<dyn Kernel<T>>],
+        kernel: Option<&dyn Kernel<T>>,
         current: &mut Option<Subject<T>>,
         id: &CaseId,
         info: &DeviceInfo,
-        timed: bool,
-    ) -> (Record, Option<MatrixInfo>) {
-        let mut matrix = None;
-        let record = record_of(kernels, id, info, |kernel, record| {
-            current.take_if(|subject| !subject.is_for(id));
+        task: Task,
+    ) -> Reply {
+        current.take_if(|subject| !subject.is_for(id));
+        let (mut matrix, mut shrunk) = (None, None);
+        let record = record_of(kernel, id, info, |kernel, record| {
             let subject = match current {
                 Some(subject) => subject,
                 None => {
@@ -150,44 +162,72 @@ impl Workbench {
                     subject
                 }
             };
-            assay(kernel, subject, open(&mut self.devices, info)?, info, timed, &self.pulse, record)
+            let device = open(&mut self.devices, info)?;
+            let Task::Shrink { cause, budget, folder } = &task else {
+                let timed = matches!(task, Task::Run { timed: true });
+                return assay(kernel, subject, device, info, timed, &self.pulse, record);
+            };
+            let mut fails = |case: &Explicit<T>| {
+                let subject = Subject::of(id, case.problem().ok()?, self.host_memory);
+                let record = record_of(Some(kernel), id, info, |kernel, record| {
+                    let attempt = AssertUnwindSafe(|| {
+                        assay(kernel, &subject, device, info, false, &self.pulse, record)
+                    });
+                    catch_unwind(attempt)
+                        .unwrap_or_else(|_| Err((Status::Crash, "it panics".into())))
+                });
+                self.pulse.leaving_kernel();
+                (record.cause() == Some(cause)).then_some(record.message)
+            };
+            let folder = folder.as_deref().map(Path::new);
+            shrunk = Explicit::of(&subject.problem)
+                .and_then(|case| shrink(case, *budget, folder, &mut fails));
+            Ok(())
         });
-        (record, matrix)
+        match task {
+            Task::Run { .. } => Reply::Finished { record: Box::new(record), matrix },
+            Task::Shrink { .. } => Reply::Shrunk(shrunk.map(Box::new)),
+        }
     }
 
     fn draw(
         &mut self,
-        kernels: &[Box<dyn Kernel<f32>>],
+        kernel: Option<&dyn Kernel<f32>>,
         id: &CaseId,
         info: &DeviceInfo,
         timed: bool,
-    ) -> Record {
-        record_of(kernels, id, info, |kernel, record| {
-            draws::assay(
-                kernel,
-                open(&mut self.devices, info)?,
-                info,
-                self.loader.seed,
-                timed,
-                &self.pulse,
-                record,
-            )
-        })
+    ) -> Reply {
+        let record = record_of(kernel, id, info, |kernel, record| {
+            let device = open(&mut self.devices, info)?;
+            draws::assay(kernel, device, info, self.loader.seed, timed, &self.pulse, record)
+        });
+        Reply::Finished { record: Box::new(record), matrix: None }
     }
 }
 
+/// A manifest's kernel hides the program's of the same name.
+fn find<'a, T: Scalar>(
+    lists: [&'a [Box<dyn Kernel<T>>]; 2],
+    id: &CaseId,
+    info: &DeviceInfo,
+) -> Option<&'a dyn Kernel<T>> {
+    lists.into_iter().find_map(|list| list.named(id.op, &id.kernel, info.backend.platform()))
+}
+
 fn record_of<T: Scalar>(
-    kernels: &[Box<dyn Kernel<T>>],
+    kernel: Option<&dyn Kernel<T>>,
     id: &CaseId,
     info: &DeviceInfo,
     attempt: impl FnOnce(&dyn Kernel<T>, &mut Record) -> Result<(), Ending>,
 ) -> Record {
-    let kernel = kernels.named(id.op, &id.kernel, info.backend.platform());
     let mut record = Record::new(id, info, kernel.is_some_and(Kernel::is_peer));
     let missing = || Err((Status::Error, "the worker's registry lacks this kernel".into()));
     match kernel.map_or_else(missing, |kernel| attempt(kernel, &mut record)) {
         Ok(()) => record.status = Status::Pass,
         Err((status, message)) => record.conclude(status, message),
+    }
+    if record.status == Status::Fail {
+        record.check.get_or_insert(Check::KernelError);
     }
     record
 }

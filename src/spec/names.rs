@@ -107,6 +107,15 @@ impl Op {
     /// The operations on sparse matrices. The others are samplers.
     pub const SPARSE: &[Self] = &[Self::Spmv, Self::Spmm, Self::Dsmm, Self::Spgemm, Self::Spgeam];
 
+    pub(crate) fn has_sparse_result(self) -> bool {
+        matches!(self, Self::Spgemm | Self::Spgeam)
+    }
+
+    /// Whether its results are random, and so are judged by the battery.
+    pub(crate) fn draws(self) -> bool {
+        !self.is_sparse() && self != Self::MultinomialCount
+    }
+
     pub(crate) fn is_sparse(self) -> bool {
         Self::SPARSE.contains(&self)
     }
@@ -141,7 +150,7 @@ named_enum! {
 }
 
 /// The family of backends that a kernel is written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Platform {
     /// Every wgpu adapter.

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -14,8 +13,9 @@ use super::braces::expand_braces;
 use super::{Group, Location, Size, Trial};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
-use crate::op::{AnyInput, MAX_WIDTH, Partner, SamplerInput};
+use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, SamplerInput};
 use crate::spec::{Dtype, Numbers, Op, unknown};
+use crate::text_file::TextFile;
 
 const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
 const GROUP_KEYS: [&str; 17] = [
@@ -96,10 +96,10 @@ pub(super) struct SuiteFile {
 }
 
 impl SuiteFile {
-    pub fn parse(path: &Path, text: &str, kernels: &[&str]) -> Result<Self> {
-        let source = Source { path, text, kernels, specs: Cell::new(0) };
-        source.check_keys(&source.decode()?, &SUITE_KEYS)?;
-        for keys in source.decode::<GroupKeys>()?.group {
+    pub fn parse(file: &TextFile, kernels: &[&str]) -> Result<Self> {
+        let source = Source { file, kernels, specs: Cell::new(0) };
+        source.check_keys(&file.toml()?, &SUITE_KEYS)?;
+        for keys in file.toml::<GroupKeys>()?.group {
             let is_like =
                 |key: &Spanned<String>| strsim::levenshtein(key.get_ref(), "samplers") <= 2;
             source.check_keys(
@@ -107,12 +107,12 @@ impl SuiteFile {
                 if keys.keys().any(is_like) { &SAMPLER_KEYS } else { &GROUP_KEYS },
             )?;
         }
-        let raw: RawSuite = source.decode()?;
+        let raw: RawSuite = file.toml()?;
         if raw.include.is_empty() && raw.group.is_empty() {
             return Err(source.at(0..0, "a suite needs a [[group]] or an `include`"));
         }
         let include = |name: &Spanned<String>| {
-            Location::find(name.get_ref(), source.folder())
+            Location::find(name.get_ref(), source.file.folder())
                 .map_err(|error| source.at(name.span(), error))
         };
         Ok(Self {
@@ -128,27 +128,14 @@ impl SuiteFile {
 }
 
 struct Source<'a> {
-    path: &'a Path,
-    text: &'a str,
+    file: &'a TextFile,
     kernels: &'a [&'a str],
     specs: Cell<usize>,
 }
 
 impl Source<'_> {
-    fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(Path::new(""))
-    }
-
     fn at(&self, span: Range<usize>, cause: impl ToString) -> Error {
-        let line = 1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
-        Error::AtLine { path: self.path.to_owned(), line, cause: cause.to_string() }
-    }
-
-    fn decode<V: serde::de::DeserializeOwned>(&self) -> Result<V> {
-        toml::from_str(self.text).map_err(|error| {
-            let cause = error.message().replace("a sequence", "a list in [brackets]");
-            self.at(error.span().unwrap_or_default(), cause)
-        })
+        self.file.at(span.start, cause)
     }
 
     fn check_keys(&self, keys: &Keys, known: &[&str]) -> Result<()> {
@@ -202,7 +189,7 @@ impl Source<'_> {
 
     fn matrices(&self, list: &List<String>) -> Result<Option<Vec<MatrixSpec>>> {
         let specs = self.list(list, |text| -> Result<Vec<_>> {
-            let spec = |text: &String| MatrixSpec::from_argument(text, self.folder(), false);
+            let spec = |text: &String| MatrixSpec::from_argument(text, self.file.folder(), false);
             self.expand(text)?.iter().map(spec).collect()
         })?;
         Ok(specs.map(|specs| specs.concat()))
@@ -258,13 +245,13 @@ impl Source<'_> {
         group.large = self.matrices(&raw.large)?;
         group.timed = raw.timed || raw.sweep.is_some();
         group.sweep.clone_from(&raw.sweep);
-        let partner = |text: &String| Partner::from_argument(text, self.folder()).map(Some);
+        let partner = |text: &String| Partner::from_argument(text, self.file.folder()).map(Some);
         self.axis(&mut group.partners, &raw.partners, partner)?;
         group.large_partners = self.list(&raw.large_partners, partner)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
         group.kernels = self.kernels(raw)?;
-        group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers);
-        group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers);
+        group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
+        group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         self.axis(&mut group.ops, &raw.ops, |name| {
             let op = Op::SPARSE.iter().find(|op| op.name() == name).copied();
             op.ok_or_else(|| unknown("operation", name, Op::SPARSE.iter().map(|op| op.name())))

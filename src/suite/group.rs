@@ -2,8 +2,8 @@
 
 use super::pairwise;
 use crate::matrix::MatrixSpec;
-use crate::op::{AnyInput, Bases, Input, Partner, ValueMode};
-use crate::spec::{Dtype, Numbers, Op, named_enum};
+use crate::op::{AnyInput, Bases, Dense, Input, Partner, ValueMode};
+use crate::spec::{Dtype, Op, named_enum};
 
 named_enum! {
     /// Which of a group's two lists of matrices to run.
@@ -27,8 +27,8 @@ pub(crate) struct Group {
     /// `None` stands for the operation's usual beta.
     pub beta: Vec<Option<f64>>,
     pub widths: Vec<usize>,
-    pub x: Option<Numbers>,
-    pub y: Option<Numbers>,
+    pub x: Option<Dense>,
+    pub y: Option<Dense>,
     /// `None` stands for the operation's usual partner.
     pub partners: Vec<Option<Partner>>,
     pub large_partners: Option<Vec<Option<Partner>>>,
@@ -47,6 +47,12 @@ pub(crate) struct Trial {
     pub kernels: Option<Vec<String>>,
     /// The only size that it runs at, if not both.
     pub size: Option<Size>,
+}
+
+impl Trial {
+    pub fn lists(&self, kernel: &str) -> bool {
+        self.kernels.as_ref().is_none_or(|names| names.iter().any(|name| name == kernel))
+    }
 }
 
 impl Group {
@@ -112,8 +118,7 @@ impl Group {
                 }
             };
             for &op in &self.ops {
-                let partners =
-                    if matches!(op, Op::Spgemm | Op::Spgeam) { &partners[..] } else { &[None] };
+                let partners = if op.has_sparse_result() { &partners[..] } else { &[None] };
                 for (matrix, partner) in
                     matrices.iter().flat_map(|a| partners.iter().map(move |b| (a, b)))
                 {

@@ -3,33 +3,45 @@
 mod braces;
 mod file;
 mod group;
+mod known_issues;
 mod pairwise;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
-use std::io::Read;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
 pub(crate) use group::{Group, Size, Trial};
+pub(crate) use known_issues::KnownIssues;
 
 use self::file::SuiteFile;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
+use crate::kernel::{KernelInfo, Registry};
 use crate::spec::unknown;
+use crate::text_file::TextFile;
 
 static BUILTIN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 fn builtin_names() -> impl Iterator<Item = &'static str> {
     BUILTIN.files().filter_map(|file| file.path().file_stem()?.to_str())
 }
 
 /// The trials of the named suites and of all that they include, each suite taken once.
-/// `kernels` are the names that a group may restrict itself to.
-pub(crate) fn load(names: &[String], kernels: &[&str]) -> Result<Vec<Trial>> {
-    let mut loader = SuiteLoader { kernels, seen: HashSet::new(), trials: Vec::new() };
+pub(crate) fn load(names: &[String], lineup: &[KernelInfo<'_>]) -> Result<Vec<Trial>> {
+    // A suite may name a built-in kernel that this run leaves out.
+    let builtin = Registry::builtin();
+    let kernels: BTreeSet<&str> =
+        builtin.infos().iter().chain(lineup).map(|kernel| kernel.name).collect();
+    let own: Vec<&str> =
+        lineup.iter().filter(|kernel| kernel.is_own).map(|kernel| kernel.name).collect();
+    let mut loader = SuiteLoader {
+        kernels: &Vec::from_iter(kernels),
+        own: &own,
+        seen: HashSet::new(),
+        trials: Vec::new(),
+    };
     for name in names {
         loader.add(Location::find(name, Path::new(""))?)?;
     }
@@ -55,32 +67,21 @@ impl Location {
         Ok(Self::File(path))
     }
 
-    fn read(&self) -> Result<(PathBuf, String)> {
+    fn read(&self) -> Result<TextFile> {
         match self {
             Self::Builtin(name) => {
                 let path = PathBuf::from(format!("{name}.toml"));
                 let text = BUILTIN.get_file(&path).and_then(|file| file.contents_utf8());
-                Ok((path, text.expect("built-in suites are text").to_owned()))
+                Ok(TextFile { path, text: text.expect("built-in suites are text").to_owned() })
             }
-            Self::File(path) => {
-                let file = std::fs::File::open(path).map_err(Error::io(path))?;
-                let decoder =
-                    encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-                let mut bytes = Vec::new();
-                decoder
-                    .take(MAX_FILE_BYTES + 1)
-                    .read_to_end(&mut bytes)
-                    .map_err(Error::io(path))?;
-                let is_small = bytes.len() as u64 <= MAX_FILE_BYTES;
-                ensure!(is_small, "{}: a suite file may be at most 1 MiB", path.display());
-                Ok((path.clone(), String::from_utf8_lossy(&bytes).into_owned()))
-            }
+            Self::File(path) => TextFile::read(path, "a suite file"),
         }
     }
 }
 
 struct SuiteLoader<'a> {
     kernels: &'a [&'a str],
+    own: &'a [&'a str],
     seen: HashSet<Location>,
     trials: Vec<Trial>,
 }
@@ -94,8 +95,13 @@ impl SuiteLoader<'_> {
         if !self.seen.insert(identity) {
             return Ok(());
         }
-        let (path, text) = location.read()?;
-        let suite = SuiteFile::parse(&path, &text, self.kernels)?;
+
+        let mut suite = SuiteFile::parse(&location.read()?, self.kernels)?;
+        if matches!(location, Location::Builtin(_)) {
+            // A built-in suite leaves out some of our kernels to save time, and none of the user's.
+            let lists = suite.trials.iter_mut().filter_map(|trial| trial.kernels.as_mut());
+            lists.for_each(|list| list.extend(self.own.iter().map(|name| (*name).to_owned())));
+        }
         suite.includes.into_iter().try_for_each(|included| self.add(included))?;
         self.trials.extend(suite.trials);
         Ok(())

@@ -7,13 +7,15 @@ use super::*;
 use crate::op::AnyInput;
 
 fn parse(text: &str) -> Result<Vec<Trial>> {
-    SuiteFile::parse(Path::new("my.toml"), text, &["row", "merge_path"]).map(|suite| suite.trials)
+    SuiteFile::parse(
+        &TextFile { path: "my.toml".into(), text: text.into() },
+        &["row", "merge_path"],
+    )
+    .map(|suite| suite.trials)
 }
 
 fn builtin_inputs(name: &str) -> BTreeSet<String> {
-    let registry = crate::Registry::builtin();
-    let kernels: Vec<&str> = registry.infos().iter().map(|kernel| kernel.name).collect();
-    let trials = load(&[name.into()], &kernels).unwrap().into_iter();
+    let trials = load(&[name.into()], &[]).unwrap().into_iter();
     trials.map(|trial| format!("{} {}", trial.input.op(), trial.input)).collect()
 }
 

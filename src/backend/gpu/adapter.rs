@@ -8,11 +8,12 @@ use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
 
 /// The optional features that kernels may use, as records name them.
-const SHADER_FEATURES: [(&str, Features); 4] = [
+const SHADER_FEATURES: [(&str, Features); 5] = [
     ("f16", Features::SHADER_F16),
     ("f64", Features::SHADER_F64),
     ("int64", Features::SHADER_INT64),
     ("subgroups", Features::SUBGROUP),
+    ("f32_atomics", Features::SHADER_FLOAT32_ATOMIC),
 ];
 
 /// The backend's adapters with their ids.

@@ -9,8 +9,8 @@ use std::time::Instant;
 use bytemuck::Pod;
 use wgpu::util::DeviceExt;
 
-use super::shader::{Member, Pipeline, VariableKind};
-use super::{Gpu, Shader, within_limit};
+use super::shader::{Member, Pipeline, Variable, VariableKind};
+use super::{Dispatch, Gpu, Resource, Shader, within_limit};
 use crate::backend::Fault;
 use crate::backend::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
 
@@ -26,72 +26,55 @@ struct Slot<'a> {
     role: Role<'a>,
 }
 
-/// A shader, all that it binds, and how many workgroups to run.
-pub(crate) struct Dispatch {
-    pub(super) pipeline: Rc<Pipeline>,
-    pub(super) bind_group: wgpu::BindGroup,
-    pub(super) grid: [u32; 2],
-}
-
-impl Dispatch {
-    pub fn workgroup_size(&self) -> usize {
-        self.pipeline.workgroup_size as usize
-    }
-}
-
 /// A storage variable gets the buffer of its name, and a uniform's member the number of its name.
 pub(crate) struct Bindings<'a> {
     pub gpu: &'a Gpu,
-    slots: BTreeMap<&'static str, Slot<'a>>,
+    slots: BTreeMap<String, Slot<'a>>,
     /// Variables that are bound to a buffer of another name.
-    aliases: HashMap<&'static str, &'static str>,
+    aliases: HashMap<&'static str, String>,
     numbers: HashMap<&'static str, f64>,
     /// By contents. Most of a job's passes share theirs.
-    uniforms: RefCell<HashMap<Vec<u8>, wgpu::Buffer>>,
+    constants: RefCell<HashMap<Vec<u8>, wgpu::Buffer>>,
 }
 
 impl<'a> Bindings<'a> {
     pub fn new(gpu: &'a Gpu) -> Self {
-        let (slots, aliases, numbers, uniforms) = Default::default();
-        Self { gpu, slots, aliases, numbers, uniforms }
+        let (slots, aliases, numbers, constants) = Default::default();
+        Self { gpu, slots, aliases, numbers, constants }
     }
 
-    pub fn input<V: Pod>(&mut self, name: &'static str, values: &'a [V]) -> Result<(), Fault> {
+    pub fn input<V: Pod>(&mut self, name: &str, values: &'a [V]) -> Result<(), Fault> {
         self.upload(name, Cow::Borrowed(bytemuck::cast_slice(values)))
     }
 
     /// One input that holds two arrays, back to back.
-    pub fn joined_input<V: Pod>(
-        &mut self,
-        name: &'static str,
-        parts: [&[V]; 2],
-    ) -> Result<(), Fault> {
+    pub fn joined_input<V: Pod>(&mut self, name: &str, parts: [&[V]; 2]) -> Result<(), Fault> {
         self.upload(name, Cow::Owned(parts.map(bytemuck::cast_slice::<V, u8>).concat()))
     }
 
-    fn upload(&mut self, name: &'static str, uploaded: Cow<'a, [u8]>) -> Result<(), Fault> {
+    pub fn upload(&mut self, name: &str, uploaded: Cow<'a, [u8]>) -> Result<(), Fault> {
         let (start, bytes) = (Instant::now(), uploaded.len());
         let buffer = self.gpu.storage(name, bytes)?;
         self.gpu.write(&buffer, 0, &uploaded)?;
         self.gpu.upload_s.set(self.gpu.upload_s.get() + start.elapsed().as_secs_f64());
         let role = Role::Input { uploaded, is_written: Cell::new(false) };
-        self.slots.insert(name, Slot { buffer, bytes, role });
+        self.slots.insert(name.into(), Slot { buffer, bytes, role });
         Ok(())
     }
 
     /// `len` elements followed by guard words. An output of this name and size is kept as it is.
-    pub fn output<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
+    pub fn output<V>(&mut self, name: &str, len: usize) -> Result<(), Fault> {
         let bytes = len * size_of::<V>();
         if self.slots.get(name).is_none_or(|slot| slot.bytes != bytes) {
             let buffer = self.gpu.storage(name, bytes + GUARD_BYTES)?;
             self.gpu.queue.write_buffer(&buffer, bytes as u64, &[GUARD_BYTE; GUARD_BYTES]);
-            self.slots.insert(name, Slot { buffer, bytes, role: Role::Output });
+            self.slots.insert(name.into(), Slot { buffer, bytes, role: Role::Output });
         }
         Ok(())
     }
 
     /// Room for `len` elements: new zeros, or the buffer of this name as it is if it has the room.
-    pub fn scratch<V>(&mut self, name: &'static str, len: usize) -> Result<(), Fault> {
+    pub fn scratch<V>(&mut self, name: &str, len: usize) -> Result<(), Fault> {
         let bytes = len * size_of::<V>();
         let kept = self
             .slots
@@ -99,13 +82,13 @@ impl<'a> Bindings<'a> {
             .map(|slot| slot.buffer)
             .filter(|kept| kept.size() >= bytes as u64);
         let buffer = kept.map_or_else(|| self.gpu.storage(name, bytes), Ok)?;
-        self.slots.insert(name, Slot { buffer, bytes, role: Role::Scratch });
+        self.slots.insert(name.into(), Slot { buffer, bytes, role: Role::Scratch });
         Ok(())
     }
 
     /// From now on, dispatches bind `variable` to the buffer called `buffer`.
-    pub fn alias(&mut self, variable: &'static str, buffer: &'static str) {
-        self.aliases.insert(variable, buffer);
+    pub fn alias(&mut self, variable: &'static str, buffer: &str) {
+        self.aliases.insert(variable, buffer.into());
     }
 
     pub fn number(&mut self, name: &'static str, value: f64) {
@@ -170,7 +153,7 @@ impl<'a> Bindings<'a> {
     /// Enough workgroups for `threads` invocations.
     pub fn threads(&self, shader: &Shader, threads: usize) -> Result<Dispatch, Fault> {
         let pipeline = self.gpu.pipeline(shader)?;
-        let workgroups = threads.div_ceil(pipeline.workgroup_size as usize);
+        let workgroups = threads.div_ceil(pipeline.threads());
         self.dispatch(pipeline, workgroups)
     }
 
@@ -188,7 +171,7 @@ impl<'a> Bindings<'a> {
         let lines =
             workgroups.div_ceil(self.gpu.limits.max_compute_workgroups_per_dimension as usize);
         let grid = [workgroups.div_ceil(lines.max(1)), lines];
-        let threads = (grid[0] * grid[1]) as u64 * u64::from(pipeline.workgroup_size);
+        let threads = (grid[0] * grid[1]) as u64 * pipeline.threads() as u64;
         within_limit(
             &pipeline.label,
             threads,
@@ -196,30 +179,32 @@ impl<'a> Bindings<'a> {
             u32::MAX.into(),
         )?;
 
-        let mut buffers = Vec::new();
-        for variable in &pipeline.variables {
-            buffers.push(match &variable.kind {
+        let mut resources = Vec::new();
+        for Variable { name, place, kind } in &pipeline.variables {
+            let buffer = match kind {
                 VariableKind::Uniform { bytes, members } => self.uniform(*bytes, members)?,
-                VariableKind::Storage { is_written: writes } => {
-                    let name = variable.name.as_str();
-                    let slot = self.slot(self.aliases.get(name).unwrap_or(&name))?;
-                    if let (Role::Input { is_written, .. }, true) = (&slot.role, writes) {
-                        is_written.set(true);
-                    }
-                    slot.buffer.clone()
+                VariableKind::Storage { is_written } => {
+                    self.buffer(self.aliases.get(name.as_str()).unwrap_or(name), *is_written)?
                 }
-            });
+            };
+            resources.push(Resource { place: *place, buffer, bytes: None });
         }
-        let entries: Vec<_> = (pipeline.variables.iter().zip(&buffers))
-            .map(|(variable, buffer)| wgpu::BindGroupEntry {
-                binding: variable.binding,
-                resource: buffer.as_entire_binding(),
-            })
-            .collect();
-        let descriptor =
-            wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
-        let bind_group = self.gpu.device.create_bind_group(&descriptor);
-        Ok(Dispatch { pipeline, bind_group, grid: grid.map(|extent| extent as u32) })
+        self.gpu.bind(pipeline, &resources, [grid[0] as u32, grid[1] as u32, 1])
+    }
+
+    /// A buffer that is about to be bound. An input that `may_be_written` is checked afterwards.
+    pub fn buffer(&self, name: &str, may_be_written: bool) -> Result<wgpu::Buffer, Fault> {
+        let slot = self.slot(name)?;
+        if let (Role::Input { is_written, .. }, true) = (&slot.role, may_be_written) {
+            is_written.set(true);
+        }
+        Ok(slot.buffer.clone())
+    }
+
+    /// The bytes that a buffer holds, and the bytes of the guard words that follow them.
+    pub fn extent(&self, name: &str) -> Result<(usize, usize), Fault> {
+        let slot = self.slot(name)?;
+        Ok((slot.bytes, if matches!(slot.role, Role::Output) { GUARD_BYTES } else { 0 }))
     }
 
     fn uniform(&self, bytes: usize, members: &[Member]) -> Result<wgpu::Buffer, Fault> {
@@ -235,14 +220,16 @@ impl<'a> Bindings<'a> {
                 _ => return Err(Fault::Failed(format!("`{name}` is not a u32, f32 or f64"))),
             }
         }
+        Ok(self.constant(contents))
+    }
+
+    /// A buffer that holds `contents` for good, as a uniform or for reading.
+    pub fn constant(&self, contents: Vec<u8>) -> wgpu::Buffer {
         let create = |contents: &Vec<u8>| {
-            let usage = wgpu::BufferUsages::UNIFORM;
-            self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents,
-                usage,
-            })
+            let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::STORAGE;
+            let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
+            self.gpu.device.create_buffer_init(&descriptor)
         };
-        Ok(self.uniforms.borrow_mut().entry(contents).or_insert_with_key(create).clone())
+        self.constants.borrow_mut().entry(contents).or_insert_with_key(create).clone()
     }
 }

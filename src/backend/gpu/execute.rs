@@ -70,10 +70,13 @@ impl Gpu {
         let mut pass = encoder
             .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for _ in 0..repeats {
-            for dispatch in dispatches.iter().filter(|dispatch| dispatch.grid[0] > 0) {
+            for dispatch in dispatches.iter().filter(|dispatch| !dispatch.is_empty()) {
                 pass.set_pipeline(&dispatch.pipeline.raw);
-                pass.set_bind_group(0, &dispatch.bind_group, &[]);
-                pass.dispatch_workgroups(dispatch.grid[0], dispatch.grid[1], 1);
+                for (group, bind_group) in &dispatch.bind_groups {
+                    pass.set_bind_group(*group, bind_group, &[]);
+                }
+                let [x, y, z] = dispatch.grid;
+                pass.dispatch_workgroups(x, y, z);
             }
         }
         drop(pass);
@@ -98,7 +101,7 @@ impl Gpu {
     }
 
     fn time_each(&self, dispatches: &[Dispatch], times: &mut Vec<PassTime>) -> Result<(), Fault> {
-        for dispatch in dispatches.iter().filter(|dispatch| dispatch.grid[0] > 0) {
+        for dispatch in dispatches.iter().filter(|dispatch| !dispatch.is_empty()) {
             let seconds = self.timed_pass(std::slice::from_ref(dispatch), 1)?.seconds();
             let name = dispatch.pipeline.label.as_str();
             match times.iter_mut().find(|time| time.name == name) {

@@ -3,8 +3,10 @@
 mod adapter;
 mod bindings;
 mod buffer;
+mod dispatch;
 mod execute;
 mod probe;
+mod program;
 mod shader;
 #[cfg(test)]
 mod tests;
@@ -15,8 +17,10 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(super) use adapter::discover;
-pub(crate) use bindings::{Bindings, Dispatch};
-pub(crate) use shader::Shader;
+pub(crate) use bindings::Bindings;
+pub(crate) use dispatch::{Dispatch, Resource};
+pub(crate) use program::{Constants, Program};
+pub(crate) use shader::{Shader, embedded_shader};
 #[cfg(test)]
 pub(crate) use tests::on_an_adapter;
 
@@ -36,6 +40,7 @@ pub struct Gpu {
     timer: Option<Timer>,
     small_staging: OnceCell<wgpu::Buffer>,
     pipelines: RefCell<HashMap<Shader, Rc<Pipeline>>>,
+    foreign_pipelines: RefCell<HashMap<String, Rc<Pipeline>>>,
     /// Present while each dispatch is being timed on its own.
     pass_times: RefCell<Option<Vec<PassTime>>>,
     pub(super) upload_s: Cell<f64>,
@@ -69,6 +74,7 @@ impl Gpu {
             fault,
             small_staging: OnceCell::new(),
             pipelines: RefCell::default(),
+            foreign_pipelines: RefCell::default(),
             pass_times: RefCell::default(),
             upload_s: Cell::default(),
         }

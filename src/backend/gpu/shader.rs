@@ -1,5 +1,6 @@
 //! Embedded shaders: their source once specialised, and what reflection says they bind.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use include_dir::{Dir, include_dir};
@@ -10,6 +11,11 @@ use crate::backend::Fault;
 use crate::scalar::Scalar;
 
 pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+/// A file under shaders/, as it stands.
+pub(crate) fn embedded_shader(path: &str) -> Option<&'static str> {
+    SHADERS.get_file(path)?.contents_utf8()
+}
+
 const IMPORT: &str = "// #import ";
 const ENTRY_POINT: &str = "main";
 
@@ -67,7 +73,7 @@ impl Shader {
                 .substitute
                 .filter(|[_, usual]| *usual == path)
                 .map_or(path, |[other, _]| other);
-            let text = SHADERS.get_file(path).and_then(|file| file.contents_utf8());
+            let text = embedded_shader(path);
             for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
                 match line.strip_prefix(IMPORT) {
                     Some(import) if !paths.contains(&import) => paths.push(import),
@@ -95,7 +101,7 @@ impl Shader {
 /// A variable that an entry point uses.
 pub(super) struct Variable {
     pub name: String,
-    pub binding: u32,
+    pub place: naga::ResourceBinding,
     pub kind: VariableKind,
 }
 
@@ -110,13 +116,24 @@ pub(super) struct Member {
     pub scalar: naga::Scalar,
 }
 
-pub(super) struct Pipeline {
-    pub label: String,
-    pub raw: wgpu::ComputePipeline,
-    pub layout: wgpu::BindGroupLayout,
-    pub variables: Vec<Variable>,
-    pub workgroup_size: u32,
+pub(crate) struct Pipeline {
+    pub(super) label: String,
+    pub(super) raw: wgpu::ComputePipeline,
+    /// By group, for those that it uses.
+    pub(super) layouts: Vec<(u32, wgpu::BindGroupLayout)>,
+    pub(super) variables: Vec<Variable>,
+    pub workgroup_size: [u32; 3],
 }
+
+impl Pipeline {
+    /// The invocations in one workgroup.
+    pub fn threads(&self) -> usize {
+        self.workgroup_size.iter().product::<u32>() as usize
+    }
+}
+
+/// An entry point's variables and workgroup size.
+type Interface = (Vec<Variable>, [u32; 3]);
 
 pub(super) fn validate(source: &str) -> Result<(naga::Module, naga::valid::ModuleInfo), String> {
     let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
@@ -136,7 +153,25 @@ impl Gpu {
     }
 
     pub(super) fn compile(&self, label: &str, source: &str) -> Result<Pipeline, Fault> {
-        let (variables, workgroup_size) = self.reflect(label, source)?;
+        let (module, info) = validate(source).map_err(Fault::Failed)?;
+        let interface = self.reflect(label, &module, &info, ENTRY_POINT)?;
+        // Our shaders write workgroup memory before they read it, and zeroing it can cost more
+        // than the kernel does.
+        let options = wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        };
+        self.link(label, source, ENTRY_POINT, options, interface)
+    }
+
+    pub(super) fn link(
+        &self,
+        label: &str,
+        source: &str,
+        entry: &str,
+        compilation_options: wgpu::PipelineCompilationOptions<'_>,
+        (variables, workgroup_size): Interface,
+    ) -> Result<Pipeline, Fault> {
         let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some(label),
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -145,26 +180,26 @@ impl Gpu {
             label: Some(label),
             layout: None,
             module: &module,
-            entry_point: Some(ENTRY_POINT),
-            // Our shaders write workgroup memory before they read it, and zeroing it can cost more
-            // than the kernel does.
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
+            entry_point: Some(entry),
+            compilation_options,
             cache: None,
         });
-        let layout = raw.get_bind_group_layout(0);
+        let groups: BTreeSet<u32> = variables.iter().map(|variable| variable.place.group).collect();
+        let layouts = groups.into_iter().map(|at| (at, raw.get_bind_group_layout(at))).collect();
         self.take_fault()?;
-        Ok(Pipeline { label: label.into(), raw, layout, variables, workgroup_size })
+        Ok(Pipeline { label: label.into(), raw, layouts, variables, workgroup_size })
     }
 
-    /// The entry point's variables and workgroup size, if they fit this device's limits.
-    fn reflect(&self, label: &str, source: &str) -> Result<(Vec<Variable>, u32), Fault> {
-        let (module, info) = validate(source).map_err(Fault::Failed)?;
-        let entry = module.entry_points.iter().position(|entry| entry.name == ENTRY_POINT);
-        let entry =
-            entry.ok_or_else(|| Fault::Failed(format!("{label} has no `{ENTRY_POINT}`")))?;
+    /// The entry point's interface, if it fits this device's limits.
+    pub(super) fn reflect(
+        &self,
+        label: &str,
+        module: &naga::Module,
+        info: &naga::valid::ModuleInfo,
+        name: &str,
+    ) -> Result<Interface, Fault> {
+        let entry = module.entry_points.iter().position(|entry| entry.name == name);
+        let entry = entry.ok_or_else(|| Fault::Failed(format!("{label} has no `{name}`")))?;
         let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
         for (handle, global) in module.global_variables.iter() {
             let (uses, layout) =
@@ -187,15 +222,19 @@ impl Gpu {
                     let members = members.iter().filter_map(member).collect();
                     VariableKind::Uniform { bytes: *span as usize, members }
                 }
+                (naga::AddressSpace::Uniform, _) => {
+                    let bytes = layout.size(module.to_ctx()) as usize;
+                    VariableKind::Uniform { bytes, members: Vec::new() }
+                }
                 _ => VariableKind::Storage {
                     is_written: uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
                 },
             };
             if let (Some(name), Some(binding)) = (&global.name, &global.binding) {
-                variables.push(Variable { name: name.clone(), binding: binding.binding, kind });
+                variables.push(Variable { name: name.clone(), place: *binding, kind });
             }
         }
-        let workgroup_size: u32 = module.entry_points[entry].workgroup_size.iter().product();
+        let workgroup_size = module.entry_points[entry].workgroup_size;
         let is_storage =
             |variable: &&Variable| matches!(variable.kind, VariableKind::Storage { .. });
         let storage_buffers = variables.iter().filter(is_storage).count() as u32;
@@ -207,7 +246,7 @@ impl Gpu {
                 limits.max_compute_workgroup_storage_size,
             ),
             (
-                workgroup_size,
+                workgroup_size.into_iter().fold(1, u32::saturating_mul),
                 "max_compute_invocations_per_workgroup",
                 limits.max_compute_invocations_per_workgroup,
             ),

@@ -18,9 +18,6 @@ use crate::record::{Picture, TestResult};
 /// and small enough that a correct `suite all` fails on less than one seed in a thousand.
 pub const LEVEL: f64 = 1e-7;
 
-/// Below this chance of overflowing, a law may not give an infinity.
-const NEGLIGIBLE: f64 = 1e-20;
-
 /// Tests of whether draws are independent samples of one law.
 ///
 /// ```
@@ -56,13 +53,8 @@ impl Findings {
 impl Battery {
     /// Prepares the tests, which takes some milliseconds. They can then judge any number of samples.
     pub fn new(law: &Law) -> Self {
-        let (cdf, mut support) = (Cdf::new(law), law.support());
-        if cdf.tails(f32::MAX.into())[1] > NEGLIGIBLE {
-            support.highest = f32::INFINITY;
-        }
-        if cdf.tails(f32::MIN.into())[0] > NEGLIGIBLE {
-            support.lowest = f32::NEG_INFINITY;
-        }
+        let cdf = Cdf::new(law);
+        let support = law.attainable(&cdf);
         let cells = Cells::new(law, &cdf);
         Self { support, moments: Moments::new(&cells, law.moments(), support.is_whole), cells }
     }
@@ -76,11 +68,13 @@ impl Battery {
         let strays: usize = all()
             .map(|draws| draws.par_iter().filter(|draw| !self.support.contains(**draw)).count())
             .sum();
-        let mut support = exact_check("support", strays, draws.len());
+        let mut support = exact_check("support", strays, all().map(<[f32]>::len).sum());
         if strays > 0 || draws.is_empty() {
             let first = all().flatten().find(|draw| !self.support.contains(**draw));
             support.detail = first.map_or(String::new(), |first| {
-                format!("{strays} draws are outside it, first {first:?}")
+                let share = 100.0 * strays as f64 / support.draws as f64;
+                let share = if share < 0.1 { String::new() } else { format!("{share:.1}%, ") };
+                format!("{share}first {first:?}")
             });
             return Findings { tests: vec![support], picture: None };
         }

@@ -47,19 +47,31 @@ struct InPlace<T, F> {
 
 fn in_place<'a, T: Scalar>(
     partition: Option<Partition>,
-    update: impl FnMut(&mut [T]) + 'a,
+    mut update: impl FnMut(&mut [T]) + 'a,
+) -> Prepared<'a, T> {
+    in_place_or_fault(partition, move |output| {
+        update(output);
+        Ok(())
+    })
+}
+
+pub(super) fn in_place_or_fault<'a, T: Scalar>(
+    partition: Option<Partition>,
+    update: impl FnMut(&mut [T]) -> Result<(), Fault> + 'a,
 ) -> Prepared<'a, T> {
     Ok(Box::new(InPlace { output: Vec::new(), update, partition }))
 }
 
-impl<T: Scalar, F: FnMut(&mut [T])> Job<T> for InPlace<T, F> {
+impl<T: Scalar, F: FnMut(&mut [T]) -> Result<(), Fault>> Job<T> for InPlace<T, F> {
     fn reset(&mut self, initial: &[T]) -> Result<(), Fault> {
         initial.clone_into(&mut self.output);
         Ok(())
     }
 
     fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault> {
-        repeat(repeats, || (self.update)(std::hint::black_box(&mut self.output)))
+        Elapsed::of(|| {
+            (0..repeats).try_for_each(|_| (self.update)(std::hint::black_box(&mut self.output)))
+        })
     }
 
     fn read_back(&mut self) -> Result<Output<T>, Fault> {
@@ -79,7 +91,7 @@ struct Afresh<'a, T, R> {
     result: Option<R>,
 }
 
-fn afresh<'a, T: Scalar, R: 'a>(
+pub(super) fn afresh<'a, T: Scalar, R: 'a>(
     compute: impl FnMut() -> Result<R, Fault> + 'a,
     convert: fn(R) -> SparseOutput<T>,
     partition_of: fn(&R) -> Option<Partition>,

@@ -8,6 +8,7 @@ mod self_check;
 use super::builtin::Builtin;
 use super::{Job, Prepared, SamplerJob, sampler_of};
 use crate::backend::{Bindings, Dispatch, Elapsed, Fault, Gpu, Shader};
+use crate::distribution::Support;
 use crate::op::{Output, Sampler, Window};
 use crate::spec::{Op, Platform};
 
@@ -36,6 +37,30 @@ fn prepare<'a>(gpu: &'a Gpu, sampler: &'a Sampler) -> Prepared<'a, f32> {
     };
     job.seek(job.window)?;
     Ok(Box::new(job))
+}
+
+pub(super) fn largest_window(gpu: &Gpu, sampler: &Sampler) -> usize {
+    let preferred = if gpu.is_software() { SOFTWARE_WINDOW_VALUES } else { WINDOW_VALUES };
+    preferred.min(gpu.largest_binding() / 2 / size_of::<f32>()) / sampler.width()
+}
+
+/// How many of the first `values` of `out` are outside `support`, and one of them.
+pub(super) fn find_strays(
+    bindings: &mut Bindings<'_>,
+    support: Support,
+    values: usize,
+) -> Result<(u64, f32), Fault> {
+    bindings.scratch::<u32>("strays", 2)?;
+    bindings.stage("strays", &[0_u32; 2])?;
+    bindings.number("lowest_value", support.lowest.max(f32::MIN).into());
+    bindings.number("highest_value", support.highest.min(f32::MAX).into());
+    bindings.count("may_be_lower", support.lowest.is_infinite().into());
+    bindings.count("may_be_higher", support.highest.is_infinite().into());
+    bindings.count("is_whole", support.is_whole.into());
+    bindings.count("values", values);
+    bindings.gpu.enqueue(&[bindings.threads(&Shader::new("sample/find_strays.wgsl"), values)?])?;
+    let [count, example] = bindings.read_one::<[u32; 2]>("strays", 0)?;
+    Ok((count.into(), f32::from_bits(example)))
 }
 
 fn with_wide_products(gpu: &Gpu, path: &'static str) -> Shader {
@@ -115,9 +140,7 @@ impl Job<f32> for PhiloxJob<'_> {
 
 impl SamplerJob for PhiloxJob<'_> {
     fn largest_window(&self) -> usize {
-        let gpu = self.bindings.gpu;
-        let preferred = if gpu.is_software() { SOFTWARE_WINDOW_VALUES } else { WINDOW_VALUES };
-        preferred.min(gpu.largest_binding() / 2 / size_of::<f32>()) / self.sampler.width()
+        largest_window(self.bindings.gpu, self.sampler)
     }
 
     fn seek(&mut self, window: Window) -> Result<(), Fault> {
@@ -126,20 +149,10 @@ impl SamplerJob for PhiloxJob<'_> {
 
     fn scan(&mut self, window: Window) -> Result<Option<(u64, f32)>, Fault> {
         self.seek(window)?;
-        let (support, values) = (self.sampler.support(), self.values());
-        self.bindings.scratch::<u32>("strays", 2)?;
-        self.bindings.stage("strays", &[0_u32; 2])?;
-        self.bindings.number("lowest_value", support.lowest.into());
-        self.bindings.number("highest_value", support.highest.into());
-        self.bindings.count("is_whole", support.is_whole.into());
-        self.bindings.count("values", values);
         self.bindings.gpu.enqueue(&self.pass)?;
-        self.bindings.gpu.enqueue(&[self
-            .bindings
-            .threads(&Shader::new("sample/find_strays.wgsl"), values)?])?;
-        self.check_loops()?;
-        let [count, example] = self.bindings.read_one::<[u32; 2]>("strays", 0)?;
-        Ok(Some((count.into(), f32::from_bits(example))))
+        let values = self.values();
+        let found = find_strays(&mut self.bindings, self.sampler.support(), values)?;
+        self.check_loops().map(|()| Some(found))
     }
 
     fn check_itself(&mut self, seed: u64) -> Result<(), Fault> {

@@ -1,0 +1,18 @@
+// Zeroes the first words of a buffer, a thread per word, and leaves its guard words alone.
+
+// #import common/grid.wgsl
+
+struct Extent {
+    words: u32,
+}
+
+@group(0) @binding(0) var<uniform> extent: Extent;
+@group(0) @binding(1) var<storage, read_write> written: array<u32>;
+
+@compute @workgroup_size(256)
+fn main(grid: Grid) {
+    let at = workgroup_index(grid) * 256u + grid.local;
+    if at < extent.words {
+        written[at] = 0u;
+    }
+}

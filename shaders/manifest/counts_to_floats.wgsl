@@ -1,0 +1,18 @@
+// Turns the counts that a sampler wrote as integers into the floats that are judged, in place.
+
+// #import common/grid.wgsl
+
+struct Extent {
+    words: u32,
+}
+
+@group(0) @binding(0) var<uniform> extent: Extent;
+@group(0) @binding(1) var<storage, read_write> written: array<u32>;
+
+@compute @workgroup_size(256)
+fn main(grid: Grid) {
+    let at = workgroup_index(grid) * 256u + grid.local;
+    if at < extent.words {
+        written[at] = bitcast<u32>(f32(bitcast<i32>(written[at])));
+    }
+}

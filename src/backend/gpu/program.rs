@@ -1,0 +1,113 @@
+//! Users' shaders. They are compiled as they are, with all of wgpu's safety checks on, and bound
+//! as their manifest says.
+
+use std::rc::Rc;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Module, ShaderStage, WithSpan};
+
+use super::Gpu;
+use super::shader::Pipeline;
+use crate::backend::Fault;
+
+/// What each optional feature lets a shader do.
+const CAPABILITIES: [(&str, Capabilities); 5] = [
+    ("f16", Capabilities::SHADER_FLOAT16),
+    ("f64", Capabilities::FLOAT64),
+    ("int64", Capabilities::SHADER_INT64),
+    ("subgroups", Capabilities::SUBGROUP.union(Capabilities::SUBGROUP_BARRIER)),
+    ("f32_atomics", Capabilities::SHADER_FLOAT32_ATOMIC),
+];
+
+/// A valid WGSL module.
+pub(crate) struct Program {
+    pub source: String,
+    pub module: Module,
+    pub info: ModuleInfo,
+    /// The optional features that it cannot do without.
+    features: Vec<&'static str>,
+    hash: u64,
+}
+
+/// Why a source is no program, and the offset in it that is to blame.
+pub(crate) struct Rejection {
+    pub offset: usize,
+    pub cause: String,
+}
+
+/// Override constants, by the key that wgpu knows each by.
+pub(crate) type Constants = Vec<(String, f64)>;
+
+impl Program {
+    pub fn parse(source: String) -> Result<Self, Rejection> {
+        let start = |span: naga::Span| span.to_range().map(|range| range.start);
+        let module = naga::front::wgsl::parse_str(&source).map_err(|error| Rejection {
+            offset: error.labels().find_map(|(span, _)| start(span)).unwrap_or(0),
+            cause: [error.message()]
+                .into_iter()
+                .chain(error.notes())
+                .collect::<Vec<_>>()
+                .join("; "),
+        })?;
+        let offered = |left_out: &str| {
+            let others = CAPABILITIES.iter().filter(|(name, _)| *name != left_out);
+            let capabilities = others.fold(Capabilities::default(), |all, (_, more)| all | *more);
+            Validator::new(ValidationFlags::all(), capabilities)
+        };
+        let info = offered("").validate(&module).map_err(|error| Rejection {
+            // Spans go from the function inwards.
+            offset: error.spans().filter_map(|(span, _)| start(*span)).last().unwrap_or(0),
+            cause: causes(&error),
+        })?;
+        let names = CAPABILITIES.iter().map(|(name, _)| *name);
+        let features = names.filter(|name| offered(name).validate(&module).is_err()).collect();
+        let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
+        Ok(Self { source, module, info, features, hash })
+    }
+}
+
+fn causes<E: std::error::Error>(error: &WithSpan<E>) -> String {
+    let (mut text, mut inner) = (error.as_inner().to_string(), error.as_inner().source());
+    while let Some(cause) = inner {
+        text = format!("{text}: {cause}");
+        inner = cause.source();
+    }
+    text
+}
+
+impl Gpu {
+    pub(crate) fn foreign_pipeline(
+        &self,
+        program: &Program,
+        entry: &str,
+        constants: &Constants,
+    ) -> Result<Rc<Pipeline>, Fault> {
+        /// Constants may follow the input's size, so that every case has a pipeline of its own.
+        const MOST_KEPT: usize = 512;
+        let key = format!("{} {entry} {constants:?}", program.hash);
+        if let Some(pipeline) = self.foreign_pipelines.borrow().get(&key) {
+            return Ok(pipeline.clone());
+        }
+        if let Some(feature) = program.features.iter().find(|feature| !self.info.has(feature)) {
+            return Err(Fault::Unsupported(format!("the device has no {feature}")));
+        }
+        let (module, info) = naga::back::pipeline_constants::process_overrides(
+            &program.module,
+            &program.info,
+            Some((ShaderStage::Compute, entry)),
+            &constants.iter().cloned().collect(),
+        )
+        .map_err(|error| Fault::Failed(format!("the constants of `{entry}`: {error}")))?;
+        let interface = self.reflect(entry, &module, &info, entry)?;
+        let constants: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
+        let options =
+            wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let pipeline = Rc::new(self.link(entry, &program.source, entry, options, interface)?);
+        let mut kept = self.foreign_pipelines.borrow_mut();
+        if kept.len() == MOST_KEPT {
+            kept.clear();
+        }
+        kept.insert(key, pipeline.clone());
+        Ok(pipeline)
+    }
+}

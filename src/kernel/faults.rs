@@ -1,0 +1,89 @@
+//! The kernels of `selftest`: correct controls, and copies of them with one fault planted in each.
+
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use super::Manifest;
+use crate::backend::embedded_shader;
+use crate::error::{Error, Result, ensure};
+use crate::spec::Op;
+use crate::text_file::TextFile;
+
+/// How the name of each control begins.
+pub(crate) const CONTROL: &str = "control";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PlantedFault {
+    pub op: Op,
+    pub name: String,
+    pub why: String,
+    #[serde(default = "usual_control")]
+    pub control: String,
+    /// Text that stands once in the control's shaders, and what takes its place.
+    replace: String,
+    with: String,
+}
+
+fn usual_control() -> String {
+    CONTROL.into()
+}
+
+#[derive(Deserialize)]
+struct Faults {
+    fault: Vec<PlantedFault>,
+}
+
+#[derive(Deserialize)]
+struct Controls {
+    kernel: Vec<Table>,
+}
+
+fn embedded(path: &str) -> Result<TextFile> {
+    let text = embedded_shader(path).ok_or_else(|| Error::Invalid(format!("no shader {path}")))?;
+    Ok(TextFile { path: path.into(), text: text.into() })
+}
+
+/// The faults, and the manifests of the controls and then of each fault.
+pub(crate) fn planted_faults() -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
+    let file = embedded("faults/controls.toml")?;
+    let (Controls { kernel: controls }, Faults { fault: faults }) =
+        (file.toml()?, embedded("faults/faults.toml")?.toml()?);
+    let mut manifests = vec![Manifest::gather(file, embedded)?];
+    for PlantedFault { op, name, control, replace, with, .. } in &faults {
+        let is_its = |kernel: &&Table| {
+            kernel["op"].as_str() == Some(op.name()) && kernel["name"].as_str() == Some(control)
+        };
+        let missing = || Error::Invalid(format!("{op}/{name} has no control"));
+        let mut kernel = controls.iter().find(is_its).ok_or_else(missing)?.clone();
+        kernel["name"] = name.as_str().into();
+        let text = Table::from_iter([("kernel".into(), Value::from(vec![kernel]))]).to_string();
+        let mut manifest =
+            Manifest::gather(TextFile { path: format!("{op}/{name}").into(), text }, embedded)?;
+        let places: usize =
+            manifest.shaders.values().map(|shader| shader.text.matches(replace).count()).sum();
+        ensure!(places == 1, "{op}/{name}: `{replace}` stands {places} times in its control");
+        manifest
+            .shaders
+            .values_mut()
+            .for_each(|shader| shader.text = shader.text.replace(replace, with));
+        manifests.push(manifest);
+    }
+    Ok((faults, manifests))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Registry;
+
+    #[test]
+    fn every_operation_has_a_fault_and_every_fault_compiles() {
+        let (faults, manifests) = planted_faults().unwrap();
+        Registry::default().with_manifests(&manifests).unwrap();
+        assert!(faults.len() >= 40);
+        for op in Op::ALL {
+            assert!(faults.iter().any(|fault| fault.op == *op), "{op}");
+        }
+    }
+}

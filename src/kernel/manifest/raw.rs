@@ -1,0 +1,54 @@
+//! A manifest as it is written. docs/manifests.md describes each key.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+pub(super) type Table = BTreeMap<Spanned<String>, Value>;
+type Key<V> = Option<Spanned<V>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RawManifest {
+    #[serde(default)]
+    pub kernel: Vec<Spanned<RawKernel>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RawKernel {
+    pub name: Spanned<String>,
+    pub op: Spanned<String>,
+    pub dtype: Key<String>,
+    #[serde(default)]
+    pub drops_zeros: bool,
+    pub domain: Key<Value>,
+    pub serial_loop_len: Key<Value>,
+    pub capacity: Key<Value>,
+    pub zeroed: Key<Value>,
+    pub uncleared: Key<Value>,
+    #[serde(default)]
+    pub scratch: Table,
+    #[serde(default)]
+    pub pass: Vec<Spanned<RawPass>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RawPass {
+    pub shader: Key<Value>,
+    pub entry: Key<String>,
+    pub threads: Key<Value>,
+    pub workgroups: Key<Value>,
+    pub fold: Key<Value>,
+    #[serde(default)]
+    pub constants: Table,
+    #[serde(default)]
+    pub bind: Table,
+    pub scan: Key<String>,
+    pub into: Key<String>,
+    pub length: Key<Value>,
+    #[serde(default)]
+    pub analysis: bool,
+}

@@ -1,0 +1,100 @@
+//! The names that one kernel's manifest may use, and which of them it has used so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use toml::Value;
+
+use super::formula::{Formula, Kind, Names};
+use super::guess::BLANK;
+use super::vocabulary::{self, Offer};
+use crate::error::{Error, Result, ensure};
+use crate::spec::{Dtype, Op, unknown};
+
+pub(super) struct Scope {
+    pub op: Op,
+    pub dtype: Dtype,
+    /// Each scratch buffer's stride. It is 0 until a pass binds the buffer.
+    pub scratch: BTreeMap<String, usize>,
+    pub used: BTreeSet<String>,
+    pub written: BTreeSet<String>,
+    pub has_integer_output: bool,
+}
+
+impl Scope {
+    pub fn new(op: Op, dtype: Dtype) -> Self {
+        let (scratch, used, written) = Default::default();
+        Self { op, dtype, scratch, used, written, has_integer_output: false }
+    }
+
+    pub fn offer(&self, name: &str) -> Option<Offer> {
+        vocabulary::buffers(self.op).into_iter().find(|offer| offer.name == name)
+    }
+
+    pub fn is_buffer(&self, name: &str) -> bool {
+        self.offer(name).is_some() || self.scratch.contains_key(name)
+    }
+
+    pub fn check_buffer(&self, name: &str) -> Result<()> {
+        check_filled(name)?;
+        let offered = vocabulary::buffers(self.op).into_iter().map(|offer| offer.name);
+        let known = offered.chain(self.scratch.keys().map(String::as_str));
+        if self.is_buffer(name) { Ok(()) } else { Err(unknown("buffer", name, known)) }
+    }
+
+    pub fn formula(&mut self, value: &Value) -> Result<Formula> {
+        let text = match value {
+            Value::String(text) => text.trim().to_owned(),
+            Value::Integer(whole) => whole.to_string(),
+            Value::Float(real) => format!("{real:?}"),
+            Value::Boolean(truth) => u8::from(*truth).to_string(),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "expected a number or a formula, not a TOML {}",
+                    value.type_str()
+                )));
+            }
+        };
+        check_filled(&text)?;
+        Formula::parse(&text, self)
+    }
+
+    pub fn count(&mut self, value: &Value) -> Result<Formula> {
+        let formula = self.formula(value)?;
+        ensure!(formula.kind == Kind::Whole, "`{}` is not an integer", formula.text);
+        Ok(formula)
+    }
+
+    /// Checks a formula without counting its names as bound.
+    pub fn aside<V>(&mut self, read: impl FnOnce(&mut Self) -> Result<V>) -> Result<V> {
+        let used = self.used.clone();
+        let outcome = read(self);
+        self.used = used;
+        outcome
+    }
+}
+
+impl Names for Scope {
+    fn kind_of(&mut self, name: &str) -> Result<Kind> {
+        ensure!(!self.is_buffer(name), "`{name}` is a buffer, and a number is needed here");
+        let numbers = vocabulary::numbers(self.op);
+        let (_, kind) = (numbers.iter().find(|(known, _)| *known == name))
+            .ok_or_else(|| unknown("number", name, numbers.iter().map(|(known, _)| *known)))?;
+        ensure!(
+            name != "c.nnz" || self.written.contains("c.row_ptr"),
+            "`c.nnz` is not known until an earlier pass or scan has written `c.row_ptr`"
+        );
+        self.used.insert(name.into());
+        Ok(*kind)
+    }
+
+    fn check_readable(&mut self, buffer: &str) -> Result<()> {
+        self.check_buffer(buffer)?;
+        ensure!(self.written.contains(buffer), "`{buffer}` is read before any pass has written it");
+        Ok(())
+    }
+}
+
+fn check_filled(text: &str) -> Result<()> {
+    ensure!(text != BLANK, "`init` could not guess this, so replace its \"{BLANK}\"");
+    Ok(())
+}

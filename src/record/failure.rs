@@ -1,0 +1,125 @@
+//! What is kept of a failure, and how failures with one cause become one finding.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Record, Results, Status};
+use crate::spec::named_enum;
+
+named_enum! {
+    /// The rule that a result broke.
+    pub(crate) enum Check as "check" {
+        /// An element whose partial sums are all exact differs from the reference.
+        Exact = "exact",
+        Bound = "bound",
+        /// What the output held before the run is in the result.
+        Poison = "poison",
+        /// The result has the wrong size, or is not valid CSR.
+        Structure = "structure",
+        Pattern = "pattern",
+        /// A write past an output or to an input.
+        StrayWrite = "stray_write",
+        /// The first run was right and a later one was not.
+        Rerun = "rerun",
+        /// The kernel, or wgpu on its behalf, reported an error.
+        KernelError = "kernel_error",
+        Support = "support",
+        Fit = "fit",
+        Independence = "independence",
+    }
+}
+
+impl Check {
+    /// Checks that one fault tends to trip, depending on the input, share a cause.
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::Exact | Self::Bound => "wrong values",
+            Self::Poison => "unwritten or stale output",
+            Self::Structure | Self::Pattern => "wrong structure",
+            Self::StrayWrite => "a stray write",
+            Self::Rerun => "wrong on a later run",
+            Self::KernelError => "an error from the kernel",
+            Self::Support => "draws outside the support",
+            Self::Fit => "draws that do not fit the law",
+            Self::Independence => "draws that are not independent",
+        }
+    }
+}
+
+/// A smaller input on which a kernel fails in the same way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counterexample {
+    /// The last part of its case id. Absent if it needs files, and there was no folder for them.
+    pub input: Option<String>,
+    pub message: String,
+    /// Of the first sparse operand.
+    pub rows: usize,
+    pub cols: usize,
+    /// Of the sparse operands together, after shrinking and before.
+    pub entries: usize,
+    pub original_entries: usize,
+    /// Whether shrinking ended because nothing more could go, and not for want of time.
+    pub is_minimal: bool,
+    /// Where its Matrix Market files are.
+    pub folder: Option<String>,
+    /// Every operand written out, if they are tiny.
+    pub listing: Option<String>,
+}
+
+/// The failures of one kernel that have one cause, on any adapter and in any scalar type.
+pub(crate) struct Finding<'a> {
+    pub cause: &'static str,
+    /// Indices into the records, with the best example first.
+    pub indices: Vec<usize>,
+    pub example: &'a Record,
+}
+
+impl Record {
+    /// `None` unless it failed.
+    pub fn cause(&self) -> Option<&'static str> {
+        match self.status {
+            Status::Fail => Some(self.check.map_or("a failure", Check::cause)),
+            Status::Crash => Some("a crash"),
+            Status::Timeout => Some("a time-out"),
+            Status::UnexpectedPass => Some("a pass where a failure is listed"),
+            Status::Error => Some("an error in the harness"),
+            Status::Pass | Status::Skip | Status::Known => None,
+        }
+    }
+}
+
+impl Results {
+    /// Those that fail the run come first.
+    pub fn findings(&self) -> Vec<Finding<'_>> {
+        let (mut findings, mut places) = (Vec::<Finding<'_>>::new(), HashMap::new());
+        for (index, example) in self.records.iter().enumerate() {
+            let Some(cause) = example.cause() else { continue };
+            let place = *places
+                .entry((example.op, &example.kernel, example.peer, cause))
+                .or_insert(findings.len());
+            if place == findings.len() {
+                findings.push(Finding { cause, indices: Vec::new(), example });
+            }
+            findings[place].indices.push(index);
+        }
+        for finding in &mut findings {
+            finding.indices.sort_by_cached_key(|index| {
+                let record = &self.records[*index];
+                (record.counterexample.is_none(), self.size_of(record))
+            });
+            finding.example = &self.records[finding.indices[0]];
+        }
+        findings.sort_by_key(|finding| !finding.example.fails_the_run());
+        findings
+    }
+
+    /// Roughly how much there is to read in a case's input.
+    fn size_of(&self, record: &Record) -> u64 {
+        let matrix = record.matrix.as_ref().and_then(|key| self.matrices.get(key));
+        let elements = record.accuracy.as_ref().map_or(0, |found| found.elements);
+        matrix.map_or(u64::MAX, |matrix| {
+            elements + (matrix.stats.nnz + matrix.stats.rows + matrix.stats.cols) as u64
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! index.html. The verdict and the findings are plain markup, and web/ draws the rest from data.
+
+use std::io::{self, Write};
+
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+
+use super::findings::accounts;
+use super::page_data::{glance, page_data};
+use super::summary::{caveats, headline, provenance, tally};
+use crate::record::Results;
+
+const TEMPLATE: &str = include_str!("../../web/page.html");
+const STYLE: &str = include_str!("../../web/page.css");
+/// They share one scope, and each uses only those before it.
+const SCRIPTS: [&str; 9] = [
+    include_str!("../../web/data.js"),
+    include_str!("../../web/elements.js"),
+    include_str!("../../web/table.js"),
+    include_str!("../../web/plot.js"),
+    include_str!("../../web/cases.js"),
+    include_str!("../../web/accuracy.js"),
+    include_str!("../../web/throughput.js"),
+    include_str!("../../web/balance.js"),
+    include_str!("../../web/samplers.js"),
+];
+
+/// The grid still reaches every failure past these.
+const MOST_FINDINGS: usize = 200;
+
+pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let mut findings = accounts(results);
+    let more_findings = findings.len().saturating_sub(MOST_FINDINGS);
+    findings.truncate(MOST_FINDINGS);
+    // With no `<`, nothing in the data can end its element.
+    let data = page_data(results)?.replace('<', r"\u003c");
+    let values = context! {
+        is_green => results.is_green(),
+        headline => headline(results),
+        tally => tally(results),
+        objections => results.objections(),
+        notices => results.context.notices.clone(),
+        caveats => caveats(results),
+        findings => Serde(&findings),
+        more_findings,
+        glance => Serde(&glance(results)),
+        runs => provenance(results),
+        style => STYLE,
+        script => SCRIPTS.concat(),
+        data,
+    };
+    // The template's name turns HTML escaping on.
+    let page = Environment::new().render_named_str("page.html", TEMPLATE, values);
+    out.write_all(page.map_err(io::Error::other)?.as_bytes())
+}

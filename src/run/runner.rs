@@ -1,0 +1,138 @@
+//! Runs cases in a worker, and starts a new worker after any case that loses one.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::Case;
+use super::interrupt;
+use super::protocol::{Reply, Request, Task};
+use super::supervisor::{Loss, Worker};
+use crate::error::Result;
+use crate::kernel::Manifest;
+use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record, Status};
+use crate::spec::{CaseId, Op};
+
+/// A kernel that has hung once gets this share of the time-out, and no less than `LEAST_PATIENCE`.
+const PATIENCE_AFTER_A_HANG: f64 = 0.1;
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+/// After this many hangs on one adapter, a kernel's other cases there are not run.
+const MOST_HANGS: usize = 3;
+
+pub(crate) struct Runner {
+    manifests: Vec<Manifest>,
+    seed: u64,
+    timeout: Duration,
+    idle: Option<Worker>,
+    /// By operation, kernel and adapter.
+    hangs: HashMap<(Op, String, String), usize>,
+}
+
+impl Runner {
+    pub fn new(manifests: Vec<Manifest>, seed: u64, timeout: Duration) -> Self {
+        Self { manifests, seed, timeout, idle: None, hangs: HashMap::new() }
+    }
+
+    /// The matrix comes with the first record of each input.
+    ///
+    /// # Errors
+    /// If no worker can be started, or the run is interrupted.
+    pub fn run(
+        &mut self,
+        case: &Case,
+        device: &DeviceInfo,
+    ) -> Result<(Record, Option<MatrixInfo>)> {
+        let (mut record, mut matrix) = (Record::new(&case.id, device, case.is_peer), None);
+        let culprit = (case.id.op, case.id.kernel.clone(), device.id.clone());
+        let hangs = self.hangs.get(&culprit).copied().unwrap_or(0);
+        let given_up = (hangs >= MOST_HANGS)
+            .then(|| format!("not run: this kernel has hung {hangs} times here"));
+        if let Some(reason) = case.skip.clone().or(given_up) {
+            record.conclude(Status::Skip, reason);
+            return Ok((record, None));
+        }
+        let patience = match hangs {
+            0 => self.timeout,
+            _ => self.timeout.mul_f64(PATIENCE_AFTER_A_HANG).max(LEAST_PATIENCE).min(self.timeout),
+        };
+        let start = Instant::now();
+        match self.ask(&case.id, device, Task::Run { timed: case.timed }, patience)? {
+            Ok(Reply::Finished { record: finished, matrix: described }) => {
+                (record, matrix) = (*finished, described)
+            }
+            Ok(_) => record.conclude(Status::Error, "the worker answered another question"),
+            // A peer's crash is excused, so it must not be blamed for the harness's own.
+            Err(Loss { message, in_kernel: false, .. }) if case.is_peer => {
+                record.conclude(Status::Error, message)
+            }
+            Err(Loss { status, message, in_kernel }) => {
+                record.conclude(status, message);
+                if status == Status::Timeout && in_kernel {
+                    self.hangs.insert(culprit, hangs + 1);
+                }
+                if status == Status::Timeout && in_kernel && patience < self.timeout {
+                    let seconds = patience.as_secs_f64();
+                    record.conclude(
+                        Status::Skip,
+                        format!("given only {seconds} s, as this kernel has hung here before"),
+                    );
+                }
+            }
+        }
+        // A lost device stays lost for as long as its process lives.
+        self.idle.take_if(|_| record.status == Status::Crash);
+        record.sweep.clone_from(&case.sweep);
+        record.case_s = start.elapsed().as_secs_f64();
+        Ok((record, matrix))
+    }
+
+    /// Looks for a small input on which `record`'s kernel fails as it did, and saves it in `folder`.
+    pub fn shrink(
+        &mut self,
+        record: &Record,
+        device: &DeviceInfo,
+        budget: Duration,
+        folder: Option<&Path>,
+    ) -> Result<Option<Counterexample>> {
+        let can_shrink =
+            record.op.is_sparse() && matches!(record.status, Status::Fail | Status::Crash);
+        let Some(cause) = record.cause().filter(|_| can_shrink && !budget.is_zero()) else {
+            return Ok(None);
+        };
+        let tag = xxhash_rust::xxh3::xxh3_64(format!("{} {}", record.id, record.adapter).as_bytes())
+            as u32;
+        let name = format!("{}-{}-{tag:08x}", record.op, record.kernel);
+        let folder = folder
+            .map(|folder| folder.join("counterexamples").join(name).to_string_lossy().into_owned());
+        let task = Task::Shrink { cause: cause.into(), budget, folder };
+        let reply = self.ask(&record.id.parse()?, device, task, self.timeout)?;
+        self.idle.take_if(|_| record.status == Status::Crash);
+        Ok(if let Ok(Reply::Shrunk(found)) = reply { found.map(|found| *found) } else { None })
+    }
+
+    fn ask(
+        &mut self,
+        id: &CaseId,
+        device: &DeviceInfo,
+        task: Task,
+        patience: Duration,
+    ) -> Result<Result<Reply, Loss>> {
+        interrupt::check()?;
+        let mut worker = match self.idle.take() {
+            Some(worker) => worker,
+            None => Worker::start()?.told(&Request::Load(self.manifests.clone())),
+        };
+        let request = Request::Case {
+            id: id.clone(),
+            device: Box::new(device.clone()),
+            seed: self.seed,
+            task,
+        };
+        let reply = worker.ask(&request, patience);
+        match &reply {
+            Ok(_) => self.idle = Some(worker),
+            Err(_) => interrupt::check_after_a_loss()?,
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,70 @@
+//! A small file that users write. Every fault in one is reported with its line.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use crate::error::{Error, Result, ensure};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TextFile {
+    /// For messages, which are the run's to give and not a worker's.
+    #[serde(skip)]
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl TextFile {
+    /// `kind` says what the file is, for the message if it is too long.
+    pub fn read(path: &Path, kind: &str) -> Result<Self> {
+        let file = std::fs::File::open(path).map_err(Error::io(path))?;
+        let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+        let mut bytes = Vec::new();
+        decoder.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        ensure!(bytes.len() as u64 <= MAX_BYTES, "{}: {kind} may be at most 1 MiB", path.display());
+        Ok(Self { path: path.to_owned(), text: String::from_utf8_lossy(&bytes).into_owned() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+    }
+
+    pub fn at(&self, offset: usize, cause: impl ToString) -> Error {
+        let (path, line) = (self.path.clone(), self.line_of(offset));
+        Error::AtLine { path, line, cause: cause.to_string() }
+    }
+
+    /// Reads one of the file's values. A fault that names no line of its own gets the value's.
+    pub fn with<R, V>(&self, raw: &Spanned<R>, read: impl FnOnce(&R) -> Result<V>) -> Result<V> {
+        read(raw.get_ref()).map_err(|error| match error {
+            Error::AtLine { .. } => error,
+            _ => self.at(raw.span().start, error),
+        })
+    }
+
+    pub fn toml<V: serde::de::DeserializeOwned>(&self) -> Result<V> {
+        toml::from_str(&self.text).map_err(|error| {
+            let cause = error.message().replace("a sequence", "a list in [brackets]");
+            self.at(error.span().unwrap_or_default().start, cause.replace("field `", "key `"))
+        })
+    }
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub(crate) fn one_or_many(value: &toml::Value) -> &[toml::Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// One string, or a list of them.
+pub(crate) fn strings(value: &toml::Value) -> Result<Vec<&str>> {
+    let wrong = || Error::Invalid("expected text in quotes, or a list of such texts".into());
+    one_or_many(value).iter().map(|item| item.as_str().ok_or_else(wrong)).collect()
+}
