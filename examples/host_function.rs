@@ -26,7 +26,8 @@ fn spgemm(operands: &SparseProduct<f32>) -> Result<SparseOutput<f32>, Fault> {
         let mut sums = BTreeMap::new();
         for left in a.span(row) {
             for right in b.span(a.col_idx()[left] as usize) {
-                *sums.entry(b.col_idx()[right]).or_insert(0.0) += a.values()[left] * b.values()[right];
+                *sums.entry(b.col_idx()[right]).or_insert(0.0) +=
+                    a.values()[left] * b.values()[right];
             }
         }
         c.col_idx.extend(sums.keys());
@@ -38,7 +39,9 @@ fn spgemm(operands: &SparseProduct<f32>) -> Result<SparseOutput<f32>, Fault> {
 
 fn exponential(sampler: &Sampler, seed: u64, out: &mut [f32]) -> Result<(), Fault> {
     let Sampler::Scalar(law) = sampler else { unreachable!("the exponential is a scalar law") };
-    let Family::Exponential { rate } = law.family() else { unreachable!("it is registered for this law") };
+    let Family::Exponential { rate } = law.family() else {
+        unreachable!("it is registered for this law")
+    };
     let mut rng = rand_pcg::Pcg64::seed_from_u64(seed);
     out.fill_with(|| (-(-rng.random::<f64>()).ln_1p() / rate) as f32);
     Ok(())

@@ -5,7 +5,10 @@
 use std::process::ExitCode;
 
 use kernel_assay::wgpu::util::DeviceExt;
-use kernel_assay::{Device, Elapsed, Fault, Gpu, Job, Kernel, Op, Output, Platform, Prepared, Problem, Registry, wgpu};
+use kernel_assay::{
+    Device, Elapsed, Fault, Gpu, Job, Kernel, Op, Output, Platform, Prepared, Problem, Registry,
+    wgpu,
+};
 
 const WORKGROUP_SIZE: usize = 64;
 
@@ -64,13 +67,23 @@ impl Kernel<f32> for RowSpmv {
             compilation_options: Default::default(),
             cache: None,
         });
-        let entry = |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::Buffer::as_entire_binding(buffer) };
+        let entry = |(binding, buffer)| wgpu::BindGroupEntry {
+            binding,
+            resource: wgpu::Buffer::as_entire_binding(buffer),
+        };
         let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.get_bind_group_layout(0),
             entries: &(0..).zip(&buffers).map(entry).collect::<Vec<_>>(),
         });
-        Ok(Box::new(RowJob { gpu, pipeline, bind_group, y: buffers[4].clone(), rows: a.rows(), workgroups }))
+        Ok(Box::new(RowJob {
+            gpu,
+            pipeline,
+            bind_group,
+            y: buffers[4].clone(),
+            rows: a.rows(),
+            workgroups,
+        }))
     }
 }
 
@@ -114,7 +127,8 @@ impl Job<f32> for RowJob<'_> {
         self.gpu.queue().submit([encoder.finish()]);
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.wait()?;
-        let bytes = staging.get_mapped_range(..).map_err(|error| Fault::DeviceLost(error.to_string()))?;
+        let bytes =
+            staging.get_mapped_range(..).map_err(|error| Fault::DeviceLost(error.to_string()))?;
         Ok(Output::Dense(bytemuck::pod_collect_to_vec(&bytes[..4 * self.rows])))
     }
 }

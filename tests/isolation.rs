@@ -3,7 +3,7 @@
 
 mod common;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use common::Sandbox;
@@ -173,8 +173,7 @@ fn a_sampler_that_ignores_its_seed_fails_only_the_tests_between_seeds() {
 }
 
 fn kill_this_process() -> ! {
-    let _ =
-        std::process::Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
+    let _ = Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
     std::process::abort()
 }
 
@@ -210,36 +209,79 @@ fn costs_one_case(kernel: &str, status: &str, message: &str, exit: i32) -> serde
     records[1].clone()
 }
 
-fn finished_records_survive_a_killed_run() {
+fn a_run_that_is_stopped_keeps_its_records_and_resumes(signal: &str) {
     let sandbox = sandbox();
-    let arguments = [
-        "suite",
-        "three.toml",
-        "--backend",
-        "cpu",
-        "--filter",
-        "spmv/hangs/*uniform*",
-        "--out",
-        "run",
-    ];
-    let mut run = sandbox.command(&arguments).spawn().unwrap();
+    let command = "suite three.toml --backend cpu --filter spmv/hangs/*uniform* --out run";
+    let mut run = sandbox.command(&command.split(' ').collect::<Vec<_>>());
+    let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let journal = || std::fs::read_to_string(sandbox.path("run/journal.jsonl")).unwrap_or_default();
     while !journal().ends_with('\n') && run.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
-    run.kill().unwrap();
-    run.wait().unwrap();
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&journal()).unwrap()["status"], "pass");
+    let first: serde_json::Value = serde_json::from_str(&journal()).unwrap();
+    sandbox.run(&format!("{command} --resume")).exits(2).says("another run is writing");
+    Command::new("kill").args([signal, &run.id().to_string()]).status().unwrap();
+    assert!(!run.wait().unwrap().success());
+    if signal == "-KILL" {
+        sandbox.write("run/journal.jsonl", journal() + "{\"id\":\"half writ");
+    }
     assert_eq!(sandbox.results("run")["complete"], false);
+    for (name, mark) in
+        [("junit.xml", "<error"), ("summary.md", "Incomplete"), ("index.html", "<h1>Incomplete")]
+    {
+        assert!(sandbox.read(&format!("run/{name}")).contains(mark), "{name}");
+    }
+    sandbox.run("report run --out again").exits(1).says("1 of 3 cases have finished");
+
+    sandbox.run(&format!("{command} --resume --seed 1")).exits(2).says("another --seed");
+    sandbox.run(&format!("{command} --resume --timeout 1")).exits(1).says("2 passed, 1 failed");
+    let results = sandbox.results("run");
+    assert_eq!(
+        (&results["complete"], &results["records"][0]["timing"]),
+        (&true.into(), &first["timing"])
+    );
+    assert!(results["matrices"][first["matrix"].as_str().unwrap()].is_object());
+}
+
+fn a_kernel_that_always_hangs_is_given_up_on() {
+    let sandbox = sandbox();
+    sandbox.write("many.toml", "[[group]]\nmatrices = ['dense:rows=2,cols={1,2,3,4,5}']");
+    sandbox
+        .run("suite many.toml --backend cpu --filter spmv/hangs/* --timeout 3 --out run")
+        .exits(1);
+    let records = sandbox.records("run");
+    let expected = ["no answer for 3 s", "given only 2 s", "given only 2 s", "not run", "not run"];
+    assert_eq!((records.len(), &records[0]["status"]), (5, &"timeout".into()));
+    for (record, start) in records.iter().zip(expected) {
+        assert!(record["message"].as_str().unwrap().starts_with(start), "{record}");
+    }
+}
+
+fn a_panic_is_shrunk_too() {
+    let outcome = sandbox().run("replay spmv/panics/f32/dense:rows=2,cols=50 --backend cpu");
+    outcome.exits(1).says("Shrunk to 2 x 0 with 0 entries, from 100");
+}
+
+fn the_test_runner_names_each_case_and_fails_the_wrong_ones() {
+    let sandbox = sandbox().with_env(ACT_AS_HARNESS, "tests");
+    sandbox
+        .run("--list")
+        .exits(0)
+        .says("cpu::spmv/stale/f32/dense:rows=2,cols=9@values=exact,alpha=1,beta=0: test");
+    sandbox.run("spmv/unwritten/").exits(101).says("5 passed; 2 failed").says("Shrunk to 2 x 0");
+    sandbox.run("spmv/refuses/").exits(0).says("5 passed; 0 failed; 2 ignored");
 }
 
 fn main() -> ExitCode {
-    if std::env::var_os(ACT_AS_HARNESS).is_some() {
+    if let Some(role) = std::env::var_os(ACT_AS_HARNESS) {
         let registry =
             KERNELS.into_iter().map(Misbehaving).fold(Registry::default(), Registry::with_f32);
+        if role == "tests" {
+            return kernel_assay::test_main(&registry, &["three.toml", "--backend", "cpu"]);
+        }
         return kernel_assay::main(&registry.with_f32(DeafCoin(None)));
     }
-    let tests: [(&str, fn()); 13] = [
+    let tests: [(&str, fn()); 17] = [
         ("a_hung_worker_costs_one_case", || {
             _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
         }),
@@ -273,7 +315,16 @@ fn main() -> ExitCode {
             "a_sampler_that_ignores_its_seed_fails",
             a_sampler_that_ignores_its_seed_fails_only_the_tests_between_seeds,
         ),
-        ("finished_records_survive_a_killed_run", finished_records_survive_a_killed_run),
+        ("a_killed_run_resumes", || a_run_that_is_stopped_keeps_its_records_and_resumes("-KILL")),
+        ("an_interrupted_run_resumes", || {
+            a_run_that_is_stopped_keeps_its_records_and_resumes("-INT")
+        }),
+        ("a_kernel_that_always_hangs_is_given_up_on", a_kernel_that_always_hangs_is_given_up_on),
+        ("a_panic_is_shrunk_too", a_panic_is_shrunk_too),
+        (
+            "the_test_runner_names_each_case",
+            the_test_runner_names_each_case_and_fails_the_wrong_ones,
+        ),
     ];
     let trial = |(name, test): (&str, fn())| {
         Trial::test(name, move || {

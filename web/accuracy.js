@@ -30,7 +30,8 @@ function accuracyTable() {
 /** A row per kernel and pair of adapters that ran a case of it in common. */
 function agreements() {
   const judged = cases.filter((one) => one.status !== "skip");
-  const pairs = [...groupBy(judged, (one) => `${one.key}/${one.input}`).values()]
+  // A native kernel may share a name with a WGSL one, and nothing else.
+  const pairs = [...groupBy(judged, (one) => `${adapterOf(one.adapter)?.kind === "cpu"} ${one.key}/${one.input}`).values()]
     .flatMap((alike) => alike.flatMap((left, at) => alike.slice(at + 1).map((right) => [left, right])));
   return [...groupBy(pairs, ([left, right]) => `${left.key} ${left.adapter} ${right.adapter}`).values()].map((shared) => {
     const [[first, second]] = shared;

@@ -64,7 +64,7 @@ function gridCell(kernel, own) {
     return alike ? [statusChip(alike[0], `${count(alike.length)} ${status}`)] : [];
   });
   const unchecked = own.reduce((sum, one) => sum + uncheckedIn(one), 0);
-  if (unchecked > 0) chips.push(chip("unchecked", `${count(unchecked)} elements unchecked`));
+  if (unchecked > 0) chips.push(chip("unchecked", `${count(unchecked)} unchecked`));
   const title = `${kernel} on ${own[0].adapter}`;
   const opener = button(() => openCases(title, own, kernel), ...chips);
   opener.setAttribute("aria-label", `${title}: ${chips.map((one) => one.textContent).join(", ")}`);
@@ -74,6 +74,7 @@ function gridCell(kernel, own) {
 function drawGrid() {
   const rows = [...groupBy(cases, (one) => `${one.op}/${one.kernel}`)].map(([kernel, own]) => ({
     kernel,
+    op: own[0].op,
     isPeer: own[0].isPeer,
     hasFailed: own.some((one) => one.hasFailed),
     byAdapter: groupBy(own, (one) => one.adapter),
@@ -87,7 +88,7 @@ function drawGrid() {
       return own ? [gridCell(row.kernel, own)] : [];
     },
   }));
-  const ordered = sortedBy(sortedBy(rows, (row) => Number(!row.kernel.match(/^(sp|ds)/)) + row.kernel, 1), (row) => 2 * Number(!row.hasFailed) + Number(row.isPeer), 1);
+  const ordered = sortedBy(sortedBy(rows, (row) => rankOf(row.op), 1), (row) => 2 * Number(!row.hasFailed) + Number(row.isPeer), 1);
   addToSection("cases",
     table("kernels by adapter", ordered, [{ title: "Kernel", value: (row) => row.kernel + (row.isPeer ? " (peer)" : "") }, ...columns], 25),
     html("p", {}, button(() => openCases("All cases", cases), `All ${count(cases.length)} cases`)));

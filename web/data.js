@@ -56,6 +56,12 @@ const timings = data.timed.map(([index, brief, time, bytes, matrix, versus, rate
 }));
 /** @typedef {(typeof timings)[number]} Timing */
 
+/** @param {string} op The sparse operations come first, in the manual's order. */
+function rankOf(op) {
+  const rank = ["spmv", "spmm", "dsmm", "spgemm", "spgeam"].indexOf(op);
+  return rank < 0 ? 9 : rank;
+}
+
 /** @param {string} id */
 function adapterOf(id) {
   return data.adapters.find((adapter) => adapter.id === id);

@@ -107,7 +107,7 @@ function chooser(label, choices, show) {
  * @param {(items: T[]) => Content[]} show
  */
 function adapterChooser(items, show) {
-  const rank = (/** @type {string} */ id) => ["gpu", "software", "cpu"].indexOf(adapterOf(id)?.kind ?? "");
+  const rank = (/** @type {string} */ id) => data.adapters.findIndex((one) => one.id === id) + (adapterOf(id)?.kind === "gpu" ? 0 : 1000);
   const groups = [...groupBy(items, (item) => item.adapter)].sort(([left], [right]) => rank(left) - rank(right));
   return chooser("Adapter", groups.map(([id, group]) => [adapterLabel(id), group]), (group) => {
     const isSoftware = adapterOf(group[0].adapter)?.kind === "software";

@@ -69,7 +69,7 @@ function fitView([index, picture, tests]) {
 
 function drawSamplers() {
   if (data.fits.length === 0) return addToSection("samplers", aside("No sampler ran."));
-  const fits = sortedBy(data.fits, ([index, picture]) => 2 * urgency(cases[index]) + Number((picture?.bin_edges.length ?? 0) < 5), 1);
+  const fits = sortedBy(data.fits, ([index, picture]) => 2 * Number(urgency(cases[index]) > 0) + Number((picture?.bin_edges.length ?? 0) < 5), 1);
   const name = (/** @type {Case} */ one) => `${one.hasFailed ? "✗ " : ""}${one.input.split("@")[0]}, ${one.kernel} on ${one.adapter}`;
   const laws = [...groupBy(fits, ([index]) => cases[index].op)];
   addToSection("samplers", chooser("Law", laws, (own) => [chooser("Case", own.map((fit) => [name(cases[fit[0]]), fit]), fitView)]));

@@ -34,7 +34,7 @@ function contest(entrants, kernels) {
     ];
   });
   const { brief, matrix } = entrants[0];
-  return html("article", {}, html("h3", {}, brief), html("div", { class: "race" }, ...lines),
+  return html("article", {}, html("h3", {}, ...brief.split(/(?<=[,+])/).flatMap((part) => [part, html("wbr")])), html("div", { class: "race" }, ...lines),
     ...(matrix ? [html("div", { class: "matrices" }, matrixPicture(matrix))] : []));
 }
 
@@ -67,7 +67,8 @@ function sizePlot(shown, kernels) {
 function operationView(own) {
   const shown = withPeers(own);
   const kernels = [...new Set(shown.map((one) => one.kernel))];
-  const contests = [...groupBy(shown, (one) => one.input).values()];
+  const swept = new Set(data.sweeps.flatMap((sweep) => sweep.points.map((point) => point.matrix)));
+  const contests = sortedBy([...groupBy(shown, (one) => one.input).values()], ([first]) => Number(swept.has(first.matrix ?? "")), 1);
   const omitted = contests.length - MOST_CONTESTS;
   return [
     aside("A longer bar is faster. The dark line across its end is the median's interval."),
@@ -80,7 +81,7 @@ function drawThroughput() {
   if (timings.length === 0) return addToSection("throughput", aside("Nothing was timed in this run."));
   const byOperation = (/** @type {Timing[]} */ own) => {
     const groups = groupBy(own, (one) => (one.matrix ? `${one.op} ${one.dtype}` : "samplers"));
-    return [chooser("Operation", sortedBy([...groups], ([name]) => Number(!name.startsWith("spmv")), 1), operationView)];
+    return [chooser("Operation", sortedBy([...groups], ([, [first]]) => rankOf(first.op), 1), operationView)];
   };
   addToSection("throughput", adapterChooser(timings, byOperation), html("h3", {}, "Every timing"), table("timings", timings, [
     { title: "Kernel", value: (one) => one.key },

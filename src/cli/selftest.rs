@@ -65,25 +65,43 @@ fn report(agenda: &Agenda, faults: &[PlantedFault], catches: &Catches, results: 
     for fault in faults {
         let (first_row, mut survived_on) = (rows.len(), Vec::new());
         for device in &agenda.devices {
-            let is_its = |record: &&Record| (record.op, &record.kernel, &record.adapter) == (fault.op, &fault.name, &device.id);
+            let is_its = |record: &&Record| {
+                (record.op, &record.kernel, &record.adapter) == (fault.op, &fault.name, &device.id)
+            };
             let Some(last) = results.records.iter().rfind(is_its) else { continue };
             if !catches.contains(&(fault.op, fault.name.clone(), device.id.clone())) {
                 survived_on.push(device.id.as_str());
                 continue;
             }
-            let row = [fault.op.to_string(), fault.name.clone(), check_of(last), device.id.clone(), last.input.clone()];
-            match rows[first_row..].iter_mut().find(|other| (&other[2], &other[4]) == (&row[2], &row[4])) {
+            let row = [
+                fault.op.to_string(),
+                fault.name.clone(),
+                check_of(last),
+                device.id.clone(),
+                last.input.clone(),
+            ];
+            match rows[first_row..]
+                .iter_mut()
+                .find(|other| (&other[2], &other[4]) == (&row[2], &row[4]))
+            {
                 Some(alike) => alike[3] += &format!(", {}", device.id),
                 None => rows.push(row),
             }
         }
         planted += usize::from(rows.len() > first_row || !survived_on.is_empty());
         if !survived_on.is_empty() {
-            survivors.push(format!("SURVIVED {}/{} on {}: {}", fault.op, fault.name, survived_on.join(", "), fault.why));
+            survivors.push(format!(
+                "SURVIVED {}/{} on {}: {}",
+                fault.op,
+                fault.name,
+                survived_on.join(", "),
+                fault.why
+            ));
         }
     }
     let rejected = rejected_controls(results);
-    let controls = results.records.iter().filter(|record| is_control(record) && record.status == Status::Pass);
+    let controls =
+        results.records.iter().filter(|record| is_control(record) && record.status == Status::Pass);
     say(table(rows) + "\n");
     survivors.iter().chain(&rejected).for_each(say);
     say(format!(
@@ -92,7 +110,11 @@ fn report(agenda: &Agenda, faults: &[PlantedFault], catches: &Catches, results: 
         controls.count(),
         rejected.len(),
     ));
-    if survivors.is_empty() && rejected.is_empty() && planted > 0 { Exit::Success } else { Exit::Failure }
+    if survivors.is_empty() && rejected.is_empty() && planted > 0 {
+        Exit::Success
+    } else {
+        Exit::Failure
+    }
 }
 
 fn is_control(record: &Record) -> bool {

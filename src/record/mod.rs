@@ -193,6 +193,9 @@ pub(crate) struct Timing {
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples_per_s: Option<f64>,
+    /// The median time of a fixed piece of work that ran between the samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yardstick_s: Option<f64>,
     /// Device time of each shader in one run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<PassTime>,

@@ -232,11 +232,7 @@ pub(super) fn glance(results: &Results) -> Glance {
         });
         Some((
             op,
-            format!(
-                "{kernel}{}, on average {:.0}% behind each input's best",
-                over.unwrap_or_default(),
-                100.0 * (lag - 1.0)
-            ),
+            format!("{kernel}{} (mean lag {:.0}%)", over.unwrap_or_default(), 100.0 * (lag - 1.0)),
         ))
     };
     let own_sweeps =

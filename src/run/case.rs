@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::time::Instant;
 
 use super::measure::{Budget, measure};
+use super::yardstick::yardstick;
 use crate::backend::{Device, Fault};
 use crate::error::Error;
 use crate::kernel::{Job, Kernel};
@@ -226,9 +227,12 @@ pub(super) fn time<T: Scalar>(
     watchdog: &dyn Watchdog,
 ) -> Result<Option<Timing>, Fault> {
     let budget = Budget::for_device(info.kind);
+    let (mut yardstick, mut readings) = (yardstick(device, info)?, Vec::new());
     let Some(timing) = measure(budget, &mut |repeats| {
         watchdog.entering_kernel();
-        job.run(repeats)
+        let elapsed = job.run(repeats)?;
+        readings.extend(yardstick.as_mut().map(|read| read()).transpose()?);
+        Ok(elapsed)
     })?
     else {
         return Ok(None);
@@ -243,7 +247,9 @@ pub(super) fn time<T: Scalar>(
     let mut analyses =
         [job.analyse()?, job.analyse()?, job.analyse()?].map(|elapsed| elapsed.seconds());
     analyses.sort_by(f64::total_cmp);
-    Ok(Some(Timing { analysis_s: analyses[1], passes, ..timing }))
+    readings.sort_by(f64::total_cmp);
+    let yardstick_s = readings.get(readings.len() / 2).copied();
+    Ok(Some(Timing { analysis_s: analyses[1], passes, yardstick_s, ..timing }))
 }
 
 #[cfg(test)]

@@ -104,6 +104,7 @@ fn summarise(samples: &[Elapsed], batch: u32) -> Timing {
         flops: 0,
         bytes: 0,
         samples_per_s: None,
+        yardstick_s: None,
         passes: Vec::new(),
     }
 }

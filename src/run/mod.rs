@@ -11,6 +11,7 @@ mod runner;
 mod shrink;
 mod supervisor;
 mod worker;
+mod yardstick;
 
 pub(crate) use devices::{Requirement, install_advice, survey, usable_devices};
 pub(crate) use draws::stream_draws;
