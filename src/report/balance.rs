@@ -173,7 +173,7 @@ impl Sweep<'_> {
 
     pub fn conclusion(&self) -> String {
         if !self.is_split() {
-            return "too small to split among workers; try `--size large`.".into();
+            return "too small to split among workers; try the large size.".into();
         }
         let times = || self.points.iter().map(|point| point.merge.timing.median_s);
         let spread = times().fold(0.0, f64::max) / times().fold(f64::INFINITY, f64::min);
