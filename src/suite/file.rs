@@ -18,12 +18,13 @@ use crate::spec::{Dtype, Numbers, Op, unknown};
 use crate::text_file::TextFile;
 
 const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
-const GROUP_KEYS: [&str; 17] = [
+const GROUP_KEYS: [&str; 18] = [
     "why",
     "matrices",
     "large",
     "ops",
     "kernels",
+    "large_kernels",
     "dtypes",
     "values",
     "alpha",
@@ -70,6 +71,7 @@ struct RawGroup {
     large: List<String>,
     ops: List<String>,
     kernels: List<String>,
+    large_kernels: List<String>,
     dtypes: List<String>,
     values: List<String>,
     alpha: List<f64>,
@@ -195,15 +197,15 @@ impl Source<'_> {
         Ok(specs.map(|specs| specs.concat()))
     }
 
-    fn kernels(&self, raw: &RawGroup) -> Result<Option<Vec<String>>> {
-        self.list(&raw.kernels, |name| match self.kernels.contains(&name.as_str()) {
+    fn kernels(&self, list: &List<String>) -> Result<Option<Vec<String>>> {
+        self.list(list, |name| match self.kernels.contains(&name.as_str()) {
             true => Ok(name.clone()),
             false => Err(unknown("kernel", name, self.kernels.iter().copied())),
         })
     }
 
     fn trials(&self, group: &Spanned<RawGroup>) -> Result<Vec<Trial>> {
-        let (raw, kernels) = (group.get_ref(), self.kernels(group.get_ref())?);
+        let (raw, kernels) = (group.get_ref(), self.kernels(&group.get_ref().kernels)?);
         // A group that sets its own draws has no scan unless it sets that too.
         let counts = |draws: Option<usize>, scan: Option<usize>, usual: [usize; 2]| {
             [draws.unwrap_or(usual[0]), scan.unwrap_or(if draws.is_some() { 0 } else { usual[1] })]
@@ -237,7 +239,7 @@ impl Source<'_> {
 
     fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
         let (span, raw) = (raw.span(), raw.get_ref());
-        let matrices = self.matrices(&raw.matrices)?;
+        let matrices = self.matrices(&raw.matrices)?.or(raw.large.as_ref().map(|_| Vec::new()));
         let mut group =
             Group::of(matrices.ok_or_else(|| {
                 self.at(span.clone(), "this group needs `matrices` or `samplers`")
@@ -249,7 +251,8 @@ impl Source<'_> {
         self.axis(&mut group.partners, &raw.partners, partner)?;
         group.large_partners = self.list(&raw.large_partners, partner)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
-        group.kernels = self.kernels(raw)?;
+        group.kernels = self.kernels(&raw.kernels)?;
+group.large_kernels = self.kernels(&raw.large_kernels)?;
         group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         self.axis(&mut group.ops, &raw.ops, |name| {

@@ -21,6 +21,7 @@ pub(crate) struct Group {
     pub ops: Vec<Op>,
     /// The only kernels to run, if not all.
     pub kernels: Option<Vec<String>>,
+    pub large_kernels: Option<Vec<String>>,
     pub dtypes: Vec<Dtype>,
     pub values: Vec<ValueMode>,
     pub alpha: Vec<f64>,
@@ -63,6 +64,7 @@ impl Group {
             large: None,
             ops: Op::SPARSE.to_vec(),
             kernels: None,
+large_kernels: None,
             dtypes: vec![Dtype::F32],
             values: vec![ValueMode::Exact],
             alpha: vec![1.0],
@@ -95,7 +97,7 @@ impl Group {
 
     pub fn trials(&self) -> Vec<Trial> {
         let mut lists = vec![(&self.matrices, &self.partners, None)];
-        if self.large.is_some() || self.large_partners.is_some() {
+        if self.large.is_some() || self.large_partners.is_some() || self.large_kernels.is_some() {
             lists[0].2 = Some(Size::Small);
             let matrices = self.large.as_ref().unwrap_or(&self.matrices);
             lists.push((
@@ -105,7 +107,9 @@ impl Group {
             ));
         }
         let mut trials = Vec::new();
-        for (matrices, partners, size) in lists {
+        for (matrices, partners, size) in lists.into_iter().filter(|list| !list.0.is_empty()) {
+let for_large = self.large_kernels.as_ref().filter(|_| size == Some(Size::Large));
+let kernels = for_large.or(self.kernels.as_ref());
             let trial = |input: Input, dtype, timed: bool| {
                 let sweep = self.sweep.clone().filter(|_| timed);
                 Trial {
@@ -113,7 +117,7 @@ impl Group {
                     dtype,
                     timed,
                     sweep,
-                    kernels: self.kernels.clone(),
+                    kernels: kernels.cloned(),
                     size,
                 }
             };
