@@ -1,7 +1,8 @@
 // Beta, as X / (X + Y) of two gammas. Only the smaller factor is applied, relative to the larger, so
 // the sum never underflows. The smaller share is what is computed, so both ends are resolved.
 
-// #import sample/by_draws.wgsl
+// #import sample/by_quads.wgsl
+// #import sample/marsaglia_tsang.wgsl
 
 struct Law {
     shape: f32,
@@ -10,13 +11,15 @@ struct Law {
 
 @group(0) @binding(1) var<uniform> law: Law;
 
-fn draw() -> f32 {
-    let exponentials = exponentials_for(min(law.shape, law.other_shape));
-    let x = gamma(law.shape, exponentials.x);
-    let y = gamma(law.other_shape, exponentials.y);
-    let logs = vec2(x.log_factor, y.log_factor) - max(x.log_factor, y.log_factor);
-    let parts = vec2(rescale(x.base, logs.x), rescale(y.base, logs.y));
-    let is_low = parts.x < parts.y;
-    let smaller = rescale(select(y.base, x.base, is_low) / (parts.x + parts.y), select(logs.y, logs.x, is_low));
+fn draw_quad() -> vec4<f32> {
+    let x = gammas(law.shape);
+    let y = gammas(law.other_shape);
+    let least = min(law.shape, law.other_shape);
+    let x_log = min(x.log_factor - y.log_factor, vec4(0.0));
+    let y_log = min(y.log_factor - x.log_factor, vec4(0.0));
+    let x_part = rescale_four(x.base, x_log, least);
+    let y_part = rescale_four(y.base, y_log, least);
+    let is_low = x_part < y_part;
+    let smaller = rescale_four(select(y.base, x.base, is_low) / (x_part + y_part), select(y_log, x_log, is_low), least);
     return select(1.0 - smaller, smaller, is_low);
 }

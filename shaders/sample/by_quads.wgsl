@@ -1,5 +1,5 @@
-// The entry point of laws that need one word per draw: a thread makes four draws from one block,
-// with the law's `draw_quad`. A window starts at a multiple of four.
+// The entry point of the scalar laws: a thread makes four draws, with the law's `draw_quad`.
+// A window starts at a multiple of four.
 
 // #import sample/stream.wgsl
 

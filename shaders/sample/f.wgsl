@@ -1,6 +1,7 @@
 // F, as the ratio of two gammas of shapes df1 / 2 and df2 / 2, each over its shape.
 
-// #import sample/by_draws.wgsl
+// #import sample/by_quads.wgsl
+// #import sample/marsaglia_tsang.wgsl
 
 struct Law {
     shape: f32,
@@ -11,9 +12,8 @@ struct Law {
 
 @group(0) @binding(1) var<uniform> law: Law;
 
-fn draw() -> f32 {
-    let exponentials = exponentials_for(min(law.shape, law.other_shape));
-    let x = gamma(law.shape, exponentials.x);
-    let y = gamma(law.other_shape, exponentials.y);
-    return rescale(law.scale * (x.base / y.base), x.log_factor - y.log_factor);
+fn draw_quad() -> vec4<f32> {
+    let x = gammas(law.shape);
+    let y = gammas(law.other_shape);
+    return rescale_four(law.scale * (x.base / y.base), x.log_factor - y.log_factor, min(law.shape, law.other_shape));
 }

@@ -1,6 +1,7 @@
 // Gamma, and chi-squared as gamma(df / 2, 2).
 
-// #import sample/by_draws.wgsl
+// #import sample/by_quads.wgsl
+// #import sample/marsaglia_tsang.wgsl
 
 struct Law {
     shape: f32,
@@ -9,7 +10,7 @@ struct Law {
 
 @group(0) @binding(1) var<uniform> law: Law;
 
-fn draw() -> f32 {
-    let variate = gamma(law.shape, exponentials_for(law.shape).x);
-    return rescale(law.scale * variate.base, variate.log_factor);
+fn draw_quad() -> vec4<f32> {
+    let variates = gammas(law.shape);
+    return rescale_four(law.scale * variates.base, variates.log_factor, law.shape);
 }

@@ -1,8 +1,9 @@
 // Gamma variates by Marsaglia and Tsang's rejection method, and the normals that it starts from.
 //
-// One block gives two attempts, and more than 95% of attempts are accepted. A shape below 1 is
-// raised by 1, and the variate later scaled by U^(1/shape). That factor often underflows, so it is
-// kept as a logarithm until the law has combined its variates.
+// One block gives two attempts, and more than 95% of attempts are accepted. A thread keeps the
+// first four that are, so few are wasted. A shape below 1 is raised by 1, and the variate later
+// scaled by U^(1/shape). That factor often underflows, so it is kept as a logarithm until the law
+// has combined its variates.
 
 // #import sample/stream.wgsl
 
@@ -36,42 +37,66 @@ fn log_remainder(y: vec2<f32>) -> vec2<f32> {
     return select(direct, series, abs(y) < vec2(0.25));
 }
 
-// For a shape of at least 1.
-fn plain_gamma(shape: f32) -> f32 {
+struct Attempts {
+    variates: vec2<f32>,
+    are_accepted: vec2<bool>,
+}
+
+// `d` is the shape, of at least 1, less a third, and `c` is 1 / sqrt(9 d).
+fn attempts(d: f32, c: f32) -> Attempts {
+    let words = next_block();
+    let uniforms = coarse_uniforms(words);
+    let y = c * normals(unit_exponentials(uniforms).x, words.y);
+    let are_accepted = (y > vec2(-1.0)) & (uniforms.below.zw < exp(3.0 * d * log_remainder(y)));
+    // d * (1 + y)^3, without first rounding 1 + y where y is small.
+    return Attempts(select(d + d * (y * (3.0 + y * (3.0 + y))), d * (1.0 + y) * (1.0 + y) * (1.0 + y), y < vec2(-0.25)), are_accepted);
+}
+
+// `wanted` variates of a shape of at least 1, from x on. It is at most four.
+fn plain_gammas(shape: f32, wanted: u32) -> vec4<f32> {
     let d = shape - 1.0 / 3.0;
     let c = inverseSqrt(9.0 * d);
+    var kept = vec4(d);
+    var count = 0u;
     for (var block = 0u; block < MAX_BLOCKS; block += 1u) {
-        let words = next_block();
-        let uniforms = coarse_uniforms(words);
-        let ys = c * normals(unit_exponentials(uniforms).x, words.y);
-        let accepts = (ys > vec2(-1.0)) & (uniforms.below.zw < exp(3.0 * d * log_remainder(ys)));
-        if any(accepts) {
-            // d * (1 + y)^3, without first rounding 1 + y where y is small.
-            let y = select(ys.y, ys.x, accepts.x);
-            return select(d + d * (y * (3.0 + y * (3.0 + y))), d * (1.0 + y) * (1.0 + y) * (1.0 + y), y < -0.25);
+        let tried = attempts(d, c);
+        // A fifth variate pushes the first out, which is as good as any.
+        kept = select(kept, vec4(tried.variates.x, kept.xyz), tried.are_accepted.x);
+        kept = select(kept, vec4(tried.variates.y, kept.xyz), tried.are_accepted.y);
+        count += u32(tried.are_accepted.x) + u32(tried.are_accepted.y);
+        if count >= wanted {
+            return kept;
         }
     }
     atomicAdd(&exhausted, 1u);
-    return d;
+    return kept;
 }
 
 // base * exp(log_factor)
-struct Gamma {
-    base: f32,
-    log_factor: f32,
+struct Gammas {
+    base: vec4<f32>,
+    log_factor: vec4<f32>,
 }
 
-// `exponential` is used only where the shape is below 1.
-fn gamma(shape: f32, exponential: f32) -> Gamma {
-    return Gamma(plain_gamma(select(shape, shape + 1.0, shape < 1.0)), select(0.0, -exponential / shape, shape < 1.0));
-}
-
-// Four exponentials for `gamma`, drawn only if the smallest shape will use one.
-fn exponentials_for(shape: f32) -> vec4<f32> {
+fn gammas(shape: f32) -> Gammas {
+    var variates = Gammas(plain_gammas(select(shape, shape + 1.0, shape < 1.0), 4u), vec4(0.0));
     if shape < 1.0 {
-        return unit_exponentials(next_uniforms());
+        variates.log_factor = -unit_exponentials(next_uniforms()) / shape;
     }
-    return vec4(0.0);
+    return variates;
+}
+
+// `least_shape` tells whether there is any factor at all.
+fn rescale_four(values: vec4<f32>, log_factors: vec4<f32>, least_shape: f32) -> vec4<f32> {
+    if least_shape >= 1.0 {
+        return values;
+    }
+    return vec4(
+        rescale(values.x, log_factors.x),
+        rescale(values.y, log_factors.y),
+        rescale(values.z, log_factors.z),
+        rescale(values.w, log_factors.w),
+    );
 }
 
 // value * exp(log_factor), stopping at the largest f32. WGSL leaves overflow undefined.

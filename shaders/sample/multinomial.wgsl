@@ -53,8 +53,8 @@ fn binomial(trials: u32, share: vec2<f32>) -> u32 {
             break;
         }
         let rank = u32(f32(n) * odds.x) + 1u;
-        let below = plain_gamma(f32(rank));
-        let pivot = below / (below + plain_gamma(f32(n + 1u - rank)));
+        let below = plain_gammas(f32(rank), 1u).x;
+        let pivot = below / (below + plain_gammas(f32(n + 1u - rank), 1u).x);
         if pivot <= odds.x {
             settled += direction * rank;
             n -= rank;

@@ -2,7 +2,7 @@
 //
 // The key is the seed. The counter is the draw's 64-bit index, the number of blocks that the draw
 // has used, and whether the block refines the one before. So a draw depends on nothing but the seed,
-// the parameters and its index. Laws that need one word per draw index quads of draws instead.
+// the parameters and its index. The scalar laws index quads of draws instead.
 
 // #import common/grid.wgsl
 // #import sample/philox.wgsl

@@ -1,6 +1,7 @@
 // Student's t, as Z * sqrt(shape / G) of a normal and a gamma of shape df / 2.
 
-// #import sample/by_draws.wgsl
+// #import sample/by_quads.wgsl
+// #import sample/marsaglia_tsang.wgsl
 
 struct Law {
     shape: f32,
@@ -8,10 +9,10 @@ struct Law {
 
 @group(0) @binding(1) var<uniform> law: Law;
 
-fn draw() -> f32 {
+fn draw_quad() -> vec4<f32> {
     let uniforms = next_uniforms();
     let exponentials = unit_exponentials(uniforms);
-    let normal = normals(exponentials.x, uniforms.coins.y).x;
-    let variate = gamma(law.shape, exponentials.z);
-    return rescale(normal * sqrt(law.shape / variate.base), -0.5 * variate.log_factor);
+    let normal = vec4(normals(exponentials.x, uniforms.coins.y), normals(exponentials.z, uniforms.coins.w));
+    let variates = gammas(law.shape);
+    return rescale_four(normal * sqrt(law.shape / variates.base), -0.5 * variates.log_factor, law.shape);
 }

@@ -1,9 +1,9 @@
-// Merge-path sparse addition: a workgroup takes one share of the path.
+// Merge-path sparse addition, first pass: a workgroup merges the columns of one share of the path.
 //
 // It stages the share's columns and row ends in workgroup memory, and each thread bisects for its
-// own STEPS steps and counts the entries that they give. To fill, threads walk their steps again
-// and note which entries of A and B each output comes from; all then write outputs side by side.
-// A column in both operands is given out at A's step and passed over at B's.
+// own STEPS steps and walks them. It keeps two bits per output, for whether A and B have an entry
+// there, from which gather.wgsl fills the result with no more merging. A column in both operands is
+// given out at A's step and passed over at B's.
 //
 // SHARE is THREADS * STEPS - 1. Places within a share fit 16 bits.
 
@@ -11,34 +11,74 @@
 // #import scan/workgroup.wgsl
 
 const THREADS = 128u;
-// Odd, so that threads start on different banks.
-const STEPS = 11u;
-const ABSENT = 0xffffu;
+// Odd, so that threads start on different banks. `main` spells out this many.
+const STEPS = 15u;
 
 @group(0) @binding(7) var<storage, read> cuts: array<Cut>;
-// Entries per share, and once scanned, where each share's start.
+// Entries per share.
 @group(0) @binding(8) var<storage, read_write> share_ptr: array<u32>;
+@group(0) @binding(9) var<storage, read_write> sources: array<Sources>;
 
 // A's columns, then B's, then where each finished row ends in both.
-var<workgroup> staged: array<u32, THREADS * STEPS>;
-var<workgroup> sources: array<u32, THREADS * STEPS>;
+var<workgroup> staged: array<u32, THREADS * (STEPS + 1u)>;
+// The bits of A, and then of B.
+var<workgroup> bits: array<atomic<u32>, 2u * SOURCES_PER_SHARE + 1u>;
+var<workgroup> firsts: array<vec2<u32>, SOURCES_PER_SHARE>;
 
 // The share's start, and its numbers of rows and entries.
 var<private> origin: Cut;
 var<private> size: Cut;
 
+// Where this thread's walk has got to.
+var<private> at: Cut;
+var<private> end: vec2<u32>;
+var<private> last_of_a: u32;
+// A bit per step: whether it gave an output, and whether it ended a row.
+var<private> gave: u32;
+var<private> ended: u32;
+// A bit per output, for A in the low half and for B in the high one, and the next output's bit.
+var<private> found_in: u32;
+var<private> next_bit: u32;
+
 fn pair_of(packed: u32) -> vec2<u32> {
     return vec2(packed & 0xffffu, packed >> 16u);
 }
 
-fn to_stage(at: u32) -> u32 {
-    if at < size.a + size.b {
-        let is_a = at < size.a;
-        let entry = select(origin.b + (at - size.a), origin.a + at, is_a);
-        return col_idx[entry] - select(params.b_base, params.a_base, is_a);
+// Places past the share's columns load its last one again, so that no load waits on a branch.
+fn four_columns(first: u32) -> vec4<u32> {
+    let places = min(first + THREADS * vec4(0u, 1u, 2u, 3u), vec4(max(size.a + size.b, 1u) - 1u));
+    let is_a = places < vec4(size.a);
+    let entries = places + select(vec4(origin.b - size.a), vec4(origin.a), is_a);
+    let columns = vec4(col_idx[entries.x], col_idx[entries.y], col_idx[entries.z], col_idx[entries.w]);
+    return columns - select(vec4(params.b_base), vec4(params.a_base), is_a);
+}
+
+fn stage_column(place: u32, column: u32) {
+    if place < size.a + size.b {
+        staged[place] = column;
     }
-    let next_row = min(origin.row + (at - size.a - size.b) + 1u, params.rows);
-    return (a_start(next_row) - origin.a) | ((b_start(next_row) - origin.b) << 16u);
+}
+
+fn stage_four(first: u32, columns: vec4<u32>) {
+    stage_column(first, columns.x);
+    stage_column(first + THREADS, columns.y);
+    stage_column(first + 2u * THREADS, columns.z);
+    stage_column(first + 3u * THREADS, columns.w);
+}
+
+fn stage(local: u32) {
+    let first = four_columns(local);
+    let second = four_columns(local + 4u * THREADS);
+    let third = four_columns(local + 8u * THREADS);
+    let fourth = four_columns(local + 12u * THREADS);
+    for (var row = local; row < size.row; row += THREADS) {
+        let next = origin.row + row + 1u;
+        staged[size.a + size.b + row] = (a_start(next) - origin.a) | ((b_start(next) - origin.b) << 16u);
+    }
+    stage_four(local, first);
+    stage_four(local + 4u * THREADS, second);
+    stage_four(local + 8u * THREADS, third);
+    stage_four(local + 12u * THREADS, fourth);
 }
 
 fn row_end(row: u32) -> vec2<u32> {
@@ -76,37 +116,44 @@ fn find(step: u32) -> Cut {
     return Cut(row, first.x + low, first.y + diagonal - low);
 }
 
-// Takes `steps` steps from `start`, and returns the place of the output after theirs.
-fn walk(start: Cut, steps: u32, first_out: u32, notes: bool, c_origin: u32) -> u32 {
-    var at = start;
-    var end = row_end(at.row);
-    var out = first_out;
-    var last_of_a = NONE;
-    if at.a > row_start(at.row).x {
-        last_of_a = staged[at.a - 1u];
+fn next_columns() -> vec2<u32> {
+    return select(vec2(NONE), vec2(staged[at.a], staged[size.a + at.b]), vec2(at.a, at.b) < end);
+}
+
+// Steps past the share's end look like the ends of rows, and `main` masks them off.
+fn take_step(step: u32) {
+    let next = next_columns();
+    if (next.x & next.y) == NONE {
+        at.row += 1u;
+        end = row_end(at.row);
+        last_of_a = NONE;
+        ended |= 1u << step;
+        return;
     }
-    for (var step = 0u; step < steps; step += 1u) {
-        let next = select(vec2(NONE), vec2(staged[at.a], staged[size.a + at.b]), vec2(at.a, at.b) < end);
-        if (next.x & next.y) == NONE {
-            at.row += 1u;
-            end = row_end(at.row);
-            last_of_a = NONE;
-            if notes {
-                c_row_ptr[origin.row + at.row] = c_origin + out + params.c_base;
-            }
-            continue;
-        }
-        let takes_a = next.x <= next.y;
-        let is_new = takes_a || next.y != last_of_a;
-        if notes && is_new {
-            sources[out] = select(ABSENT, at.a, takes_a) | (select(ABSENT, at.b, next.y <= next.x) << 16u);
-        }
-        last_of_a = select(last_of_a, next.x, takes_a);
-        at.a += u32(takes_a);
-        at.b += u32(!takes_a);
-        out += u32(is_new);
+    let takes_a = next.x <= next.y;
+    if takes_a || next.y != last_of_a {
+        found_in |= next_bit * (u32(takes_a) | select(0u, 0x10000u, next.y <= next.x));
+        next_bit <<= 1u;
+        gave |= 1u << step;
     }
-    return out;
+    last_of_a = select(last_of_a, next.x, takes_a);
+    at.a += u32(takes_a);
+    at.b += u32(!takes_a);
+}
+
+fn take_five_steps(first: u32) {
+    take_step(first);
+    take_step(first + 1u);
+    take_step(first + 2u);
+    take_step(first + 3u);
+    take_step(first + 4u);
+}
+
+fn put_bits(first_word: u32, place: u32, own: u32) {
+    if own != 0u {
+        atomicOr(&bits[first_word + place / 32u], own << (place % 32u));
+        atomicOr(&bits[first_word + place / 32u + 1u], (own >> 1u) >> (31u - place % 32u));
+    }
 }
 
 @compute @workgroup_size(THREADS)
@@ -116,47 +163,52 @@ fn main(grid: Grid) {
         return;
     }
     origin = cuts[share];
-    let end = cuts[share + 1u];
-    size = Cut(end.row - origin.row, end.a - origin.a, end.b - origin.b);
+    let after = cuts[share + 1u];
+    size = Cut(after.row - origin.row, after.a - origin.a, after.b - origin.b);
+    stage(grid.local);
+    if grid.local < 2u * SOURCES_PER_SHARE {
+        atomicStore(&bits[grid.local], 0u);
+    }
+    workgroupBarrier();
+
     let steps = size.row + size.a + size.b;
-    for (var at = grid.local; at < steps; at += 4u * THREADS) {
-        let places = vec4(at) + THREADS * vec4(0u, 1u, 2u, 3u);
-        let words = vec4(to_stage(places.x), to_stage(places.y), to_stage(places.z), to_stage(places.w));
-        staged[places.x] = words.x;
-        if places.y < steps {
-            staged[places.y] = words.y;
-        }
-        if places.z < steps {
-            staged[places.z] = words.z;
-        }
-        if places.w < steps {
-            staged[places.w] = words.w;
-        }
-    }
-    workgroupBarrier();
-
     let first_step = min(grid.local * STEPS, steps);
-    let own_steps = min(STEPS, steps - first_step);
     let start = find(first_step);
-    let outputs = workgroup_scan(grid.local, walk(start, own_steps, 0u, false, 0u));
-    if !FILL {
-        if grid.local == 0u {
-            share_ptr[share] = outputs.total;
-        }
-        return;
-    }
+    at = start;
+    end = row_end(at.row);
+    last_of_a = select(NONE, staged[max(at.a, 1u) - 1u], at.a > row_start(at.row).x);
+    let begins_on_a_tie = last_of_a != NONE && next_columns().y == last_of_a;
+    gave = 0u;
+    ended = 0u;
+    found_in = 0u;
+    next_bit = 1u;
+    take_five_steps(0u);
+    take_five_steps(5u);
+    take_five_steps(10u);
 
-    let c_origin = share_ptr[share];
-    walk(start, own_steps, outputs.before, true, c_origin);
-    if share == 0u && grid.local == 0u {
-        c_row_ptr[0] = params.c_base;
+    let outputs = workgroup_scan(grid.local, countOneBits(gave));
+    let own = pair_of(found_in);
+    put_bits(0u, outputs.before, own.x);
+    put_bits(SOURCES_PER_SHARE, outputs.before, own.y);
+    let before_word = (0u - outputs.before) % 32u;
+    if before_word < countOneBits(gave) {
+        let passed = countOneBits(own & vec2((1u << before_word) - 1u));
+        firsts[(outputs.before + before_word) / 32u] = vec2(start.a, start.b + u32(begins_on_a_tie)) + passed;
+    }
+    // Counted from the share's first output, until gather.wgsl adds where that is.
+    var row = origin.row + start.row;
+    for (var left = ended & ((1u << min(STEPS, steps - first_step)) - 1u); left != 0u; left &= left - 1u) {
+        row += 1u;
+        c_row_ptr[row] = outputs.before + countOneBits(gave & (left ^ (left - 1u)));
     }
     workgroupBarrier();
-    for (var out = grid.local; out < outputs.total; out += THREADS) {
-        let source = pair_of(sources[out]);
-        let has = source != vec2(ABSENT);
-        let entries = select(vec2(NONE), vec2(origin.a, origin.b) + source, has);
-        let column = staged[select(size.a + source.y, source.x, has.x)];
-        put_entry(c_origin + out, column, scaled_sum(entries.x, entries.y));
+
+    if 32u * grid.local < outputs.total {
+        let first = vec2(origin.a, origin.b) + firsts[grid.local];
+        let in_b = atomicLoad(&bits[SOURCES_PER_SHARE + grid.local]);
+        sources[share * SOURCES_PER_SHARE + grid.local] = Sources(atomicLoad(&bits[grid.local]), in_b, first.x, first.y);
+    }
+    if grid.local == 0u {
+        share_ptr[share] = outputs.total;
     }
 }

@@ -3,7 +3,7 @@
 
 // #import spgeam/sum.wgsl
 
-const SHARE = 1407u;
+const SHARE = 1919u;
 
 // A point on the path: the rows ended, and the next entry of each operand.
 struct Cut {
@@ -19,3 +19,14 @@ fn step_count() -> u32 {
 fn share_count() -> u32 {
     return (step_count() + SHARE - 1u) / SHARE;
 }
+
+// For 32 consecutive outputs of one share: a bit for each that has an entry of A, the same for B,
+// and the entries of A and B that the first starts from.
+struct Sources {
+    in_a: u32,
+    in_b: u32,
+    first_a: u32,
+    first_b: u32,
+}
+
+const SOURCES_PER_SHARE = (SHARE + 32u) / 32u;

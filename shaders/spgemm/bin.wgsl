@@ -29,7 +29,7 @@ fn bin_of(entries: u32, products: u32) -> u32 {
     if max(entries, products) <= TINY {
         return 0u;
     }
-    if products > LARGEST {
+    if max(entries, products) > LARGEST {
         return BINS - 1u;
     }
     return firstLeadingBit(max(products, 128u) - 1u) - 5u;

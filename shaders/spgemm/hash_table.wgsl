@@ -57,6 +57,7 @@ fn row_by_hash_table(row: Row, local: u32) {
     keys[places.z] = columns.z;
     keys[places.w] = columns.w;
     if FILL {
+        clear_links(places);
         put_terms(places, terms_of(products));
     }
     workgroupBarrier();

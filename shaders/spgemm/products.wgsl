@@ -40,6 +40,27 @@ fn expand(entries: vec2<u32>, numbers: vec4<u32>, end: u32) -> Products {
         let probes = found + span / 2u;
         found = select(found, probes, first_products_of(probes) <= wanted);
     }
+    return products_in(found, numbers, end);
+}
+
+// As `expand`, for a thread's four of the products from `first` on. Each 32 threads take 128 in a
+// row, which mostly come from one entry of A where B's rows are long, so one bisection finds them.
+fn expand_nearby(entries: vec2<u32>, first: u32, local: u32, end: u32) -> Products {
+    let numbers = vec4(first + local / 32u * 128u + local % 32u) + vec4(0u, 32u, 64u, 96u);
+    let wanted = min(numbers, vec4(end - 1u));
+    var found = entries.x;
+    for (var span = entries.y - entries.x; span > 1u; span -= span / 2u) {
+        found += select(0u, span / 2u, product_ptr[found + span / 2u] <= wanted.x);
+    }
+    if wanted.w < product_ptr[found + 1u] {
+        return products_in(vec4(found), numbers, end);
+    }
+    let near = min(found + 16u, entries.y);
+    return expand(vec2(found, select(entries.y, near, wanted.w < product_ptr[near])), numbers, end);
+}
+
+fn products_in(found: vec4<u32>, numbers: vec4<u32>, end: u32) -> Products {
+    let wanted = min(numbers, vec4(end - 1u));
     let b_rows = columns_of(found);
     let b_starts = vec4(b_start(b_rows.x), b_start(b_rows.y), b_start(b_rows.z), b_start(b_rows.w));
     let b_entries = b_starts + (wanted - first_products_of(found));

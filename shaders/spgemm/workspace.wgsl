@@ -35,9 +35,13 @@ fn places_of(local: u32) -> vec4<u32> {
 fn clear_place(place: u32, table_word: u32) {
     atomicStore(&table[place], table_word);
     atomicStore(&table[CAPACITY + place], table_word);
-    if FILL {
-        atomicStore(&links[place], NONE);
-    }
+}
+
+fn clear_links(places: vec4<u32>) {
+    atomicStore(&links[places.x], NONE);
+    atomicStore(&links[places.y], NONE);
+    atomicStore(&links[places.z], NONE);
+    atomicStore(&links[places.w], NONE);
 }
 
 fn clear_workspace(local: u32, table_word: u32, count: u32) {

@@ -1,6 +1,6 @@
 //! Host side of shaders/spgeam/.
 
-use super::pair_job::{Phase, SumRun};
+use super::pair_job::SumRun;
 use super::sparse_sum_of;
 use crate::backend::{Fault, Shader};
 use crate::op::Problem;
@@ -10,7 +10,7 @@ use crate::scalar::Scalar;
 const ROW_THREADS: usize = 128;
 /// THREADS and STEPS in spgeam/merge_path.wgsl.
 const MERGE_THREADS: usize = 128;
-const MERGE_STEPS: usize = 11;
+const MERGE_STEPS: usize = 15;
 
 fn note_rows<T: Scalar>(
     job: &mut SumRun<'_, T>,
@@ -97,12 +97,12 @@ pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault
         Ok(())
     })?;
 
-    let merge =
-        |phase: Phase| phase.shader::<T>("spgeam/merge_path.wgsl").with_u32("SHARE", share_len);
-    let counting = vec![job.bindings.workgroups(&merge(Phase::Count), shares)?];
+    job.bindings.scratch::<[u32; 4]>("sources", shares * (share_len + 1).div_ceil(32))?;
+    let shader = |path| Shader::of::<T>(path).with_u32("SHARE", share_len);
+    let counting = vec![job.bindings.workgroups(&shader("spgeam/merge_path.wgsl"), shares)?];
     let entries = job.total(counting, "share_ptr", shares)?;
     job.fill_result(entries, |job| {
-        job.gpu().enqueue(&[job.bindings.workgroups(&merge(Phase::Fill), shares)?])
+        job.gpu().enqueue(&[job.bindings.workgroups(&shader("spgeam/gather.wgsl"), shares)?])
     })
 }
 

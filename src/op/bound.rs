@@ -26,6 +26,11 @@ pub(super) struct Expectation {
     pub demand: Demand,
 }
 
+impl Expectation {
+    /// What a reference holds until each element is computed.
+    pub const UNSET: Self = Self { value: f64::NAN, bound: 0.0, demand: Demand::Equal };
+}
+
 /// The magnitudes that go into one element.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Magnitudes {

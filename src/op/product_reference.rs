@@ -9,6 +9,7 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Expectation, Magnitudes, magnitude_range, quantum};
+use super::product::filled;
 use super::{Product, Reference, transpose_dense};
 use crate::scalar::Scalar;
 use crate::spec::Op;
@@ -19,10 +20,10 @@ const BAND_ROWS: usize = 256;
 pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, String> {
     let rows = product.a.rows();
     let operands = Operands::new(product);
-    let bands = (0..rows.div_ceil(BAND_ROWS))
-        .into_par_iter()
-        .map(|band| operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS)));
-    let by_rows = bands.collect::<Result<Vec<_>, _>>()?.concat();
+    let mut by_rows = filled(Expectation::UNSET, product.output_len());
+    by_rows.par_chunks_mut(BAND_ROWS * product.width.max(1)).enumerate().try_for_each(
+        |(band, out)| operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS), out),
+    )?;
     Ok(Reference::dense(match product.op {
         Op::Dsmm => transpose_dense(&by_rows, rows),
         _ => by_rows,
@@ -74,7 +75,7 @@ impl<'a, T: Scalar> Operands<'a, T> {
         }
     }
 
-    fn band(&self, rows: Range<usize>) -> Result<Vec<Expectation>, String> {
+    fn band(&self, rows: Range<usize>, out: &mut [Expectation]) -> Result<(), String> {
         let (a, width) = (&self.product.a, self.product.width);
         let band = a.widen_rows(rows.clone());
         let old = |row: usize, column| self.y.get(row * width + column).copied().unwrap_or(0.0);
@@ -95,7 +96,6 @@ impl<'a, T: Scalar> Operands<'a, T> {
             Transpose(x_transposed),
         );
 
-        let mut expectations = Vec::with_capacity(rows.len() * width);
         let (mut sums, mut extremes) = (vec![0.0; width], vec![Extremes::default(); width]);
         for (local, row) in rows.enumerate() {
             self.sum_magnitudes(row, &mut sums, &mut extremes);
@@ -105,10 +105,11 @@ impl<'a, T: Scalar> Operands<'a, T> {
                 let magnitudes = self.scale_magnitudes(sums[column], extremes[column], old);
                 let value = self.alpha * by_sprs[(local, column)] + self.beta * old;
                 let both = [value, by_nalgebra[(local, column)]];
-                expectations.push(self.arithmetic.expect_of_both(both, growth, magnitudes, row)?);
+                out[local * width + column] =
+                    self.arithmetic.expect_of_both(both, growth, magnitudes, row)?;
             }
         }
-        Ok(expectations)
+        Ok(())
     }
 
     /// For each dense vector, the sum of |a·x| over one row, and what its factors put at risk.

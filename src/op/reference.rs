@@ -1,8 +1,10 @@
 //! What each element of a result should be.
 
 use nalgebra_sparse::CsrMatrix;
+use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Expectation, Growth, Magnitudes};
+use super::product::filled;
 use crate::matrix::Pattern;
 
 pub(crate) struct Reference {
@@ -19,12 +21,19 @@ impl Reference {
     pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {
         let nnz = bands.iter().map(|band| band.columns.len()).sum();
         let (mut row_ptr, mut col_idx, mut elements) =
-            (vec![0], Vec::with_capacity(nnz), Vec::with_capacity(nnz));
+            (vec![0], vec![0; nnz], filled(Expectation::UNSET, nnz));
+        let (mut parts, mut room) = (Vec::new(), (&mut col_idx[..], &mut elements[..]));
         for band in bands {
-            row_ptr.extend(band.ends.iter().map(|end| (col_idx.len() + end) as u32));
-            col_idx.extend(band.columns);
-            elements.extend(band.elements);
+            let (start, len) = (nnz - room.0.len(), band.columns.len());
+            row_ptr.extend(band.ends.iter().map(|end| (start + end) as u32));
+            let (columns, values) = (room.0.split_at_mut(len), room.1.split_at_mut(len));
+            parts.push((band, columns.0, values.0));
+            room = (columns.1, values.1);
         }
+        parts.into_par_iter().for_each(|(band, columns, values)| {
+            columns.copy_from_slice(&band.columns);
+            values.copy_from_slice(&band.elements);
+        });
         Self { elements, pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)) }
     }
 

@@ -7,15 +7,12 @@ use super::console::{Section, cells, device_label, telling_settings};
 use super::units::{draw_rate, duration};
 use crate::spec::{Dtype, Op};
 
-/// For each timed input and device, the quickest of our kernels that is not `auto`.
+/// For each timed input and device, the quickest of our kernels that is not `auto`, if any other ran.
 pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
     let ours: Vec<_> = timed
         .iter()
         .filter(|row| {
-            !row.record.peer
-                && row.record.kernel != "auto"
-                && row.record.sweep.is_none()
-                && row.timing.samples_per_s.is_none()
+            !row.record.peer && row.record.sweep.is_none() && row.timing.samples_per_s.is_none()
         })
         .collect();
     let contest = |row: &Timed<'_>| {
@@ -25,6 +22,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
     for entrants in ours.chunk_by(|left, right| contest(left) == contest(right)) {
         let winner = entrants
             .iter()
+            .filter(|row| row.record.kernel != "auto" || entrants.len() == 1)
             .min_by(|left, right| left.timing.median_s.total_cmp(&right.timing.median_s));
         let Some(Timed { record, timing, versus, bandwidth_share, .. }) = winner else { continue };
         rows.push(cells([

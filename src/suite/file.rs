@@ -252,7 +252,7 @@ impl Source<'_> {
         group.large_partners = self.list(&raw.large_partners, partner)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
         group.kernels = self.kernels(&raw.kernels)?;
-group.large_kernels = self.kernels(&raw.large_kernels)?;
+        group.large_kernels = self.kernels(&raw.large_kernels)?;
         group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         self.axis(&mut group.ops, &raw.ops, |name| {

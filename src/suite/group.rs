@@ -64,7 +64,7 @@ impl Group {
             large: None,
             ops: Op::SPARSE.to_vec(),
             kernels: None,
-large_kernels: None,
+            large_kernels: None,
             dtypes: vec![Dtype::F32],
             values: vec![ValueMode::Exact],
             alpha: vec![1.0],
@@ -108,18 +108,11 @@ large_kernels: None,
         }
         let mut trials = Vec::new();
         for (matrices, partners, size) in lists.into_iter().filter(|list| !list.0.is_empty()) {
-let for_large = self.large_kernels.as_ref().filter(|_| size == Some(Size::Large));
-let kernels = for_large.or(self.kernels.as_ref());
+            let for_large = self.large_kernels.as_ref().filter(|_| size == Some(Size::Large));
+            let kernels = for_large.or(self.kernels.as_ref());
             let trial = |input: Input, dtype, timed: bool| {
                 let sweep = self.sweep.clone().filter(|_| timed);
-                Trial {
-                    input: input.into(),
-                    dtype,
-                    timed,
-                    sweep,
-                    kernels: kernels.cloned(),
-                    size,
-                }
+                Trial { input: input.into(), dtype, timed, sweep, kernels: kernels.cloned(), size }
             };
             for &op in &self.ops {
                 let partners = if op.has_sparse_result() { &partners[..] } else { &[None] };

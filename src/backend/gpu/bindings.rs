@@ -55,7 +55,7 @@ impl<'a> Bindings<'a> {
     pub fn upload(&mut self, name: &str, uploaded: Cow<'a, [u8]>) -> Result<(), Fault> {
         let (start, bytes) = (Instant::now(), uploaded.len());
         let buffer = self.gpu.storage(name, bytes)?;
-        self.gpu.write(&buffer, 0, &uploaded)?;
+        self.gpu.write(&buffer, &uploaded)?;
         self.gpu.upload_s.set(self.gpu.upload_s.get() + start.elapsed().as_secs_f64());
         let role = Role::Input { uploaded, is_written: Cell::new(false) };
         self.slots.insert(name.into(), Slot { buffer, bytes, role });
@@ -110,17 +110,29 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn write<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
-        self.gpu.write(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values))
+        self.gpu.write(&self.slot(name)?.buffer, bytemuck::cast_slice(values))
     }
 
     /// As `write`, but only takes effect ahead of the next dispatches.
     pub fn stage<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
+        self.gpu.flush();
         self.gpu.queue.write_buffer(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values));
         Ok(())
     }
 
+    /// `V` has 4 or 8 bytes.
     pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), Fault> {
-        self.write(name, &vec![value; self.slot(name)?.bytes / size_of::<V>()])
+        let (slot, mut pattern) = (self.slot(name)?, [0_u32; 2]);
+        bytemuck::cast_slice_mut::<u32, V>(&mut pattern).fill(value);
+        let mut own = Bindings::new(self.gpu);
+        let slot = Slot { buffer: slot.buffer.clone(), bytes: slot.bytes, role: Role::Scratch };
+        let words = slot.bytes / 4;
+        own.slots.insert("written".into(), slot);
+        own.count("words", words);
+        own.number("even_word", pattern[0].into());
+        own.number("odd_word", pattern[1].into());
+        self.gpu.enqueue(&[own.threads(&Shader::new("common/fill.wgsl"), words)?])?;
+        self.gpu.wait()
     }
 
     pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 use wgpu::BufferUsages;
 
 use super::{Gpu, within_limit};
@@ -12,8 +13,11 @@ use crate::backend::Fault;
 /// at the last element and an empty operand can still be bound.
 const PADDING: usize = 32;
 
-/// Sizes are read back within timed jobs, so reads up to this long share one staging buffer.
-const SMALL_READ: u64 = 256;
+/// Transfers go this much at a time through staging buffers that are kept, since making one takes
+/// longer than copying through it.
+const CHUNK: usize = 1 << 26;
+/// What one thread copies at a time.
+const STRETCH: usize = 1 << 20;
 
 impl Gpu {
     /// A zeroed storage buffer of at least `bytes`. `name` is for the message if it is too large.
@@ -35,15 +39,40 @@ impl Gpu {
         self.device.create_buffer(&descriptor)
     }
 
+    /// A kept buffer of at least `bytes`.
+    fn staging(&self, usage: BufferUsages, bytes: usize) -> wgpu::Buffer {
+        let size = bytes.next_power_of_two().max(256) as u64;
+        let mut kept = self.staging.borrow_mut();
+        kept.entry((usage, size)).or_insert_with(|| self.buffer(size, usage)).clone()
+    }
+
+    fn copy(&self, from: (&wgpu::Buffer, usize), to: (&wgpu::Buffer, usize), bytes: usize) {
+        let mut encoder = self.encoder();
+        encoder.copy_buffer_to_buffer(from.0, from.1 as u64, to.0, to.1 as u64, bytes as u64);
+        self.queue.submit([encoder.finish()]);
+    }
+
     /// Returns once the bytes are on the device.
-    pub(super) fn write(
-        &self,
-        buffer: &wgpu::Buffer,
-        offset: usize,
-        bytes: &[u8],
-    ) -> Result<(), Fault> {
-        self.queue.write_buffer(buffer, offset as u64, bytes);
-        self.queue.submit([]);
+    pub(super) fn write(&self, buffer: &wgpu::Buffer, bytes: &[u8]) -> Result<(), Fault> {
+        self.flush();
+        if bytes.len() <= STRETCH {
+            self.queue.write_buffer(buffer, 0, bytes);
+            self.queue.submit([]);
+            return self.wait();
+        }
+        let staging = self.staging(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC, CHUNK);
+        for (index, chunk) in bytes.chunks(CHUNK).enumerate() {
+            staging.map_async(wgpu::MapMode::Write, .., |_| {});
+            self.wait()?;
+            let view =
+                |at: usize, len: usize| staging.get_mapped_range_mut(at as u64..(at + len) as u64);
+            let copied = chunk.par_chunks(STRETCH).enumerate().try_for_each(|(at, stretch)| {
+                view(at * STRETCH, stretch.len()).map(|mut view| view.copy_from_slice(stretch))
+            });
+            copied.map_err(|error| Fault::DeviceLost(error.to_string()))?;
+            staging.unmap();
+            self.copy((&staging, 0), (buffer, index * CHUNK), chunk.len());
+        }
         self.wait()
     }
 
@@ -52,35 +81,35 @@ impl Gpu {
         buffer: &wgpu::Buffer,
         bytes: Range<usize>,
     ) -> Result<Vec<V>, Fault> {
-        if bytes.is_empty() {
-            return Ok(Vec::new());
+        let mut values = bytemuck::zeroed_vec::<V>(bytes.len() / size_of::<V>());
+        for (index, chunk) in
+            bytemuck::cast_slice_mut::<V, u8>(&mut values).chunks_mut(CHUNK).enumerate()
+        {
+            let staging =
+                self.staging(BufferUsages::MAP_READ | BufferUsages::COPY_DST, chunk.len());
+            self.copy((buffer, bytes.start + index * CHUNK), (&staging, 0), chunk.len());
+            self.read_staged(&staging, chunk)?;
         }
-        let size = bytes.len() as u64;
-        let new_staging = |size| self.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        let staging = match size <= SMALL_READ {
-            true => self.small_staging.get_or_init(|| new_staging(SMALL_READ)).clone(),
-            false => new_staging(size),
-        };
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, bytes.start as u64, &staging, 0, size);
-        self.queue.submit([encoder.finish()]);
-        self.read_staged(&staging, size)
+        Ok(values)
     }
 
-    /// Waits for a mappable buffer and copies its first `size` bytes out.
-    pub(super) fn read_staged<V: Pod>(
-        &self,
-        staging: &wgpu::Buffer,
-        size: u64,
-    ) -> Result<Vec<V>, Fault> {
+    /// Waits for a mappable buffer and copies its first bytes out.
+    pub(super) fn read_staged(&self, staging: &wgpu::Buffer, out: &mut [u8]) -> Result<(), Fault> {
         // A mapping that fails shows up below, as a range that cannot be had.
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.wait()?;
-        let view =
-            staging.get_mapped_range(..size).map_err(|e| Fault::DeviceLost(e.to_string()))?;
-        let values = bytemuck::pod_collect_to_vec(&view[..]);
+        let view = staging
+            .get_mapped_range(..out.len() as u64)
+            .map_err(|e| Fault::DeviceLost(e.to_string()))?;
+        match out.len() <= STRETCH {
+            true => out.copy_from_slice(&view),
+            false => out
+                .par_chunks_mut(STRETCH)
+                .zip(view.par_chunks(STRETCH))
+                .for_each(|(to, from)| to.copy_from_slice(from)),
+        }
         drop(view);
         staging.unmap();
-        Ok(values)
+        Ok(())
     }
 }

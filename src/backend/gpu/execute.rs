@@ -46,13 +46,28 @@ impl Gpu {
         }
     }
 
-    /// Starts `dispatches`, and does not wait for them.
+    /// Has `dispatches` run ahead of the next transfer or wait. A submission costs more than a short
+    /// pass does, so they share that one.
     pub(crate) fn enqueue(&self, dispatches: &[Dispatch]) -> Result<(), Fault> {
         if let Some(times) = self.pass_times.borrow_mut().as_mut() {
             return self.time_each(dispatches, times);
         }
-        self.queue.submit([self.encode(dispatches, 1, None).finish()]);
+        let encoder = self.encode(dispatches, 1, None);
+        self.enqueued.replace(Some(encoder));
         self.take_fault()
+    }
+
+    /// An encoder that holds whatever is enqueued.
+    pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.enqueued
+            .take()
+            .unwrap_or_else(|| self.device.create_command_encoder(&Default::default()))
+    }
+
+    pub(crate) fn flush(&self) {
+        if let Some(encoder) = self.enqueued.take() {
+            self.queue.submit([encoder.finish()]);
+        }
     }
 
     fn encode(
@@ -61,7 +76,7 @@ impl Gpu {
         repeats: u32,
         timer: Option<&Timer>,
     ) -> wgpu::CommandEncoder {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut encoder = self.encoder();
         let timestamp_writes = timer.map(|timer| wgpu::ComputePassTimestampWrites {
             query_set: &timer.queries,
             beginning_of_pass_write_index: Some(0),
@@ -84,6 +99,7 @@ impl Gpu {
     }
 
     fn timed_pass(&self, dispatches: &[Dispatch], repeats: u32) -> Result<Elapsed, Fault> {
+        self.flush();
         let mut encoder = self.encode(dispatches, repeats, self.timer.as_ref());
         if let Some(Timer { queries, resolved, staging }) = &self.timer {
             encoder.resolve_query_set(queries, 0..2, resolved, 0);
@@ -95,7 +111,8 @@ impl Gpu {
             self.wait()
         })?;
         let Some(timer) = &self.timer else { return Ok(elapsed) };
-        let stamps: Vec<u64> = self.read_staged(&timer.staging, timer.staging.size())?;
+        let mut stamps = [0_u64; 2];
+        self.read_staged(&timer.staging, bytemuck::cast_slice_mut(&mut stamps))?;
         let ticks = stamps[1].saturating_sub(stamps[0]) as f64;
         Ok(elapsed.with_device_reading(ticks * f64::from(self.queue.get_timestamp_period()) / 1e9))
     }

@@ -11,7 +11,7 @@ mod shader;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -38,7 +38,10 @@ pub struct Gpu {
     /// The first error that wgpu has reported since the last wait.
     fault: Arc<Mutex<Option<Fault>>>,
     timer: Option<Timer>,
-    small_staging: OnceCell<wgpu::Buffer>,
+    /// By usage and size.
+    staging: RefCell<HashMap<(wgpu::BufferUsages, u64), wgpu::Buffer>>,
+    /// Dispatches that go with the next submission.
+    enqueued: RefCell<Option<wgpu::CommandEncoder>>,
     pipelines: RefCell<HashMap<Shader, Rc<Pipeline>>>,
     foreign_pipelines: RefCell<HashMap<String, Rc<Pipeline>>>,
     /// Present while each dispatch is being timed on its own.
@@ -72,7 +75,8 @@ impl Gpu {
             queue,
             info,
             fault,
-            small_staging: OnceCell::new(),
+            staging: RefCell::default(),
+            enqueued: RefCell::default(),
             pipelines: RefCell::default(),
             foreign_pipelines: RefCell::default(),
             pass_times: RefCell::default(),
@@ -95,6 +99,7 @@ impl Gpu {
     /// # Errors
     /// The first error that wgpu has reported since the last wait.
     pub fn wait(&self) -> Result<(), Fault> {
+        self.flush();
         let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
         self.take_fault()?;
         polled.map(drop).map_err(|error| Fault::DeviceLost(error.to_string()))

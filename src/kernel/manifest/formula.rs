@@ -378,7 +378,7 @@ mod tests {
             ("(n + 1", "`)` is missing"),
             ("n n", "expected an operator"),
             ("n × 2", "expected an operator"),
-            ("mx(n, 1)", "did you mean `max`"),
+            ("sqr(n)", "did you mean `sqrt`"),
             ("min(n)", "takes 2"),
             ("", "expected a name"),
             (&"(".repeat(10_000), "at most 300"),

@@ -80,7 +80,8 @@ impl Stage<'_, '_> {
         }
         if recipe.cleared.contains(name) {
             let words = self.bindings.extent(&slot)?.0 / 4;
-            self.pending.push(over_words(self.bindings, "manifest/clear.wgsl", &slot, words)?);
+            self.bindings.wide_number(["even_word", "odd_word"], 0);
+            self.pending.push(over_words(self.bindings, "common/fill.wgsl", &slot, words)?);
         }
         Ok(slot)
     }
@@ -232,7 +233,7 @@ impl Values for Stage<'_, '_> {
     }
 }
 
-/// One of shaders/manifest/, over the first `words` of a buffer.
+/// A shader that writes the first `words` of a buffer.
 pub(super) fn over_words(
     bindings: &mut Bindings<'_>,
     path: &'static str,

@@ -24,37 +24,34 @@ pub(super) fn bind(
             return Ok(("sample/multinomial.wgsl", 1));
         }
     };
-    let (path, draws_per_thread, numbers): (_, _, &[(&str, f64)]) = match family {
+    let (path, numbers): (_, &[(&str, f64)]) = match family {
         Family::Poisson { lambda } => return bind_table(&AliasTable::poisson(lambda), bindings),
         Family::Binomial { trials, p } => {
             return bind_table(&AliasTable::binomial(trials, p), bindings);
         }
         Family::Bernoulli { p } => {
             bindings.wide_number(["threshold_low", "threshold_high"], libm::scalbn(p, 64) as u64);
-            ("sample/bernoulli.wgsl", 4, &[("is_certain", f64::from(p == 1.0))])
+            ("sample/bernoulli.wgsl", &[("is_certain", f64::from(p == 1.0))])
         }
-        Family::Exponential { rate } => ("sample/exponential.wgsl", 4, &[("scale", 1.0 / rate)]),
+        Family::Exponential { rate } => ("sample/exponential.wgsl", &[("scale", 1.0 / rate)]),
         Family::Laplace { loc, scale } => {
-            ("sample/laplace.wgsl", 4, &[("loc", loc), ("scale", scale)])
+            ("sample/laplace.wgsl", &[("loc", loc), ("scale", scale)])
         }
         Family::Gamma { shape, scale } => {
-            ("sample/gamma.wgsl", 1, &[("shape", shape), ("scale", scale)])
+            ("sample/gamma.wgsl", &[("shape", shape), ("scale", scale)])
         }
-        Family::ChiSquared { df } => {
-            ("sample/gamma.wgsl", 1, &[("shape", df / 2.0), ("scale", 2.0)])
-        }
+        Family::ChiSquared { df } => ("sample/gamma.wgsl", &[("shape", df / 2.0), ("scale", 2.0)]),
         Family::Beta { alpha, beta } => {
-            ("sample/beta.wgsl", 1, &[("shape", alpha), ("other_shape", beta)])
+            ("sample/beta.wgsl", &[("shape", alpha), ("other_shape", beta)])
         }
-        Family::StudentT { df } => ("sample/student_t.wgsl", 1, &[("shape", df / 2.0)]),
+        Family::StudentT { df } => ("sample/student_t.wgsl", &[("shape", df / 2.0)]),
         Family::F { df1, df2 } => (
             "sample/f.wgsl",
-            1,
             &[("shape", df1 / 2.0), ("other_shape", df2 / 2.0), ("scale", df2 / df1)],
         ),
     };
     numbers.iter().for_each(|(name, value)| bindings.number(name, *value));
-    Ok((path, draws_per_thread))
+    Ok((path, 4))
 }
 
 fn bind_table(

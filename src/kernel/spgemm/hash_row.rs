@@ -2,24 +2,33 @@
 
 use super::workspace::Workspace;
 use super::{BINS, Census, bin_rows, take_census};
-use crate::backend::Fault;
+use crate::backend::{Bindings, Dispatch, Fault, Gpu};
 use crate::kernel::pair_job::{Phase, ProductRun};
 use crate::scalar::Scalar;
+use crate::spec::Dtype;
 
 /// THREADS in spgemm/tiny_rows.wgsl.
 const TINY_THREADS: usize = 32;
+/// THREADS in spgemm/hash_rows.wgsl.
+const HASH_THREADS: usize = 32;
 
 pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> {
     let census = take_census(job)?;
     run_after(job, &census)
 }
 
+#[derive(Clone, Copy)]
+enum Method {
+    Tiny,
+    /// For rows of at most this many products.
+    Table(usize),
+    Bitmap(Workspace),
+}
+
 struct Bin {
     start: usize,
     len: usize,
-    path: &'static str,
-    /// `None` where a row takes one thread.
-    workspace: Option<Workspace>,
+    method: Method,
 }
 
 pub(super) fn run_after<T: Scalar>(
@@ -29,48 +38,90 @@ pub(super) fn run_after<T: Scalar>(
     let (operands, mut starts, mut bins) = (job.operands, [0_u32; BINS], Vec::new());
     let mut start = 0;
     for (bin, len) in census.rows_in_bin.into_iter().enumerate() {
-        let (path, workspace) = match bin {
-            0 => ("spgemm/tiny_rows.wgsl", None),
-            last if last == BINS - 1 => (
-                "spgemm/overflow_rows.wgsl",
-                Some(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols())),
-            ),
-            _ => ("spgemm/hash_rows.wgsl", Some(Workspace { threads: 16 << bin })),
+        let method = match bin {
+            0 => Method::Tiny,
+            last if last == BINS - 1 => {
+                Method::Bitmap(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols()))
+            }
+            _ => Method::Table(64 << bin),
         };
-        bins.extend((len > 0).then_some(Bin {
-            start: start as usize,
-            len: len as usize,
-            path,
-            workspace,
-        }));
+        bins.extend((len > 0).then_some(Bin { start: start as usize, len: len as usize, method }));
         starts[bin] = start;
         start += len;
     }
     // The longest rows start first, so that the short ones fill in around them.
     bins.reverse();
+    job.bindings.scratch::<u32>("longest", 1)?;
+    job.bindings.stage("longest", &[0_u32])?;
     job.bindings.stage("census", &starts)?;
     job.enqueue_partitioning(&[bin_rows(job, Phase::Fill)?])?;
     job.note_workers(|bindings, partition| {
         let (rows, products) = (bindings.read::<u32>("binned_rows")?, operands.products_by_row());
         for bin in &bins {
             let work = rows[bin.start..][..bin.len].iter().map(|&row| products[row as usize] + 1);
-            let (per_workgroup, per_step) =
-                bin.workspace.map_or((TINY_THREADS, 1), |space| (1, space.capacity() + 1));
+            let (per_workgroup, per_step) = match bin.method {
+                Method::Tiny => (TINY_THREADS, 1),
+                Method::Table(_) => (1, HASH_THREADS),
+                Method::Bitmap(workspace) => (1, workspace.capacity() + 1),
+            };
             partition.add_workers(work, per_workgroup, per_step);
         }
         Ok(())
     })?;
     job.count_rows_then_fill(|bindings, phase| {
-        let pass = |bin: &Bin| {
-            bindings.count("bin_start", bin.start);
-            bindings.count("bin_len", bin.len);
-            match bin.workspace {
-                Some(workspace) => {
-                    bindings.workgroups(&workspace.shader::<T>(bin.path, phase), bin.len)
+        // Where products share columns, the fill's tables can be smaller than the count's.
+        let has_tables = bins.iter().any(|bin| matches!(bin.method, Method::Table(_)));
+        let longest = if phase == Phase::Fill && has_tables {
+            bindings.read_one::<u32>("longest", 0)? as usize
+        } else {
+            usize::MAX
+        };
+        bins.iter().map(|bin| bin.pass::<T>(bindings, phase, longest)).collect()
+    })
+}
+
+impl Bin {
+    fn pass<T: Scalar>(
+        &self,
+        bindings: &mut Bindings<'_>,
+        phase: Phase,
+        longest: usize,
+    ) -> Result<Dispatch, Fault> {
+        let gpu = bindings.gpu;
+        bindings.count("bin_start", self.start);
+        bindings.count("bin_len", self.len);
+        let shader = match self.method {
+            Method::Tiny => {
+                return bindings.threads(&phase.shader::<T>("spgemm/tiny_rows.wgsl"), self.len);
+            }
+            Method::Table(products) => {
+                let slots =
+                    (products.min(longest) * 3 / 2).next_power_of_two().max(2 * HASH_THREADS);
+                bindings.count("slots", slots);
+                // A software adapter gains nothing from a small table, and takes long to compile each.
+                let room = if gpu.is_software() {
+                    2 * Workspace::largest_table::<T>(gpu).capacity()
+                } else {
+                    slots
+                };
+                phase.shader::<T>("spgemm/hash_rows.wgsl").with_u32("SLOTS", room)
+            }
+            Method::Bitmap(workspace) => {
+                let shader = workspace.shader::<T>("spgemm/overflow_rows.wgsl", phase);
+                bindings.alias("c_columns", "c_col_idx");
+                bindings.alias("c_sums", "c_values");
+                match adds_atomically::<T>(gpu) {
+                    true => {
+                        shader.importing("spgemm/bitmap_atomic.wgsl", "spgemm/bitmap_lists.wgsl")
+                    }
+                    false => shader,
                 }
-                None => bindings.threads(&phase.shader::<T>(bin.path), bin.len),
             }
         };
-        bins.iter().map(pass).collect()
-    })
+        bindings.workgroups(&shader, self.len)
+    }
+}
+
+fn adds_atomically<T: Scalar>(gpu: &Gpu) -> bool {
+    T::DTYPE == Dtype::F32 && gpu.info.has("f32_atomics")
 }

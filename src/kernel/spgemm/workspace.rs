@@ -65,7 +65,7 @@ pub(super) fn row_loop_len(products: usize, entries: usize, cols: usize) -> u64 
     let (windows, chunks) =
         (cols.div_ceil(workspace.window()).min(products), products.div_ceil(workspace.capacity()));
     let (bisection, scan, finding_a_column) = (entries.max(1).ilog2() as usize + 4, 32, 20);
-    let per_window = 2 * chunks * bisection + scan;
+    let per_window = 4 * chunks * bisection + scan;
     // All of a chunk's products may be in one list.
     let per_row = (entries + products * finding_a_column) / workspace.threads + products;
     (windows * per_window + per_row) as u64

@@ -1,9 +1,12 @@
-// Zeroes the first words of a buffer, a thread per word, and leaves its guard words alone.
+// Fills the first words of a buffer with one value of 32 or 64 bits, a thread per word,
+// and leaves its guard words alone.
 
 // #import common/grid.wgsl
 
 struct Extent {
     words: u32,
+    even_word: u32,
+    odd_word: u32,
 }
 
 @group(0) @binding(0) var<uniform> extent: Extent;
@@ -13,6 +16,6 @@ struct Extent {
 fn main(grid: Grid) {
     let at = workgroup_index(grid) * 256u + grid.local;
     if at < extent.words {
-        written[at] = 0u;
+        written[at] = select(extent.even_word, extent.odd_word, at % 2u == 1u);
     }
 }
