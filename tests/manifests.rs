@@ -88,6 +88,7 @@ fn a_fault_in_a_shader_or_a_manifest_is_named_with_its_line_before_any_case_runs
             "op = \"spmv\"\nscratch.spare = 4",
             "no pass uses the scratch buffer `spare`",
         ),
+        ("a.max_row_len + 1", "100000", "kernels.toml:4: a fixed `serial_loop_len`"),
         ("y = \"y\"", "y = \"x\"", "bound twice"),
         ("x = \"x\"", "x = \"?\"", "`init` could not guess this"),
     ];
@@ -333,4 +334,15 @@ fn selftest_names_the_check_that_caught_each_fault() {
             .exits(1)
             .says("SURVIVED");
     }
+}
+
+#[test]
+fn init_excuses_long_rows_only_where_a_thread_seems_to_walk_a_whole_one() {
+    let guess = |shader: &str| sandbox(shader, "").run("init spmv.wgsl --op spmv").exits(0).stdout;
+    assert!(guess(SHADER).contains("serial_loop_len"));
+    let by_workgroups = guess(&edited(SHADER, &[("global_invocation_id", "workgroup_id")]));
+    assert!(
+        !by_workgroups.contains("serial_loop_len")
+            && by_workgroups.contains("workgroups = \"a.rows\"")
+    );
 }

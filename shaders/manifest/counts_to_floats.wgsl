@@ -2,6 +2,9 @@
 
 // #import common/grid.wgsl
 
+// The NaN that the output starts as. It stays one, to show a count that was never written.
+const POISON = 0x7fc00000u;
+
 struct Extent {
     words: u32,
 }
@@ -12,7 +15,7 @@ struct Extent {
 @compute @workgroup_size(256)
 fn main(grid: Grid) {
     let at = workgroup_index(grid) * 256u + grid.local;
-    if at < extent.words {
+    if at < extent.words && written[at] != POISON {
         written[at] = bitcast<u32>(f32(bitcast<i32>(written[at])));
     }
 }

@@ -9,5 +9,5 @@ struct Law {
 @group(0) @binding(1) var<uniform> law: Law;
 
 fn draw_quad() -> vec4<f32> {
-    return law.scale * unit_exponentials(next_uniforms());
+    return scaled_exponentials(next_uniforms(), law.scale);
 }

@@ -11,6 +11,7 @@ struct Law {
 
 fn draw_quad() -> vec4<f32> {
     let uniforms = next_uniforms();
-    let scales = select(vec4(law.scale), vec4(-law.scale), (uniforms.coins & vec4(1u)) == vec4(1u));
+    // The product moves each coin to the sign bit.
+    let scales = bitcast<vec4<f32>>(vec4(bitcast<u32>(law.scale)) + uniforms.coins * 0x80000000u);
     return law.loc + scales * unit_exponentials(uniforms);
 }

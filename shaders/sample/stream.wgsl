@@ -66,15 +66,17 @@ struct Uniforms {
 }
 
 fn coarse_uniforms(words: vec4<u32>) -> Uniforms {
-    return Uniforms((vec4<f32>(words) + 0.5) * WORD_WEIGHT, (vec4<f32>(~words) + 0.5) * WORD_WEIGHT, words);
+    let half_step = 0.5 * WORD_WEIGHT;
+    return Uniforms(vec4<f32>(words) * WORD_WEIGHT + half_step, vec4<f32>(~words) * WORD_WEIGHT + half_step, words);
 }
 
 // Within 2^-20 of an end a word has few significant bits, so there the point is refined to 2^-64.
 fn next_uniforms() -> Uniforms {
     let words = next_block();
     var uniforms = coarse_uniforms(words);
-    let is_coarse = words + 4096u < vec4(8192u);
-    if any(is_coarse) {
+    let from_end = words + 4096u;
+    if min(min(from_end.x, from_end.y), min(from_end.z, from_end.w)) < 8192u {
+        let is_coarse = from_end < vec4(8192u);
         let fine = coarse_uniforms(refinement());
         uniforms.below = select(uniforms.below, (vec4<f32>(words) + fine.below) * WORD_WEIGHT, is_coarse);
         uniforms.above = select(uniforms.above, (vec4<f32>(~words) + fine.above) * WORD_WEIGHT, is_coarse);
@@ -83,9 +85,16 @@ fn next_uniforms() -> Uniforms {
     return uniforms;
 }
 
-// -log(1 - u). Near 1, `log` has a large relative error, so there a series takes over.
-fn unit_exponentials(uniforms: Uniforms) -> vec4<f32> {
+// -scale * log(1 - u). Near 1, `log` has a large relative error, so there a polynomial takes over.
+// Its coefficients minimise the largest relative error up to 1/16, which is then under an ULP.
+fn scaled_exponentials(uniforms: Uniforms, scale: f32) -> vec4<f32> {
     let u = uniforms.below;
-    let series = u * (1.0 + u * (1.0 / 2.0 + u * (1.0 / 3.0 + u * (1.0 / 4.0 + u * (1.0 / 5.0 + u / 6.0)))));
-    return select(-log(uniforms.above), series, u < vec4(1.0 / 16.0));
+    let k = scale * vec3(0.50001007, 0.33237037, 0.27588703);
+    let near = scale + u * (k.x + u * (k.y + u * k.z));
+    let is_near = u < vec4(1.0 / 16.0);
+    return select(log2(uniforms.above) * (-0.6931471805599453 * scale), u * near, is_near);
+}
+
+fn unit_exponentials(uniforms: Uniforms) -> vec4<f32> {
+    return scaled_exponentials(uniforms, 1.0);
 }

@@ -1,4 +1,4 @@
-// An exclusive prefix sum across one workgroup, whose THREADS is a multiple of RAKE.
+// An exclusive prefix sum across one workgroup, whose THREADS is a multiple of 2 * RAKE.
 //
 // A few threads each scan RAKE values, and then every thread adds the totals before its own.
 // Sums stop at the largest u32, so that a size past the index type is seen and not wrapped.
@@ -8,6 +8,7 @@ const RAKE = 16u;
 // One word of padding per rake keeps the raking threads on different banks.
 var<workgroup> raked: array<u32, THREADS + THREADS / RAKE>;
 var<workgroup> rake_totals: array<u32, THREADS / RAKE>;
+var<workgroup> rake_sums: array<Scanned, THREADS / RAKE>;
 
 struct Scanned {
     before: u32,
@@ -37,11 +38,25 @@ fn workgroup_scan(local: u32, value: u32) -> Scanned {
         rake_totals[local] = sum;
     }
     workgroupBarrier();
-    var scanned = Scanned(raked[own], 0u);
-    for (var rake = 0u; rake < THREADS / RAKE; rake += 1u) {
-        let total = rake_totals[rake];
-        scanned.before = saturating_add(scanned.before, select(0u, total, rake < local / RAKE));
-        scanned.total = saturating_add(scanned.total, total);
+    if THREADS < 256u {
+        let rakes = scan_rakes(local / RAKE);
+        return Scanned(saturating_add(raked[own], rakes.before), rakes.total);
+    }
+    // With this many rakes, one more barrier costs less than every thread adding up all their totals.
+    if local < THREADS / RAKE {
+        rake_sums[local] = scan_rakes(local);
+    }
+    workgroupBarrier();
+    return Scanned(saturating_add(raked[own], rake_sums[local / RAKE].before), rake_sums[0].total);
+}
+
+fn scan_rakes(own: u32) -> Scanned {
+    var scanned = Scanned();
+    for (var rake = 0u; rake < THREADS / RAKE; rake += 2u) {
+        let totals = vec2(rake_totals[rake], rake_totals[rake + 1u]);
+        let earlier = select(vec2(0u), totals, vec2(rake, rake + 1u) < vec2(own));
+        scanned.before = saturating_add(scanned.before, saturating_add(earlier.x, earlier.y));
+        scanned.total = saturating_add(scanned.total, saturating_add(totals.x, totals.y));
     }
     return scanned;
 }

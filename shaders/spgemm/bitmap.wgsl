@@ -55,7 +55,8 @@ fn first_window(row: Row, local: u32) -> u32 {
 }
 
 fn set_bit(bit: u32) {
-    if bit < WINDOW {
+    // Threads that change one word take turns, and those that only read it do not.
+    if bit < WINDOW && (atomicLoad(&table[bit / 32u]) & (1u << (bit % 32u))) == 0u {
         atomicOr(&table[bit / 32u], 1u << (bit % 32u));
     }
 }
@@ -70,6 +71,10 @@ fn mark_window(row: Row, local: u32, window: u32) -> u32 {
         set_bit(columns.z - window);
         set_bit(columns.w - window);
         beyond = min(beyond, select(vec4(NONE), columns, columns >= vec4(window + WINDOW)));
+    }
+    if params.cols <= WINDOW {
+        workgroupBarrier();
+        return NONE;
     }
     return smallest_column(local, min(min(beyond.x, beyond.y), min(beyond.z, beyond.w)));
 }

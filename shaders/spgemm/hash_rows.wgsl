@@ -85,9 +85,8 @@ fn add_run(run: u32, local: u32, first: Term) {
     for (var entry = runs[run].x + local + THREADS; entry < runs[run].y; entry += THREADS) {
         add(term_at(run, entry));
     }
-    if FILL {
-        workgroupBarrier();
-    }
+    // The count needs no barrier, but without one the threads drift apart and run one at a time.
+    workgroupBarrier();
 }
 
 fn add_products(row: u32, local: u32) {

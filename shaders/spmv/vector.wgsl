@@ -4,7 +4,7 @@
 
 // #import spmv/quad.wgsl
 
-const THREADS = 256u;
+const THREADS = 128u;
 // A power of two, at most THREADS.
 const LANES = 8u;
 const ROWS = THREADS / LANES;

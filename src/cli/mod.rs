@@ -17,6 +17,7 @@ mod testing;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 pub use testing::test_main;
@@ -127,13 +128,22 @@ pub fn main(registry: &Registry) -> ExitCode {
             Ok(Exit::Success)
         }
     };
+    let lost =
+        |error| Err(Stop { exit: Exit::Failure, message: format!("standard output: {error}") });
+    let outcome = outcome.and_then(|exit| OUTPUT_FAULT.get().map_or(Ok(exit), lost));
     outcome.map_or_else(Stop::exit_code, |exit| ExitCode::from(exit as u8))
 }
+
+static OUTPUT_FAULT: OnceLock<std::io::Error> = OnceLock::new();
 
 /// Unlike `println!`, this lets a reader such as `head` leave early. Colours reach only a
 /// terminal, and only without `NO_COLOR`.
 fn say(text: impl std::fmt::Display) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    if let Err(error) = writeln!(anstream::stdout(), "{text}")
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        let _ = OUTPUT_FAULT.set(error);
+    }
 }
 
 fn warn(text: impl std::fmt::Display) {

@@ -126,12 +126,11 @@ impl Bench {
         let mut reason = "it has no case on any usable adapter".to_owned();
         for index in 0..self.agenda.cases.len() {
             if self.agenda.cases[index].id.to_string().starts_with(&format!("{key}/")) {
-                match self.record(index)? {
-                    Record { status: Status::Skip, message, .. } => {
-                        reason = format!("all were skipped; the last: {message}")
-                    }
-                    _ => return Ok(()),
+                let record = self.record(index)?;
+                if record.is_checked() {
+                    return Ok(());
                 }
+                reason = format!("none could be; the last: {}", record.message);
             }
         }
         Err(reason.into())

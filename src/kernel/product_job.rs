@@ -82,13 +82,21 @@ impl<T> ProductJob<'_, T> {
         Ok(())
     }
 
-    /// The length of the longest row. Finding it counts as analysis.
-    pub fn max_row_len(&mut self) -> usize {
-        let start = Instant::now();
-        let longest = self.product.a.max_row_len();
+    /// Finding them counts as analysis.
+    pub fn row_lens(&mut self) -> RowLens {
+        let (start, a) = (Instant::now(), &self.product.a);
+        let tally =
+            |(longest, filled), len: usize| (len.max(longest), filled + usize::from(len > 0));
+        let (longest, filled) = a.row_lens().fold((0, 0), tally);
         self.host_analysis_s += start.elapsed().as_secs_f64();
-        longest
+        RowLens { longest, mean: a.nnz() / filled.max(1) }
     }
+}
+
+pub(super) struct RowLens {
+    pub longest: usize,
+    /// Of the rows that are not empty.
+    pub mean: usize,
 }
 
 impl<T: Scalar> Job<T> for ProductJob<'_, T> {

@@ -1,7 +1,7 @@
 //! Host side of shaders/spmm/.
 
 use super::merge_path::{self, Packing};
-use super::product_job::ProductJob;
+use super::product_job::{ProductJob, RowLens};
 use super::spmv;
 use crate::backend::Fault;
 use crate::scalar::Scalar;
@@ -21,8 +21,8 @@ pub(super) enum Method {
 impl Method {
     /// Rows, unless the longest one would hold up the rest or meet the driver's loop cap.
     pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> Self {
-        let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
-        let is_even = longest <= (2 * a.nnz() / a.rows()).clamp(32, 2 * LONG_SHARE);
+        let (RowLens { longest, mean }, gpu) = (job.row_lens(), job.bindings.gpu);
+        let is_even = longest <= (2 * mean).clamp(32, 2 * LONG_SHARE);
         let suits_rows =
             (is_even || gpu.is_software()) && gpu.can_loop(spmv::quad_loop_len(longest, 1));
         job.variant = Some(if suits_rows { "row_split" } else { "merge_path" }.into());
@@ -45,7 +45,13 @@ impl Method {
                 let steps = job.product.a.rows() + job.product.a.nnz();
                 let fills = job.bindings.gpu.is_software()
                     || steps / LONG_SHARE * packing.packs >= THREADS_TO_FILL;
-                let share_len = if fills { LONG_SHARE } else { SHORT_SHARE };
+                // With few threads on each share, short ones keep a workgroup's loads of A close together.
+                let is_narrow = packing.packs <= 2 && !job.bindings.gpu.is_software();
+                let share_len = match (fills, is_narrow) {
+                    (false, _) => SHORT_SHARE,
+                    (true, true) => 2 * SHORT_SHARE,
+                    (true, false) => LONG_SHARE,
+                };
                 merge_path::plan(job, walk, packing, share_len, packing.packs)
             }
         }

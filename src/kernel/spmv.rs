@@ -1,7 +1,7 @@
 //! Host side of shaders/spmv/.
 
 use super::merge_path::{self, Packing};
-use super::product_job::ProductJob;
+use super::product_job::{ProductJob, RowLens};
 use crate::backend::{Fault, Shader};
 use crate::matrix::Pattern;
 use crate::op::Problem;
@@ -24,16 +24,20 @@ pub(super) fn row_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
     Some(quad_loop_len(problem.matrix()?.max_row_len(), 1))
 }
 
-/// About one lane per quad of an average row.
+/// About one lane per quad of a row, and fewer past eight lanes, where summing them begins to tell.
+fn lanes_for(row_len: usize) -> usize {
+    row_len.div_ceil(4).min(row_len.div_ceil(6).max(8)).next_power_of_two().clamp(2, 32)
+}
+
 fn lanes(a: &Pattern) -> usize {
-    (a.nnz() / a.rows().max(1)).div_ceil(4).next_power_of_two().clamp(2, 32)
+    lanes_for(a.nnz() / a.rows().max(1))
 }
 
 pub(super) fn vector<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     // On a GPU, more lanes if the longest row would outlast all the others. One of its iterations
     // takes about as long as the whole device needs for this many entries.
     const ENTRIES_PER_ITERATION: usize = 1 << 17;
-    let longest = if job.bindings.gpu.is_software() { 0 } else { job.max_row_len() };
+    let longest = if job.bindings.gpu.is_software() { 0 } else { job.row_lens().longest };
     let iterations = (job.product.a.nnz() / ENTRIES_PER_ITERATION).max(4);
     vector_of(
         job,
@@ -52,6 +56,23 @@ pub(super) fn vector_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
     Some(quad_loop_len(a.max_row_len(), lanes(a)) + lanes(a) as u64 / 2 + 1)
 }
 
+/// Teams are half as wide as `vector`'s, so that a workgroup's few rows all run at once.
+pub(super) fn filled_rows<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
+    let lanes = lanes_for(job.row_lens().mean / 2);
+    let shader = Shader::of::<T>("spmv/filled_rows.wgsl").with_u32("LANES", lanes);
+    job.variant = Some(format!("filled_rows, {lanes} lanes"));
+    job.passes.push(job.bindings.threads(&shader, job.product.a.rows().div_ceil(2))?);
+    Ok(())
+}
+
+/// A team takes at most 2 * `lanes` of its workgroup's rows.
+pub(super) fn filled_rows_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
+    let a = problem.matrix()?;
+    let lanes = lanes_for(a.nnz() / a.row_lens().filter(|len| *len > 0).count().max(1) / 2);
+    let entries = a.nnz().min(2 * lanes * a.max_row_len());
+    Some(quad_loop_len(entries, lanes) + (2 * lanes * (lanes / 2 + 5)) as u64)
+}
+
 pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     // Two quads per thread, less the entries that alignment may add.
     let share_len = 8 * MERGE_THREADS - 3;
@@ -60,8 +81,7 @@ pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), F
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    let (longest, gpu, a) = (job.max_row_len(), job.bindings.gpu, &job.product.a);
-    let mean = a.nnz() / a.rows();
+    let (RowLens { longest, mean }, gpu, a) = (job.row_lens(), job.bindings.gpu, &job.product.a);
     // Barriers are what a software adapter is slowest at, and it has few threads to keep busy.
     let suits_rows =
         if gpu.is_software() { gpu.can_loop(quad_loop_len(longest, 1)) } else { longest <= 8 };
@@ -69,7 +89,7 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> 
         job.variant = Some("row".into());
         row(job)
     } else if longest <= 2 * mean && longest <= 1024 {
-        vector_of(job, lanes(a))
+        if a.nnz() * 2 < mean * a.rows() { filled_rows(job) } else { vector_of(job, lanes(a)) }
     } else {
         job.variant = Some("merge_path".into());
         merge_path(job)

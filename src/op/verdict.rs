@@ -166,7 +166,7 @@ fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T) -> String {
     let hint = match got {
         _ if got == poison(1) => " (the output's poison: it was never written)",
         _ if got.is_nan() => {
-            " (outputs start as NaN: it may be unwritten, or read despite beta = 0)"
+            " (outputs start as NaN: it may be unwritten, added to, or read despite beta = 0)"
         }
         _ => "",
     };

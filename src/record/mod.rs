@@ -144,6 +144,11 @@ impl Record {
         self.message = message.into();
     }
 
+    /// A result that the driver's loop cap cut short says no more of the kernel than a skip does.
+    pub fn is_checked(&self) -> bool {
+        self.status != Status::Skip && (self.status != Status::Known || self.known_issue.is_some())
+    }
+
     /// `op/kernel/dtype`.
     pub fn kernel_key(&self) -> String {
         format!("{}/{}/{}", self.op, self.kernel, self.dtype)
@@ -193,7 +198,7 @@ pub(crate) struct Timing {
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples_per_s: Option<f64>,
-    /// The median time of a fixed piece of work that ran between the samples.
+    /// The median time of a fixed piece of work that ran between the samples, or after them on a GPU.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub yardstick_s: Option<f64>,
     /// Device time of each shader in one run.

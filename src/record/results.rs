@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceInfo, Record, Status};
+use super::{DeviceInfo, Record};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,12 @@ impl Results {
     /// What keeps the run from passing, apart from its failures.
     pub fn objections(&self) -> Vec<String> {
         let Context { complete, planned, gaps, shard, own_kernels, .. } = &self.context;
+        // This is what a run that is killed leaves, however far it got.
+        if !complete && gaps.is_empty() && self.records.is_empty() {
+            return vec![format!(
+                "The run is incomplete. Any of its {planned} cases that have finished are in journal.jsonl, which the report command reads."
+            )];
+        }
         if !complete && gaps.is_empty() {
             return vec![format!(
                 "The run is incomplete: {} of {planned} cases have finished.",
@@ -48,7 +54,7 @@ impl Results {
         if !complete || shard.is_some() || own_kernels.is_empty() {
             return gaps.clone();
         }
-        let ran = self.records.iter().filter(|record| record.status != Status::Skip);
+        let ran = self.records.iter().filter(|record| record.is_checked());
         let checked: HashSet<String> = ran.map(Record::kernel_key).collect();
         let unchecked = own_kernels.iter().filter(|key| !checked.contains(*key));
         unchecked.map(|key| format!("No case of {key} was checked.")).collect()

@@ -122,6 +122,7 @@ impl Changes {
             (_, Skip) => Kind::Skipped,
             (Skip, Pass | Known) => Kind::Added,
             (_, Pass) => Kind::Fixed,
+            (Pass, Known) if !after.is_checked() => Kind::Skipped,
             (Pass | UnexpectedPass, Known) => Kind::NewlyKnown,
             (Pass | Skip | Known, _) => Kind::NewFailure,
             (UnexpectedPass, now) if now != UnexpectedPass => Kind::NewFailure,

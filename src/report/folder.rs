@@ -35,7 +35,12 @@ impl ReportFolder {
         let path =
             path.map_or_else(|| new_folder(&results.context.started), |path| Ok(path.to_owned()))?;
         let folder = Self::claim(path, overwrite)?;
-        // Before results.json is replaced, so that it is never seen with another run's records.
+        // If this run cannot write, the earlier one's reports must not stand in for its own.
+        for path in
+            FILES.iter().map(|(name, _)| folder.path.join(name)).filter(|path| path.exists())
+        {
+            fs::remove_file(&path).map_err(Error::io(&path))?;
+        }
         folder.empty_journal()?;
         folder.write_all(results)?;
         Ok(folder)
@@ -79,7 +84,7 @@ impl ReportFolder {
         if let Some(name) = names.find(|name| path.join(name).exists()) {
             ensure!(
                 overwrite,
-                "{} already holds a {name}; choose another --out, or pass --overwrite or --resume",
+                "{} already holds a {name}; choose another --out, or pass --overwrite",
                 path.display()
             );
         }

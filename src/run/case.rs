@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
 use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
-use crate::record::{Accuracy, Check, DeviceInfo, Record, Status, Timing};
+use crate::record::{Accuracy, Check, DeviceInfo, DeviceKind, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
 
@@ -227,17 +227,24 @@ pub(super) fn time<T: Scalar>(
     watchdog: &dyn Watchdog,
 ) -> Result<Option<Timing>, Fault> {
     let budget = Budget::for_device(info.kind);
-    let (mut yardstick, mut readings) = (yardstick(device, info)?, Vec::new());
+    watchdog.leaving_kernel();
+    let (mut yardstick, mut readings) = (yardstick(device)?, Vec::new());
     let Some(timing) = measure(budget, &mut |repeats| {
         watchdog.entering_kernel();
         let elapsed = job.run(repeats)?;
-        readings.extend(yardstick.as_mut().map(|read| read()).transpose()?);
+        // On a GPU, other work between samples would empty the caches.
+        if info.kind != DeviceKind::Gpu {
+            readings.extend(yardstick.as_mut().map(|read| read()).transpose()?);
+        }
         Ok(elapsed)
     })?
     else {
         return Ok(None);
     };
     watchdog.entering_kernel();
+    while let Some(read) = yardstick.as_mut().filter(|_| readings.len() < 3) {
+        readings.push(read()?);
+    }
     // Timing each pass takes one more run, which is not worth it for the slowest kernels.
     let passes = if timing.median_s < budget.most {
         device.profile(&mut || job.run(1))?

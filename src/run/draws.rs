@@ -10,8 +10,9 @@ use crate::record::{Check, DeviceInfo, Fit, Record, Status, TestResult, Timing};
 /// The seeds on either side each give this share of the draws. Between them they show a stream
 /// that is another's shifted, whichever way.
 const OTHER_SEED_SHARE: usize = 8;
-/// No whole number of workgroups, so that a sampler which ignores its count writes past it.
-const REPEATED_DRAWS: usize = 16_380;
+const REPEATED_DRAWS: usize = 1 << 14;
+/// No whole number of workgroups, and then none of quads, to show a sampler that rounds its count.
+const RAGGED_DRAWS: [usize; 2] = [4100, 4099];
 
 fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, Fault> {
     job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
@@ -87,7 +88,20 @@ pub(super) fn assay(
     };
     let hash = brief_hash()?;
     (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
-    check_strays(job, record)?;
+    let mut unwritten = None;
+    for count in RAGGED_DRAWS.into_iter().filter(|count| *count <= input.draws) {
+        match draw(job, seed, count) {
+            // Its domain may ask for round counts.
+            Err(Fault::Unsupported(_)) => continue,
+            values => {
+                unwritten = unwritten.or(values?
+                    .iter()
+                    .position(|value| value.is_nan())
+                    .map(|at| (at / width, count)))
+            }
+        }
+        check_strays(job, record)?;
+    }
     let before = draw(job, seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
     let after = draw(job, seed.wrapping_add(1), input.draws / OTHER_SEED_SHARE)?;
     let draws = draw(job, seed, input.draws)?;
@@ -108,6 +122,13 @@ pub(super) fn assay(
     if let Some((check, fault)) = failure {
         record.check = Some(check);
         return Err((Status::Fail, fault));
+    }
+    if let Some((draw, count)) = unwritten {
+        record.check = Some(Check::Poison);
+        return Err((
+            Status::Fail,
+            format!("asked for {count} draws, it left draw {draw} as NaN, the output's poison"),
+        ));
     }
     let first = Window::new(seed, input.draws).split(sampler_job(job)?.largest_window()).next();
     if let Some(window) = first.filter(|_| timed) {

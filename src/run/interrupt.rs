@@ -7,14 +7,9 @@ use crate::error::{Result, ensure};
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// A second signal ends the process at once. The journal survives that too.
 pub(crate) fn catch_signals() {
     // A program that has its own handler keeps it.
-    let _ = ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    });
+    let _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
 }
 
 pub(super) fn check() -> Result<()> {

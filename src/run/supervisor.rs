@@ -45,6 +45,8 @@ impl Worker {
         let mut process = Command::new(&program)
             .args(std::env::args_os().skip(1))
             .env(WORKER_VARIABLE, "1")
+            // glibc would hand each large buffer back, and the next case would fault it in again.
+            .envs([("MALLOC_MMAP_MAX_", "0"), ("MALLOC_TRIM_THRESHOLD_", "17179869184")])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

@@ -1,32 +1,38 @@
-//! A fixed piece of work, timed between a kernel's samples. On a shared host it slows down when the
-//! kernel does, which tells `compare` that the machine has changed and not the code.
+//! A fixed piece of work, timed beside a kernel's samples. It slows down with a shared host or a
+//! GPU's clocks, which tells `compare` that the machine has changed and not the code.
+
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::backend::{Bindings, Device, Elapsed, Fault, Shader};
-use crate::record::{DeviceInfo, DeviceKind};
+use crate::backend::{Device, Dispatch, Elapsed, Fault, Gpu};
 
-/// Each takes a few tenths of a millisecond.
+/// Off a GPU, each takes a few tenths of a millisecond.
 const COPIED_BYTES: usize = 1 << 18;
 const HASHED_WORDS: u64 = 1 << 18;
 
+const LONGEST_WAKING: Duration = Duration::from_secs(3);
+
 type Yardstick<'a> = Box<dyn FnMut() -> Result<f64, Fault> + 'a>;
 
-/// A GPU has none: it is steady, and other work between samples would disturb its caches.
-pub(super) fn yardstick<'a>(
-    device: &'a Device,
-    info: &DeviceInfo,
-) -> Result<Option<Yardstick<'a>>, Fault> {
-    Ok(match info.kind {
-        DeviceKind::Gpu => None,
-        DeviceKind::Software => {
-            let (gpu, mut bindings) = (device.gpu()?, Bindings::new(device.gpu()?));
-            bindings.scratch::<u8>("source", COPIED_BYTES)?;
-            bindings.scratch::<u8>("copy", COPIED_BYTES)?;
-            let copy = [bindings.threads(&Shader::new("probe/copy.wgsl"), COPIED_BYTES / 16)?];
-            Some(Box::new(move || Ok(gpu.execute(&copy, 1)?.seconds())))
+/// `cuda` has none, since only peers run there. A GPU is also woken.
+pub(super) fn yardstick<'a>(device: &'a Device) -> Result<Option<Yardstick<'a>>, Fault> {
+    Ok(match device {
+        Device::Cuda(_) => None,
+        Device::Wgpu(gpu) => {
+            match gpu.plain_copy(if gpu.is_software() { COPIED_BYTES } else { Gpu::LARGE_COPY }) {
+                // The case may have left no room.
+                Err(Fault::Unsupported(_)) => None,
+                planned => {
+                    let (copy, bytes) = planned?;
+                    if !gpu.is_software() {
+                        wake(gpu, &copy, bytes)?;
+                    }
+                    Some(Box::new(move || Ok(gpu.execute(&copy, 1)?.seconds())))
+                }
+            }
         }
-        DeviceKind::Cpu => Some(Box::new(|| {
+        Device::Cpu => Some(Box::new(|| {
             let hash = |word: u64| xxhash_rust::xxh3::xxh3_64(&word.to_le_bytes());
             let work = |_| {
                 _ = std::hint::black_box(
@@ -40,4 +46,16 @@ pub(super) fn yardstick<'a>(
             Ok(elapsed?.wall_s)
         })),
     })
+}
+
+/// A GPU that idles while a reference is computed drops its clocks, to as little as a quarter, and
+/// raises them only under steady load. This copies until the probed bandwidth is back.
+fn wake(gpu: &Gpu, copy: &[Dispatch], bytes: usize) -> Result<(), Fault> {
+    const COPIES: u32 = 10;
+    let (start, probed) = (Instant::now(), gpu.info.probes.copy_bytes_per_s.unwrap_or(0.0));
+    let copied = 2.0 * bytes as f64 * f64::from(COPIES);
+    while copied / gpu.execute(copy, COPIES)?.seconds() < 0.95 * probed
+        && start.elapsed() < LONGEST_WAKING
+    {}
+    Ok(())
 }

@@ -15,6 +15,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 pub(super) use adapter::discover;
 pub(crate) use bindings::Bindings;
@@ -28,6 +29,8 @@ use self::execute::Timer;
 use self::shader::Pipeline;
 use super::Fault;
 use crate::record::{DeviceInfo, DeviceKind, PassTime};
+
+const LONGEST_SPIN: Duration = Duration::from_millis(50);
 
 /// An open wgpu device. wgpu's runtime checks stay on, as they are in a browser.
 pub struct Gpu {
@@ -100,6 +103,13 @@ impl Gpu {
     /// The first error that wgpu has reported since the last wait.
     pub fn wait(&self) -> Result<(), Fault> {
         self.flush();
+        // Waking a thread that sleeps on a GPU takes longer than many kernels do.
+        let (start, is_busy) =
+            (Instant::now(), |status: wgpu::PollStatus| !status.is_queue_empty());
+        while !self.is_software()
+            && start.elapsed() < LONGEST_SPIN
+            && self.device.poll(wgpu::PollType::Poll).is_ok_and(is_busy)
+        {}
         let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
         self.take_fault()?;
         polled.map(drop).map_err(|error| Fault::DeviceLost(error.to_string()))

@@ -1,6 +1,6 @@
 //! Measures what an adapter really does. Its name says too little: drivers change.
 
-use super::{Bindings, Gpu, Shader};
+use super::{Bindings, Dispatch, Gpu, Shader};
 use crate::backend::{Fault, copy_bandwidth};
 use crate::record::Probes;
 
@@ -32,14 +32,24 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
     })
 }
 
+impl Gpu {
+    /// A copy of at most `wanted` bytes, and how many it does copy.
+    pub(crate) fn plain_copy(&self, wanted: usize) -> Result<([Dispatch; 1], usize), Fault> {
+        let bytes = self.largest_binding().min(wanted) / 32 * 32;
+        let mut bindings = Bindings::new(self);
+        bindings.scratch::<u8>("source", bytes)?;
+        bindings.scratch::<u8>("copy", bytes)?;
+        Ok(([bindings.threads(&Shader::new("probe/copy.wgsl"), bytes / 16)?], bytes))
+    }
+
+    /// The size of the copy that measures a GPU's bandwidth, which is well past any cache.
+    pub(crate) const LARGE_COPY: usize = 512 << 20;
+}
+
 /// Whether timestamps account for the time that a long pass takes, and the copy bandwidth.
 fn time_copies(gpu: &Gpu) -> Result<(bool, f64), Fault> {
-    let (wanted, copies) = if gpu.is_software() { (8 << 20, 1) } else { (512 << 20, 20) };
-    let bytes = gpu.largest_binding().min(wanted) / 32 * 32;
-    let mut bindings = Bindings::new(gpu);
-    bindings.scratch::<u8>("source", bytes)?;
-    bindings.scratch::<u8>("copy", bytes)?;
-    let copy = [bindings.threads(&Shader::new("probe/copy.wgsl"), bytes / 16)?];
+    let (wanted, copies) = if gpu.is_software() { (8 << 20, 1) } else { (Gpu::LARGE_COPY, 20) };
+    let (copy, bytes) = gpu.plain_copy(wanted)?;
     let mut timestamps_work = false;
     let bandwidth = copy_bandwidth(bytes, || {
         let elapsed = gpu.execute(&copy, copies)?;

@@ -1,6 +1,7 @@
 //! Users' shaders. They are compiled as they are, with all of wgpu's safety checks on, and bound
 //! as their manifest says.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -57,12 +58,29 @@ impl Program {
         let info = offered("").validate(&module).map_err(|error| Rejection {
             // Spans go from the function inwards.
             offset: error.spans().filter_map(|(span, _)| start(*span)).last().unwrap_or(0),
-            cause: causes(&error),
+            cause: name_variables(causes(&error), &module),
         })?;
         let names = CAPABILITIES.iter().map(|(name, _)| *name);
         let features = names.filter(|name| offered(name).validate(&module).is_err()).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
         Ok(Self { source, module, info, features, hash })
+    }
+
+    /// With its overrides replaced by their values.
+    pub fn specialise(
+        &self,
+        entry: &str,
+        constants: &Constants,
+    ) -> Result<(Cow<'_, Module>, Cow<'_, ModuleInfo>), String> {
+        let (stage, constants) =
+            (Some((ShaderStage::Compute, entry)), constants.iter().cloned().collect());
+        naga::back::pipeline_constants::process_overrides(
+            &self.module,
+            &self.info,
+            stage,
+            &constants,
+        )
+        .map_err(|error| format!("the constants of `{entry}`: {error}"))
     }
 }
 
@@ -73,6 +91,14 @@ fn causes<E: std::error::Error>(error: &WithSpan<E>) -> String {
         inner = cause.source();
     }
     text
+}
+
+/// naga speaks of a global variable by its number.
+fn name_variables(cause: String, module: &Module) -> String {
+    module.global_variables.iter().fold(cause, |cause, (handle, global)| {
+        let name = global.name.as_deref().unwrap_or("?");
+        cause.replace(&format!("Bindings for {handle:?}"), &format!("Bindings for `{name}`"))
+    })
 }
 
 impl Gpu {
@@ -91,13 +117,7 @@ impl Gpu {
         if let Some(feature) = program.features.iter().find(|feature| !self.info.has(feature)) {
             return Err(Fault::Unsupported(format!("the device has no {feature}")));
         }
-        let (module, info) = naga::back::pipeline_constants::process_overrides(
-            &program.module,
-            &program.info,
-            Some((ShaderStage::Compute, entry)),
-            &constants.iter().cloned().collect(),
-        )
-        .map_err(|error| Fault::Failed(format!("the constants of `{entry}`: {error}")))?;
+        let (module, info) = program.specialise(entry, constants).map_err(Fault::Failed)?;
         let interface = self.reflect(entry, &module, &info, entry)?;
         let constants: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
         let options =

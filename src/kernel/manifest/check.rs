@@ -7,6 +7,7 @@ use toml::{Spanned, Value};
 use super::Manifest;
 use super::bind::Binder;
 use super::formula::{Formula, Kind};
+use super::operands::Numbers;
 use super::raw::{RawKernel, RawManifest, RawPass};
 use super::recipe::{Grid, Pass, Recipe, Scratch, Step};
 use super::reflect::Source;
@@ -62,7 +63,12 @@ impl Checker<'_> {
             one_or_many(value).iter().map(|one| condition(&mut scope, one)).collect()
         };
         let domain: Vec<Formula> = self.optional(&raw.domain, conditions)?.unwrap_or_default();
-        let serial_loop_len = self.optional(&raw.serial_loop_len, |len| scope.count(len))?;
+        let serial_loop_len = self.optional(&raw.serial_loop_len, |len| {
+            scope.used.clear();
+            let len = scope.count(len)?;
+            ensure!(!scope.used.is_empty(), "a fixed `serial_loop_len` would excuse every wrong result, or none; give it in terms of the input's sizes");
+            Ok(len)
+        })?;
         scope.used.clear();
         for key in raw.scratch.keys() {
             file.with(key, |name| declare_scratch(&mut scope, name))?;
@@ -111,7 +117,7 @@ impl Checker<'_> {
             scope.written = written;
             if pass.get_ref().analysis { &mut analysis } else { &mut steps }.push(step);
         }
-        ensure!(!steps.is_empty(), "this kernel needs a [[kernel.pass]]");
+        ensure!(!steps.is_empty(), "this kernel needs a [[kernel.pass]] that is not analysis");
         if let Some(key) = raw.scratch.keys().find(|key| !lens.contains_key(key.get_ref())) {
             return Err(
                 file.at(key.span().start, format!("no pass uses the scratch buffer `{key}`"))
@@ -213,6 +219,12 @@ impl Checker<'_> {
         let grid = self.grid(raw, scope)?;
         let mut binder = Binder { manifest: self.file, source: &source, scope };
         let constants = binder.constants(entry, &raw.constants)?;
+        let fixed = |(key, formula): &(String, Formula)| {
+            Some((key.clone(), formula.evaluate(&mut Numbers::new()).ok()?.real()))
+        };
+        if let Some(fixed) = constants.iter().map(fixed).collect() {
+            source.program.specialise(entry, &fixed).map_err(Error::Invalid)?;
+        }
         let variables = binder.variables(entry, &raw.bind)?;
         Ok(Step::Pass(Pass {
             program: source.program.clone(),

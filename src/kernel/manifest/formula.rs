@@ -110,7 +110,7 @@ impl Formula {
         let value = self.evaluate(values)?.real();
         match (0.0..=2_f64.powi(53)).contains(&value) {
             true => Ok(value as usize),
-            false => Err(Fault::Unsupported(format!("`{}` comes to {value:e} here", self.text))),
+            false => Err(Fault::Unsupported(format!("`{}` comes to {value} here", self.text))),
         }
     }
 

@@ -26,7 +26,8 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         }
         _ => vec![source.entry(entry)?],
     };
-    let mut guesser = Guesser { source: &source, op, scratch: Vec::new(), is_f64: false };
+    let mut guesser =
+        Guesser { source: &source, op, scratch: Vec::new(), is_f64: false, adds_atomically: false };
     let mut passes: Vec<String> =
         entries.iter().map(|entry| guesser.pass(shader, entry, entries.len())).collect();
     if op.has_sparse_result() && passes.len() > 1 {
@@ -43,15 +44,21 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         stem.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     let names = |names: Vec<&str>| names.join(", ");
     let mut text = format!(
-        "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Buffers: {}\n# Numbers: {}\n\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"\n",
+        "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Shader paths are from the folder of this file.\n# Buffers: {}\n# Numbers: {}\n\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"\n",
         names(vocabulary::buffers(op).iter().map(|offer| offer.name).collect()),
         names(vocabulary::numbers(op).iter().map(|(name, _)| *name).collect()),
     );
+    if guesser.adds_atomically {
+        text += "zeroed = \"y\"  # guess: it is atomic\n";
+    }
     if guesser.is_f64 {
         text += "dtype = \"f64\"\n";
     }
-    if let Some(len) = loop_len(op).filter(|_| source.has_loop()) {
-        _ = writeln!(text, "serial_loop_len = \"{len}\"  # guess: one thread walks a whole row");
+    if let Some(len) = loop_len(op).filter(|_| source.has_loop() && !source.shares_rows()) {
+        _ = writeln!(
+            text,
+            "serial_loop_len = \"{len}\"  # guess: one thread walks a whole row; if not, remove this"
+        );
     }
     if !guesser.scratch.is_empty() {
         text += "\n[kernel.scratch]  # elements in each\n";
@@ -111,6 +118,7 @@ fn synonyms(op: Op, name: &str) -> &'static str {
         (_, "a.cols" | "s.rows") => "k inner",
         (Op::Dsmm, "n") => "m batch rows",
         (_, "n" | "b.cols" | "s.cols") => "n cols ncols columns width",
+        (_, "a.nnz" | "s.nnz") => "nonzeros zeros entries",
         (_, "count") => "count numel n len length size total samples",
         (_, "categories") => "categories k",
         (_, "trials") => "trials n",
@@ -122,7 +130,7 @@ fn synonyms(op: Op, name: &str) -> &'static str {
         _ if name.ends_with("_ptr") => {
             "ptr ptrs indptr rowptr colptr offsets offset pointers starts"
         }
-        _ if name.ends_with("_idx") => "idx indices index ind colidx cols columns",
+        _ if name.ends_with("_idx") => "idx indices index ind colidx col cols columns",
         _ if name.ends_with("values") => "values vals val data entries",
         _ => "",
     }
@@ -147,11 +155,20 @@ struct Guesser<'a> {
     op: Op,
     scratch: Vec<String>,
     is_f64: bool,
+    adds_atomically: bool,
 }
 
 impl Guesser<'_> {
     fn pass(&mut self, shader: &Path, entry: &str, passes: usize) -> String {
+        let mut variables = self.source.variables(entry);
+        variables.retain(|variable| !variable.uses.is_empty());
+        let buffers = self.buffers(&variables);
+        let is_by_workgroup = self.op.is_sparse()
+            && self.source.has_word("workgroup_id")
+            && !self.source.has_word("global_invocation_id");
+        let unit = if is_by_workgroup { "workgroups" } else { "threads" };
         let threads = match self.op {
+            Op::Spmv if self.adds_atomically && !is_by_workgroup => "\"a.nnz\"",
             Op::Spmm | Op::Dsmm if self.source.workgroup_size(entry)[1] > 1 => {
                 "[\"y.cols\", \"y.rows\"]"
             }
@@ -159,14 +176,16 @@ impl Guesser<'_> {
             op if op.is_sparse() => "\"a.rows\"",
             _ => "\"count\"",
         };
+        let order =
+            if threads.starts_with('[') { ": x runs along a row; if not, swap these" } else { "" };
         let doubt =
             if passes > 1 { "  # guess: every entry point is a pass, in this order" } else { "" };
         let mut text = format!(
-            "\n[[kernel.pass]]\nshader = {}\nentry = {}{doubt}\nthreads = {threads}  # guess\n",
+            "\n[[kernel.pass]]\nshader = {}\nentry = {}{doubt}\n{unit} = {threads}  # guess{order}\n",
             quoted(&shader.to_string_lossy()),
             quoted(entry)
         );
-        if !threads.starts_with('[') && self.source.program.source.contains("num_workgroups") {
+        if !threads.starts_with('[') && self.source.has_word("num_workgroups") {
             text += "fold = true  # guess: the shader reads num_workgroups\n";
         }
         for name in self.source.required_overrides(entry) {
@@ -178,9 +197,6 @@ impl Guesser<'_> {
             );
         }
         text += "\n[kernel.pass.bind]\n";
-        let mut variables = self.source.variables(entry);
-        variables.retain(|variable| !variable.uses.is_empty());
-        let buffers = self.buffers(&variables);
         let mut taken = Vec::new();
         for (variable, buffer) in variables.iter().zip(buffers) {
             let value = buffer.map_or_else(
@@ -225,6 +241,8 @@ impl Guesser<'_> {
         for (_, at, name) in pairs {
             if chosen[at].is_none() && !chosen.contains(&Some(name.into())) {
                 self.is_f64 |= self.source.elements(variables[at].ty).scalar == Some(Scalar::F64);
+                self.adds_atomically |=
+                    name == "y" && self.source.elements(variables[at].ty).is_atomic;
                 chosen[at] = Some(name.into());
             }
         }

@@ -119,9 +119,29 @@ impl Source {
         entries.find(|one| one.name == entry).map_or([1; 3], |one| one.workgroup_size)
     }
 
+    pub fn has_word(&self, wanted: &str) -> bool {
+        self.program
+            .source
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word == wanted)
+    }
+
     pub fn has_loop(&self) -> bool {
-        let mut words = self.program.source.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.any(|word| matches!(word, "for" | "while" | "loop"))
+        ["for", "while", "loop"].iter().any(|word| self.has_word(word))
+    }
+
+    /// Whether there is any sign that several threads work on one row.
+    pub fn shares_rows(&self) -> bool {
+        let signs = [
+            "workgroup",
+            "workgroup_id",
+            "local_invocation_id",
+            "local_invocation_index",
+            "subgroup_invocation_id",
+            "subgroupAdd",
+            "atomic",
+        ];
+        signs.iter().any(|word| self.has_word(word))
     }
 
     pub fn inner(&self, ty: Handle<Type>) -> &TypeInner {

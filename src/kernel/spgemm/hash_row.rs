@@ -1,14 +1,13 @@
 //! Rows binned by their products, and each bin given the method and table size that fits it.
 
-use super::workspace::Workspace;
+use super::workspace::{Workspace, adds_atomically};
 use super::{BINS, Census, bin_rows, take_census};
 use crate::backend::{Bindings, Dispatch, Fault, Gpu};
 use crate::kernel::pair_job::{Phase, ProductRun};
 use crate::scalar::Scalar;
-use crate::spec::Dtype;
 
-/// THREADS in spgemm/tiny_rows.wgsl.
-const TINY_THREADS: usize = 32;
+/// THREADS in spgemm/short_rows.wgsl.
+const SHORT_THREADS: usize = 128;
 /// THREADS in spgemm/hash_rows.wgsl.
 const HASH_THREADS: usize = 32;
 
@@ -19,8 +18,9 @@ pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(
 
 #[derive(Clone, Copy)]
 enum Method {
-    Tiny,
-    /// For rows of at most this many products.
+    /// For rows of A with at most this many quads of entries.
+    Short(usize),
+    /// For rows of at most this many columns.
     Table(usize),
     Bitmap(Workspace),
 }
@@ -39,16 +39,17 @@ pub(super) fn run_after<T: Scalar>(
     let mut start = 0;
     for (bin, len) in census.rows_in_bin.into_iter().enumerate() {
         let method = match bin {
-            0 => Method::Tiny,
+            0..=2 => Method::Short(2 << bin),
             last if last == BINS - 1 => {
                 Method::Bitmap(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols()))
             }
-            _ => Method::Table(64 << bin),
+            _ => Method::Table(16 << bin),
         };
         bins.extend((len > 0).then_some(Bin { start: start as usize, len: len as usize, method }));
         starts[bin] = start;
         start += len;
     }
+    move_to_bitmap::<T>(&mut bins, job.gpu(), operands.b().cols());
     // The longest rows start first, so that the short ones fill in around them.
     bins.reverse();
     job.bindings.scratch::<u32>("longest", 1)?;
@@ -60,7 +61,7 @@ pub(super) fn run_after<T: Scalar>(
         for bin in &bins {
             let work = rows[bin.start..][..bin.len].iter().map(|&row| products[row as usize] + 1);
             let (per_workgroup, per_step) = match bin.method {
-                Method::Tiny => (TINY_THREADS, 1),
+                Method::Short(_) => (SHORT_THREADS, 1),
                 Method::Table(_) => (1, HASH_THREADS),
                 Method::Bitmap(workspace) => (1, workspace.capacity() + 1),
             };
@@ -80,6 +81,22 @@ pub(super) fn run_after<T: Scalar>(
     })
 }
 
+/// Large tables leave room for few rows at once. Their rows are quicker by a bitmap of one window
+/// if that is short, or if they are few enough to run beside the long rows.
+fn move_to_bitmap<T: Scalar>(bins: &mut Vec<Bin>, gpu: &Gpu, cols: usize) {
+    let workspace = Workspace::for_bitmap::<T>(gpu, cols);
+    if !adds_atomically::<T>(gpu) || gpu.is_software() || cols > workspace.window() {
+        return;
+    }
+    let first =
+        bins.partition_point(|bin| matches!(bin.method, Method::Short(_) | Method::Table(..=256)));
+    let len = bins[first..].iter().map(|bin| bin.len).sum();
+    if len > 0 && (cols <= 1 << 16 || len <= 1 << 15) {
+        bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(workspace) };
+        bins.truncate(first + 1);
+    }
+}
+
 impl Bin {
     fn pass<T: Scalar>(
         &self,
@@ -91,12 +108,13 @@ impl Bin {
         bindings.count("bin_start", self.start);
         bindings.count("bin_len", self.len);
         let shader = match self.method {
-            Method::Tiny => {
-                return bindings.threads(&phase.shader::<T>("spgemm/tiny_rows.wgsl"), self.len);
+            Method::Short(quads) => {
+                let shader = phase.shader::<T>("spgemm/short_rows.wgsl").with_u32("QUADS", quads);
+                return bindings.threads(&shader, self.len);
             }
-            Method::Table(products) => {
+            Method::Table(columns) => {
                 let slots =
-                    (products.min(longest) * 3 / 2).next_power_of_two().max(2 * HASH_THREADS);
+                    (columns.min(longest) * 3 / 2).next_power_of_two().max(2 * HASH_THREADS);
                 bindings.count("slots", slots);
                 // A software adapter gains nothing from a small table, and takes long to compile each.
                 let room = if gpu.is_software() {
@@ -120,8 +138,4 @@ impl Bin {
         };
         bindings.workgroups(&shader, self.len)
     }
-}
-
-fn adds_atomically<T: Scalar>(gpu: &Gpu) -> bool {
-    T::DTYPE == Dtype::F32 && gpu.info.has("f32_atomics")
 }

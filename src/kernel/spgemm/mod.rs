@@ -8,7 +8,7 @@ pub(super) mod workspace;
 
 use bytemuck::{Pod, Zeroable};
 
-use self::workspace::Workspace;
+use self::workspace::{Workspace, adds_atomically};
 use super::pair_job::{Phase, ProductRun};
 use super::scan;
 use crate::backend::{Dispatch, Fault, Gpu, Shader};
@@ -80,10 +80,11 @@ fn batch_len(gpu: &Gpu, sizes: [usize; 2], at_least: usize, what: &str) -> Resul
 pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> {
     // Rough times on an H100, in picoseconds per product. A bitmap row pays once per window, and
     // the longest one has a single workgroup to itself.
-    const SORTED: f64 = 200.0;
-    const HASHED: f64 = 70.0;
-    const BY_BITMAP: f64 = 55.0;
-    const BY_BITMAP_ALONE: f64 = 10_000.0;
+    const SORTED: f64 = 300.0;
+    const HASHED: f64 = 110.0;
+    let (by_bitmap, by_bitmap_alone) =
+        if adds_atomically::<T>(job.gpu()) { (35.0, 4000.0) } else { (90.0, 10_000.0) };
+
     let census = take_census(job)?;
     let [products, most, overflowing] =
         [census.products, census.most_in_a_row, census.products_in_last_bin].map(f64::from);
@@ -91,8 +92,8 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> 
         (Workspace::for_bitmap::<T>(job.gpu(), job.operands.b().cols()), job.operands.b().cols());
     let windows = cols.div_ceil(bitmap.window()) as f64;
     let alone =
-        if overflowing == 0.0 || job.gpu().is_software() { 0.0 } else { most * BY_BITMAP_ALONE };
-    let by_rows = (products - overflowing) * HASHED + windows * alone.max(overflowing * BY_BITMAP);
+        if overflowing == 0.0 || job.gpu().is_software() { 0.0 } else { most * by_bitmap_alone };
+    let by_rows = (products - overflowing) * HASHED + windows * alone.max(overflowing * by_bitmap);
     let loop_len =
         workspace::row_loop_len(census.most_in_a_row as usize, job.operands.a().cols(), cols);
     let sorts = merge_path::batch_capacity(job, &census).is_ok()

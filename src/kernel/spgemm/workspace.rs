@@ -5,9 +5,11 @@ use crate::kernel::pair_job::Phase;
 use crate::kernel::sparse_product_of;
 use crate::op::Problem;
 use crate::scalar::Scalar;
+use crate::spec::Dtype;
 
 /// Past this many threads, ranking a table's columns costs more than a bitmap does.
 const TABLE_THREADS: usize = 256;
+const LEAST_BITMAP_THREADS: usize = 256;
 /// Links between products have 12 bits.
 const BITMAP_THREADS: usize = 512;
 /// What WebGPU's default limits allow.
@@ -34,9 +36,9 @@ impl Workspace {
     }
 
     /// The largest that the device allows, of at most `threads`.
-    fn within<T>(gpu: &Gpu, mut threads: usize) -> Self {
-        // Per product, two table words, a link, a key and a term. Per thread, ranks and the scan.
-        let bytes = |threads: usize| threads * (4 * (16 + size_of::<T>()) + 13) + 64;
+    fn within(gpu: &Gpu, mut threads: usize, bytes_per_product: usize) -> Self {
+        // Each thread also has its ranks, and its part of the scan.
+        let bytes = |threads: usize| threads * (4 * bytes_per_product + 14) + 64;
         let limits = gpu.limits();
         let most_threads =
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
@@ -50,13 +52,28 @@ impl Workspace {
     }
 
     pub fn largest_table<T>(gpu: &Gpu) -> Self {
-        Self::within::<T>(gpu, TABLE_THREADS)
+        Self::within(gpu, TABLE_THREADS, bytes_with_lists::<T>())
     }
 
-    pub fn for_bitmap<T>(gpu: &Gpu, cols: usize) -> Self {
-        let is_wide = cols > Self { threads: TABLE_THREADS }.window();
-        Self::within::<T>(gpu, if is_wide { BITMAP_THREADS } else { TABLE_THREADS })
+    pub fn for_bitmap<T: Scalar>(gpu: &Gpu, cols: usize) -> Self {
+        let wanted = cols
+            .div_ceil(Self { threads: 1 }.window())
+            .next_power_of_two()
+            .max(LEAST_BITMAP_THREADS);
+        match adds_atomically::<T>(gpu) && !gpu.is_software() {
+            true => Self::within(gpu, wanted.min(1024), 8),
+            false => Self::within(gpu, wanted.min(BITMAP_THREADS), bytes_with_lists::<T>()),
+        }
     }
+}
+
+/// Two table words, a link, a key and a term.
+fn bytes_with_lists<T>() -> usize {
+    16 + size_of::<T>()
+}
+
+pub(super) fn adds_atomically<T: Scalar>(gpu: &Gpu) -> bool {
+    T::DTYPE == Dtype::F32 && gpu.info.has("f32_atomics")
 }
 
 /// At most how many iterations a thread makes for one row, in the smallest workspace.

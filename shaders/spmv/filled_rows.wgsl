@@ -1,0 +1,60 @@
+// Row-based SpMV for a matrix that is mostly empty rows. A workgroup finishes the empty ones of its
+// ROWS at once and lists the others, which its teams of LANES threads then take in turn.
+
+// #import spmv/quad.wgsl
+
+const THREADS = 128u;
+// A power of two from 2 to THREADS.
+const LANES = 8u;
+const TEAMS = THREADS / LANES;
+const ROWS = 2u * THREADS;
+
+var<workgroup> listed: array<u32, ROWS>;
+var<workgroup> tally: atomic<u32>;
+var<workgroup> count: u32;
+// Lane-major with an odd stride, so that neither the writes nor the reads collide on a bank.
+var<workgroup> sums: array<Scalar, LANES * (TEAMS + 1u)>;
+
+fn sort_out(row: u32) {
+    if row >= params.rows {
+        return;
+    }
+    if row_ptr[row] == row_ptr[row + 1u] {
+        store(row, Scalar());
+    } else {
+        listed[atomicAdd(&tally, 1u)] = row;
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid) {
+    if grid.local == 0u {
+        atomicStore(&tally, 0u);
+    }
+    workgroupBarrier();
+    sort_out(workgroup_index(grid) * ROWS + grid.local);
+    sort_out(workgroup_index(grid) * ROWS + THREADS + grid.local);
+    workgroupBarrier();
+    if grid.local == 0u {
+        count = atomicLoad(&tally);
+    }
+    let filled = workgroupUniformLoad(&count);
+    let lane = grid.local % LANES;
+    let team = grid.local / LANES;
+    for (var first = 0u; first < filled; first += TEAMS) {
+        if first + team < filled {
+            let row = listed[first + team];
+            sums[lane * (TEAMS + 1u) + team] = strided_sum(row_ptr[row], row_ptr[row + 1u], lane, LANES, 0u);
+        }
+        workgroupBarrier();
+        if grid.local < TEAMS && first + grid.local < filled {
+            var sum = Scalar();
+            for (var other = 0u; other < LANES; other += 2u) {
+                let at = other * (TEAMS + 1u) + grid.local;
+                sum += sums[at] + sums[at + TEAMS + 1u];
+            }
+            store(listed[first + grid.local], sum);
+        }
+        workgroupBarrier();
+    }
+}
