@@ -40,7 +40,14 @@ fn expand(entries: vec2<u32>, numbers: vec4<u32>, end: u32) -> Products {
         let probes = found + span / 2u;
         found = select(found, probes, first_products_of(probes) <= wanted);
     }
-    return products_in(found, numbers, end);
+    let b_rows = columns_of(found);
+    let b_starts = vec4(b_start(b_rows.x), b_start(b_rows.y), b_start(b_rows.z), b_start(b_rows.w));
+    let b_entries = b_starts + (wanted - first_products_of(found));
+    return Products(numbers < vec4(end), found, b_entries, columns_of(b_entries));
+}
+
+fn terms_of(products: Products) -> Quad {
+    return values_of(products.a_entries) * values_of(products.b_entries);
 }
 
 // As `expand`, for a thread's four of the products from `first` on. Each 32 threads take 128 in a
@@ -52,21 +59,7 @@ fn expand_nearby(entries: vec2<u32>, first: u32, local: u32, end: u32) -> Produc
     for (var span = entries.y - entries.x; span > 1u; span -= span / 2u) {
         found += select(0u, span / 2u, product_ptr[found + span / 2u] <= wanted.x);
     }
-    if wanted.w < product_ptr[found + 1u] {
-        return products_in(vec4(found), numbers, end);
-    }
     let near = min(found + 16u, entries.y);
-    return expand(vec2(found, select(entries.y, near, wanted.w < product_ptr[near])), numbers, end);
-}
-
-fn products_in(found: vec4<u32>, numbers: vec4<u32>, end: u32) -> Products {
-    let wanted = min(numbers, vec4(end - 1u));
-    let b_rows = columns_of(found);
-    let b_starts = vec4(b_start(b_rows.x), b_start(b_rows.y), b_start(b_rows.z), b_start(b_rows.w));
-    let b_entries = b_starts + (wanted - first_products_of(found));
-    return Products(numbers < vec4(end), found, b_entries, columns_of(b_entries));
-}
-
-fn terms_of(products: Products) -> Quad {
-    return values_of(products.a_entries) * values_of(products.b_entries);
+    let reach = select(entries.y, near, wanted.w < product_ptr[near]);
+    return expand(vec2(found, select(reach, found + 1u, wanted.w < product_ptr[found + 1u])), numbers, end);
 }

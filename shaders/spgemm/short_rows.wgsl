@@ -13,7 +13,7 @@ alias Quad = vec4<Scalar>;
 const THREADS = 128u;
 // A sector of memory. Twice or four times as many were slower.
 const HELD = 8u;
-// 2, 4 or 8.
+// At most 8.
 const QUADS = 2u;
 
 // Four rows of B.
@@ -113,6 +113,8 @@ fn main(grid: Grid) {
     var g = open(6u);
     var h = open(7u);
     let start = select(0u, c_start(row), FILL);
+    // A very short row's sectors are mostly its neighbours' too, so holding it back gains nothing.
+    let shares_sectors = FILL && c_start(row + 1u) - start <= 2u * HELD;
     var out = start;
     for (column = least(next_columns); column != NONE; column = least(next_columns)) {
         next_columns = vec4(NONE);
@@ -125,9 +127,12 @@ fn main(grid: Grid) {
         advance(5u, &f);
         advance(6u, &g);
         advance(7u, &h);
-        if FILL {
+        let sum = (terms.x + terms.y) + (terms.z + terms.w);
+        if FILL && shares_sectors {
+            put_entry(out, column, sum);
+        } else if FILL {
             held_columns[out % HELD * THREADS + grid.local] = column;
-            held_sums[out % HELD * THREADS + grid.local] = (terms.x + terms.y) + (terms.z + terms.w);
+            held_sums[out % HELD * THREADS + grid.local] = sum;
             if out % HELD == HELD - 1u || least(next_columns) == NONE {
                 release_four(out - out % HELD, vec2(start, out + 1u), grid.local);
                 release_four(out - out % HELD + 4u, vec2(start, out + 1u), grid.local);

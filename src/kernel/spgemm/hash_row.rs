@@ -1,7 +1,7 @@
 //! Rows binned by their products, and each bin given the method and table size that fits it.
 
 use super::workspace::{Workspace, adds_atomically};
-use super::{BINS, Census, bin_rows, take_census};
+use super::{BINS, Census, SOFTWARE_SHORT, bin_rows, take_census};
 use crate::backend::{Bindings, Dispatch, Fault, Gpu};
 use crate::kernel::pair_job::{Phase, ProductRun};
 use crate::scalar::Scalar;
@@ -16,7 +16,7 @@ pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(
     run_after(job, &census)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Method {
     /// For rows of A with at most this many quads of entries.
     Short(usize),
@@ -35,17 +35,26 @@ pub(super) fn run_after<T: Scalar>(
     job: &mut ProductRun<'_, T>,
     census: &Census,
 ) -> Result<(), Fault> {
-    let (operands, mut starts, mut bins) = (job.operands, [0_u32; BINS], Vec::new());
+    let (operands, mut starts, mut bins) = (job.operands, [0_u32; BINS], Vec::<Bin>::new());
     let mut start = 0;
     for (bin, len) in census.rows_in_bin.into_iter().enumerate() {
         let method = match bin {
-            0..=2 => Method::Short(2 << bin),
+            // A software adapter takes seconds to compile each width, and gets one.
+            0..9 if job.gpu().is_software() => Method::Short(SOFTWARE_SHORT / 4),
+            0..9 => Method::Short(2 << (bin / 3)),
             last if last == BINS - 1 => {
                 Method::Bitmap(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols()))
             }
-            _ => Method::Table(16 << bin),
+            _ => Method::Table(128 << (bin - 9)),
         };
-        bins.extend((len > 0).then_some(Bin { start: start as usize, len: len as usize, method }));
+        match bins.last_mut() {
+            Some(last) if last.method == method => last.len += len as usize,
+            _ => bins.extend((len > 0).then_some(Bin {
+                start: start as usize,
+                len: len as usize,
+                method,
+            })),
+        }
         starts[bin] = start;
         start += len;
     }

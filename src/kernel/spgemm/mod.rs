@@ -22,7 +22,11 @@ const SCRATCH_BUDGET: usize = 1 << 30;
 const SOFTWARE_SCRATCH: usize = 1 << 22;
 
 /// BINS in spgemm/bin.wgsl.
-const BINS: usize = 8;
+const BINS: usize = 14;
+
+/// The most entries in a row of spgemm/short_rows.wgsl, and on a software adapter.
+const SHORT: usize = 32;
+const SOFTWARE_SHORT: usize = 12;
 
 /// The sizes that the host reads back before it plans. WGSL twin: `Census` in spgemm/bin.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -58,8 +62,9 @@ fn take_census<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<Census, Fault> 
 
 fn bin_rows<T: Scalar>(job: &ProductRun<'_, T>, phase: Phase) -> Result<Dispatch, Fault> {
     let largest = Workspace::largest_table::<T>(job.gpu()).capacity();
-    job.bindings
-        .threads(&phase.shader::<T>("spgemm/bin.wgsl").with_u32("LARGEST", largest), job.rows)
+    let short = if job.gpu().is_software() { SOFTWARE_SHORT } else { SHORT };
+    let shader = phase.shader::<T>("spgemm/bin.wgsl").with_u32("LARGEST", largest);
+    job.bindings.threads(&shader.with_u32("SHORT", short), job.rows)
 }
 
 /// How many items to put in a batch, if each takes `sizes` bytes of two buffers. A batch has to

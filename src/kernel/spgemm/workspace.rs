@@ -15,7 +15,7 @@ const BITMAP_THREADS: usize = 512;
 /// What WebGPU's default limits allow.
 pub(super) const PORTABLE_THREADS: usize = 128;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Workspace {
     pub threads: usize,
 }
