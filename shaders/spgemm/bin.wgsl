@@ -1,15 +1,14 @@
 // Sorts rows into bins by their number of products, a thread per row. Without FILL it counts each
 // bin and gathers statistics. With FILL the counters start at each bin's place in `binned_rows`.
 //
-// Bins 0 to 8 are for rows of up to 8, 16 and 32 entries that meet short rows of B, each in three
-// sizes, so that neighbouring threads finish together. The next ones double in capacity from 128
-// columns up to LARGEST, and the last takes all the rest. A row with no products is in no bin, and
-// is counted here as empty.
+// Bins 0 to 2 are for rows of up to 8, 16 and 32 entries that meet short rows of B. The next ones
+// double in capacity from 128 columns up to LARGEST, and the last takes all the rest. A row with no
+// products is in no bin, and is counted here as empty.
 
 // #import spgemm/products.wgsl
 
 const THREADS = 256u;
-const BINS = 14u;
+const BINS = 8u;
 // The most entries in a short row, and the longest that its rows of B may be on average.
 const SHORT = 32u;
 // Rows of up to this many entries are worth measuring from their first column to their last.
@@ -44,9 +43,10 @@ fn span_of(entries: vec2<u32>) -> u32 {
 
 fn bin_of(row: u32, products: u32) -> u32 {
     let entries = a_start(row + 1u) - a_start(row);
-    if entries <= SHORT && products <= SHORT * entries {
-        let rank = firstLeadingBit(max(entries, 8u) - 1u) - 2u;
-        return 3u * rank + u32(products <= 112u << rank) + u32(products <= 56u << rank);
+    // One thread's row must also end before the whole device is through with all the others.
+    let affordable = max(product_ptr[params.a_nnz] >> 17u, 128u);
+    if entries <= SHORT && products <= min(SHORT * entries, affordable) {
+        return firstLeadingBit(max(entries, 8u) - 1u) - 2u;
     }
     var size = max(entries, products);
     if entries <= MEASURED && products > LARGEST {
@@ -55,7 +55,7 @@ fn bin_of(row: u32, products: u32) -> u32 {
     if size > LARGEST {
         return BINS - 1u;
     }
-    return firstLeadingBit(max(size, 128u) - 1u) + 3u;
+    return firstLeadingBit(max(size, 128u) - 1u) - 3u;
 }
 
 @compute @workgroup_size(THREADS)

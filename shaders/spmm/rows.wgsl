@@ -20,13 +20,11 @@ fn main(grid: Grid) {
     var sum = Pack();
     for (var quad = start / 4u; 4u * quad < end; quad += 1u) {
         let mask = quad_mask(quad, start, end);
-        // Another row's entries gather from row 0 of X, which stays in cache, and are scaled by 0.
+        // Another row's entries gather from row 0 of X, which stays in cache.
         let sources = select(vec4(0u), col_idx[quad], mask) * params.packs + pack;
-        let scales = select(vec4<Scalar>(), values[quad], mask);
-        sum += scales.x * x[sources.x];
-        sum += scales.y * x[sources.y];
-        sum += scales.z * x[sources.z];
-        sum += scales.w * x[sources.w];
+        let scales = values[quad];
+        sum += (select(Pack(), scales.x * x[sources.x], mask.x) + select(Pack(), scales.y * x[sources.y], mask.y))
+            + (select(Pack(), scales.z * x[sources.z], mask.z) + select(Pack(), scales.w * x[sources.w], mask.w));
     }
     store(at, sum);
 }

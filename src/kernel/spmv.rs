@@ -9,6 +9,8 @@ use crate::scalar::Scalar;
 
 /// THREADS in spmv/merge_path.wgsl.
 const MERGE_THREADS: usize = 128;
+/// Of `filled_rows`.
+const SOFTWARE_LANES: usize = 4;
 
 pub(super) fn row<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/row.wgsl");
@@ -58,17 +60,22 @@ pub(super) fn vector_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
 
 /// Teams are half as wide as `vector`'s, so that a workgroup's few rows all run at once.
 pub(super) fn filled_rows<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    let lanes = lanes_for(job.row_lens().mean / 2);
+    // A software adapter takes long to compile each width, and gets one.
+    let lanes = if job.bindings.gpu.is_software() {
+        SOFTWARE_LANES
+    } else {
+        lanes_for(job.row_lens().mean / 2)
+    };
     let shader = Shader::of::<T>("spmv/filled_rows.wgsl").with_u32("LANES", lanes);
     job.variant = Some(format!("filled_rows, {lanes} lanes"));
     job.passes.push(job.bindings.threads(&shader, job.product.a.rows().div_ceil(2))?);
     Ok(())
 }
 
-/// A team takes at most 2 * `lanes` of its workgroup's rows.
+/// On a software adapter, the only kind seen to have a cap. A team takes at most 2 * `lanes` rows.
 pub(super) fn filled_rows_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
     let a = problem.matrix()?;
-    let lanes = lanes_for(a.nnz() / a.row_lens().filter(|len| *len > 0).count().max(1) / 2);
+    let lanes = SOFTWARE_LANES;
     let entries = a.nnz().min(2 * lanes * a.max_row_len());
     Some(quad_loop_len(entries, lanes) + (2 * lanes * (lanes / 2 + 5)) as u64)
 }

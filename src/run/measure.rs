@@ -31,7 +31,7 @@ impl Budget {
             DeviceKind::Gpu => {
                 Self { warm_up: 0.04, sample: 2e-3, least: 0.04, most: 0.3, patience: 1.0 }
             }
-            _ => Self { warm_up: 0.0, sample: 1e-3, least: 0.0, most: 0.04, patience: 0.4 },
+            _ => Self { warm_up: 0.0, sample: 1e-3, least: 0.0, most: 0.025, patience: 0.25 },
         }
     }
 }

@@ -40,12 +40,12 @@ pub(super) fn run_after<T: Scalar>(
     for (bin, len) in census.rows_in_bin.into_iter().enumerate() {
         let method = match bin {
             // A software adapter takes seconds to compile each width, and gets one.
-            0..9 if job.gpu().is_software() => Method::Short(SOFTWARE_SHORT / 4),
-            0..9 => Method::Short(2 << (bin / 3)),
+            0..=2 if job.gpu().is_software() => Method::Short(SOFTWARE_SHORT / 4),
+            0..=2 => Method::Short(2 << bin),
             last if last == BINS - 1 => {
                 Method::Bitmap(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols()))
             }
-            _ => Method::Table(128 << (bin - 9)),
+            _ => Method::Table(16 << bin),
         };
         match bins.last_mut() {
             Some(last) if last.method == method => last.len += len as usize,
@@ -100,7 +100,7 @@ fn move_to_bitmap<T: Scalar>(bins: &mut Vec<Bin>, gpu: &Gpu, cols: usize) {
     let first =
         bins.partition_point(|bin| matches!(bin.method, Method::Short(_) | Method::Table(..=256)));
     let len = bins[first..].iter().map(|bin| bin.len).sum();
-    if len > 0 && (cols <= 1 << 16 || len <= 1 << 15) {
+    if len > 0 && (cols <= 1 << 16 || len <= 1 << 16) {
         bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(workspace) };
         bins.truncate(first + 1);
     }

@@ -22,7 +22,7 @@ const SCRATCH_BUDGET: usize = 1 << 30;
 const SOFTWARE_SCRATCH: usize = 1 << 22;
 
 /// BINS in spgemm/bin.wgsl.
-const BINS: usize = 14;
+const BINS: usize = 8;
 
 /// The most entries in a row of spgemm/short_rows.wgsl, and on a software adapter.
 const SHORT: usize = 32;
@@ -81,12 +81,10 @@ fn batch_len(gpu: &Gpu, sizes: [usize; 2], at_least: usize, what: &str) -> Resul
     Ok((preferred / bytes).min(gpu.largest_binding() / largest).max(at_least))
 }
 
-/// `hash_row`, unless its rows past the largest table would take longer than sorting everything.
+/// `hash_row`, unless it would take longer than sorting every product.
 pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> {
     // Rough times on an H100, in picoseconds per product. A bitmap row pays once per window, and
     // the longest one has a single workgroup to itself.
-    const SORTED: f64 = 300.0;
-    const HASHED: f64 = 110.0;
     let (by_bitmap, by_bitmap_alone) =
         if adds_atomically::<T>(job.gpu()) { (35.0, 4000.0) } else { (90.0, 10_000.0) };
 
@@ -98,11 +96,16 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> 
     let windows = cols.div_ceil(bitmap.window()) as f64;
     let alone =
         if overflowing == 0.0 || job.gpu().is_software() { 0.0 } else { most * by_bitmap_alone };
-    let by_rows = (products - overflowing) * HASHED + windows * alone.max(overflowing * by_bitmap);
+    // Sorting takes one more round each time that the longest row doubles. Rows of one size tend to
+    // be neighbours that share their rows of B, and keep their threads in step.
+    let sorted = 90.0 + 17.0 * (most / 256.0).log2().max(0.0);
+    let is_even = most * job.rows as f64 <= 2.0 * products;
+    let hashed = if is_even || job.gpu().is_software() { 60.0 } else { 170.0 };
+    let by_rows = (products - overflowing) * hashed + windows * alone.max(overflowing * by_bitmap);
     let loop_len =
         workspace::row_loop_len(census.most_in_a_row as usize, job.operands.a().cols(), cols);
     let sorts = merge_path::batch_capacity(job, &census).is_ok()
-        && (by_rows > products * SORTED || !job.gpu().can_loop(loop_len));
+        && (by_rows > products * sorted || !job.gpu().can_loop(loop_len));
     job.variant = Some(if sorts { "merge_path" } else { "hash_row" }.into());
     if sorts { merge_path::run_after(job, &census) } else { hash_row::run_after(job, &census) }
 }
