@@ -17,7 +17,7 @@ use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, SamplerInput};
 use crate::spec::{Dtype, Numbers, Op, unknown};
 use crate::text_file::TextFile;
 
-const SUITE_KEYS: [&str; 3] = ["description", "include", "group"];
+const SUITE_KEYS: [&str; 4] = ["description", "include", "small_without", "group"];
 const GROUP_KEYS: [&str; 18] = [
     "why",
     "matrices",
@@ -61,6 +61,7 @@ struct GroupKeys {
 struct RawSuite {
     #[serde(default)]
     include: Vec<Spanned<String>>,
+    small_without: List<String>,
     #[serde(default)]
     group: Vec<Spanned<RawGroup>>,
 }
@@ -99,7 +100,7 @@ pub(super) struct SuiteFile {
 
 impl SuiteFile {
     pub fn parse(file: &TextFile, kernels: &[&str]) -> Result<Self> {
-        let source = Source { file, kernels, specs: Cell::new(0) };
+        let mut source = Source { file, kernels, small_without: Vec::new(), specs: Cell::new(0) };
         source.check_keys(&file.toml()?, &SUITE_KEYS)?;
         for keys in file.toml::<GroupKeys>()?.group {
             let is_like =
@@ -110,6 +111,7 @@ impl SuiteFile {
             )?;
         }
         let raw: RawSuite = file.toml()?;
+        source.small_without = source.kernels(&raw.small_without)?.unwrap_or_default();
         if raw.include.is_empty() && raw.group.is_empty() {
             return Err(source.at(0..0, "a suite needs a [[group]] or an `include`"));
         }
@@ -132,6 +134,7 @@ impl SuiteFile {
 struct Source<'a> {
     file: &'a TextFile,
     kernels: &'a [&'a str],
+    small_without: Vec<String>,
     specs: Cell<usize>,
 }
 
@@ -253,6 +256,12 @@ impl Source<'_> {
         self.axis(&mut group.bases, &raw.bases, named)?;
         group.kernels = self.kernels(&raw.kernels)?;
         group.large_kernels = self.kernels(&raw.large_kernels)?;
+        if !self.small_without.is_empty() {
+            let all = || self.kernels.iter().map(|name| (*name).to_owned()).collect();
+            let listed = group.kernels.get_or_insert_with(all);
+            group.large_kernels.get_or_insert_with(|| listed.clone());
+            listed.retain(|name| !self.small_without.contains(name));
+        }
         group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
         self.axis(&mut group.ops, &raw.ops, |name| {

@@ -114,3 +114,18 @@ proptest! {
         prop_assert!(cover.len() <= 2 * lens.iter().max().unwrap().pow(2));
     }
 }
+
+#[test]
+fn a_kernel_may_be_left_out_at_the_small_size_alone() {
+    let trials = parse(
+        "small_without = ['row']\n[[group]]\nlarge = ['identity:n=2']\nmatrices = ['identity:n=1']",
+    )
+    .unwrap();
+    assert!(trials.iter().any(|trial| trial.size == Some(Size::Small)));
+    for trial in trials {
+        assert_eq!(
+            (trial.lists("row"), trial.lists("merge_path")),
+            (trial.size == Some(Size::Large), true)
+        );
+    }
+}
