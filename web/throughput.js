@@ -71,7 +71,7 @@ function operationView(own) {
   const contests = sortedBy([...groupBy(shown, (one) => one.input).values()], ([first]) => Number(swept.has(first.matrix ?? "")), 1);
   const omitted = contests.length - MOST_CONTESTS;
   return [
-    aside("A longer bar is faster. The dark line across its end is the median's interval."),
+    aside("A longer bar is faster. The thin line across its end is the median's interval."),
     html("div", { class: "contests" }, ...contests.slice(0, MOST_CONTESTS).map((entrants) => contest(entrants, kernels)), ...sizePlot(shown, kernels)),
     ...(omitted > 0 ? [aside(`${count(omitted)} more inputs are in the table.`)] : []),
   ];

@@ -154,7 +154,7 @@ impl Sweep<'_> {
         )
     }
 
-    fn is_split(&self) -> bool {
+    pub fn is_split(&self) -> bool {
         self.points.iter().any(|point| point.merge.balance.workers > 1)
     }
 

@@ -230,10 +230,8 @@ pub(super) fn glance(results: &Results) -> Glance {
         let over = (!ratios.is_empty()).then(|| {
             format!(", {:.2}x {}", geometric_mean(&ratios), Vec::from_iter(peers).join(" or "))
         });
-        Some((
-            op,
-            format!("{kernel}{} (mean lag {:.0}%)", over.unwrap_or_default(), 100.0 * (lag - 1.0)),
-        ))
+        let lag = (lag >= 1.005).then(|| format!(" (mean lag {:.0}%)", 100.0 * (lag - 1.0)));
+        Some((op, format!("{kernel}{}{}", over.unwrap_or_default(), lag.unwrap_or_default())))
     };
     let own_sweeps =
         sweeps(results).into_iter().filter(|sweep| sweep.record().adapter == chosen.adapter);
@@ -243,7 +241,8 @@ pub(super) fn glance(results: &Results) -> Glance {
             Some(first) => {
                 format!("yes, from a row CV of {:.2}", sweep.points[first].stats.row_len_cv)
             }
-            None => "no".into(),
+            None if sweep.is_split() => "no".into(),
+            None => "too small to tell".into(),
         };
         (sweep.record().op, answer)
     };
