@@ -28,9 +28,9 @@ fn every_builtin_input_is_rebuilt_from_its_spelling() {
 }
 
 #[test]
-fn all_includes_every_suite_but_quick() {
+fn all_includes_every_suite_but_quick_and_choice() {
     let all = builtin_inputs("all");
-    for name in builtin_names().filter(|name| *name != "quick") {
+    for name in builtin_names().filter(|name| !["quick", "choice"].contains(name)) {
         assert!(builtin_inputs(name).is_subset(&all), "{name}");
     }
 }
