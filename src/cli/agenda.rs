@@ -10,7 +10,7 @@ use super::{Exit, Stop, say};
 use crate::backend::{Selector, describe_host};
 use crate::error::Error;
 use crate::kernel::Lineup;
-use crate::record::{Context, DeviceInfo};
+use crate::record::{Context, DeviceInfo, kernel_key};
 use crate::run::{self, Case, Requirement, Selection};
 use crate::spec::Platform;
 use crate::suite::{KnownIssues, Trial};
@@ -79,7 +79,7 @@ impl Agenda {
 
         let mut own_kernels = BTreeSet::new();
         for kernel in kernels.iter().filter(|kernel| kernel.is_own && selection.wants(kernel.op)) {
-            let key = format!("{}/{}/{}", kernel.op, kernel.name, kernel.dtype);
+            let key = kernel_key(kernel.op, kernel.name, kernel.dtype);
             let is_own = |case: &Case| {
                 (case.id.op, &*case.id.kernel, case.id.dtype)
                     == (kernel.op, kernel.name, kernel.dtype)

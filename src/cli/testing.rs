@@ -11,7 +11,7 @@ use libtest_mimic::{Completion, Failed, Trial};
 use super::agenda::Agenda;
 use super::{Stop, suite, warn};
 use crate::kernel::Registry;
-use crate::record::{Record, Status};
+use crate::record::{Record, Status, kernel_key};
 use crate::report::describe_counterexample;
 use crate::run::{Case, Runner};
 
@@ -125,7 +125,8 @@ impl Bench {
     fn test_coverage(&mut self, key: &str) -> Result<(), Failed> {
         let mut reason = "it has no case on any usable adapter".to_owned();
         for index in 0..self.agenda.cases.len() {
-            if self.agenda.cases[index].id.to_string().starts_with(&format!("{key}/")) {
+            let id = &self.agenda.cases[index].id;
+            if kernel_key(id.op, &id.kernel, id.dtype) == key {
                 let record = self.record(index)?;
                 if record.is_checked() {
                     return Ok(());

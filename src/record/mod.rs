@@ -104,6 +104,11 @@ pub(crate) struct Record {
     pub part: Option<usize>,
 }
 
+/// `op/kernel/dtype`, which is how a case id begins.
+pub(crate) fn kernel_key(op: Op, kernel: &str, dtype: Dtype) -> String {
+    format!("{op}/{kernel}/{dtype}")
+}
+
 impl Record {
     /// A record with no outcome yet. It reads as an error until one is set.
     pub fn new(case: &CaseId, device: &DeviceInfo, peer: bool) -> Self {
@@ -149,9 +154,8 @@ impl Record {
         self.status != Status::Skip && (self.status != Status::Known || self.known_issue.is_some())
     }
 
-    /// `op/kernel/dtype`.
     pub fn kernel_key(&self) -> String {
-        format!("{}/{}/{}", self.op, self.kernel, self.dtype)
+        kernel_key(self.op, &self.kernel, self.dtype)
     }
 
     /// The adapter as its own run named it, without the `#2` that merging may have added.

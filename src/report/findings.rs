@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::summary::counted;
 use crate::record::{Counterexample, Finding, Record, Results};
 use crate::spec::Limits;
 
@@ -34,8 +35,7 @@ impl Account {
     fn of(results: &Results, Finding { cause, indices, example }: &Finding<'_>) -> Self {
         let records = || indices.iter().map(|index| &results.records[*index]);
         let adapters: BTreeSet<&str> = records().map(|record| record.adapter.as_str()).collect();
-        let cases =
-            if indices.len() == 1 { "1 case".into() } else { format!("{} cases", indices.len()) };
+        let cases = counted(indices.len(), "case");
         let peer = if example.peer { " (a peer)" } else { "" };
         let mut seen = BTreeSet::from([&example.input]);
         let others =
@@ -94,7 +94,11 @@ pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
 /// The command that runs `record`'s kernel on `input` again.
 pub(super) fn replay(results: &Results, record: &Record, input: &str) -> String {
     let id = format!("{}/{input}", record.kernel_key());
-    format!("kernel-assay replay '{}' {}", id.replace('\'', r"'\''"), replay_flags(results, record))
+    format!("kernel-assay replay {} {}", shell_quoted(&id), replay_flags(results, record))
+}
+
+fn shell_quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 pub(super) fn replay_flags(results: &Results, record: &Record) -> String {
@@ -114,7 +118,7 @@ pub(super) fn replay_flags(results: &Results, record: &Record) -> String {
     let is_plain =
         |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c));
     let quote = |word: String| {
-        if is_plain(&word) { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        if is_plain(&word) { word } else { shell_quoted(&word) }
     };
     flags.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }

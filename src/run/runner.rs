@@ -120,7 +120,11 @@ impl Runner {
         interrupt::check()?;
         let mut worker = match self.idle.take() {
             Some(worker) => worker,
-            None => Worker::start()?.told(&Request::Load(self.manifests.clone())),
+            None => {
+                let mut worker = Worker::start()?;
+                worker.tell(&Request::Load(self.manifests.clone()));
+                worker
+            }
         };
         let request = Request::Case {
             id: id.clone(),

@@ -58,15 +58,10 @@ impl Worker {
         Ok(Self { requests: process.stdin.take().expect("piped"), process, heard })
     }
 
-    fn tell(&mut self, request: &Request) {
+    pub fn tell(&mut self, request: &Request) {
         // If the worker is already dead, its silence will say so.
         let line = serde_json::to_string(request).expect("requests are plain data") + "\n";
         let _ = self.requests.write_all(line.as_bytes());
-    }
-
-    pub fn told(mut self, request: &Request) -> Self {
-        self.tell(request);
-        self
     }
 
     /// Waits for the answer for as long as the worker is never silent for `timeout`.

@@ -120,8 +120,13 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
-    /// `V` has 4 or 8 bytes.
     pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), Fault> {
+        self.gpu.enqueue(&[self.filling(name, value)?])?;
+        self.gpu.wait()
+    }
+
+    /// The dispatch that fills a buffer with `value`, which has 4 or 8 bytes.
+    pub fn filling<V: Pod>(&self, name: &str, value: V) -> Result<Dispatch, Fault> {
         let (slot, mut pattern) = (self.slot(name)?, [0_u32; 2]);
         bytemuck::cast_slice_mut::<u32, V>(&mut pattern).fill(value);
         let mut own = Bindings::new(self.gpu);
@@ -131,8 +136,7 @@ impl<'a> Bindings<'a> {
         own.count("words", words);
         own.number("even_word", pattern[0].into());
         own.number("odd_word", pattern[1].into());
-        self.gpu.enqueue(&[own.threads(&Shader::new("common/fill.wgsl"), words)?])?;
-        self.gpu.wait()
+        own.threads(&Shader::new("common/fill.wgsl"), words)
     }
 
     pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {

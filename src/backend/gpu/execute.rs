@@ -64,7 +64,7 @@ impl Gpu {
             .unwrap_or_else(|| self.device.create_command_encoder(&Default::default()))
     }
 
-    pub(crate) fn flush(&self) {
+    pub(super) fn flush(&self) {
         if let Some(encoder) = self.enqueued.take() {
             self.queue.submit([encoder.finish()]);
         }

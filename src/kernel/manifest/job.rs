@@ -9,6 +9,7 @@ use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words};
 use super::vocabulary;
 use crate::backend::{Bindings, Dispatch, Elapsed, Fault, Gpu};
+use crate::distribution::Support;
 use crate::kernel::sample::{find_strays, largest_window};
 use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob};
 use crate::op::{Output, Problem, SparseOutput, Window};
@@ -31,6 +32,7 @@ pub(super) fn prepare<'a, T: Scalar>(
         fixed: None,
         poison: None,
         largest_window: 0,
+        attainable: None,
     };
     job.check_assumptions()?;
     if !job.recipe.op.draws() {
@@ -64,6 +66,8 @@ struct RecipeJob<'a, T> {
     fixed: Option<Vec<Dispatch>>,
     poison: Option<T>,
     largest_window: usize,
+    /// Kept between a scan's windows, since finding it builds the law's CDF.
+    attainable: Option<Support>,
 }
 
 impl<'a, T: Scalar> RecipeJob<'a, T> {
@@ -108,14 +112,14 @@ impl<'a, T: Scalar> RecipeJob<'a, T> {
         &'b mut self,
         steps: impl Fn(&Recipe) -> &[Step],
         ready: BTreeSet<String>,
-    ) -> Result<Stage<'a, 'b>, Fault> {
+    ) -> Result<Stage<'a, 'b, T>, Fault> {
         self.numbers.remove("c.nnz");
         let mut stage = Stage {
             recipe: &self.recipe,
             bindings: &mut self.bindings,
             numbers: &mut self.numbers,
             ready,
-            poison: self.poison.take().map(|poison| bytemuck::bytes_of(&poison).to_vec()),
+            poison: self.poison.take(),
             pending: Vec::new(),
             has_read_back: false,
         };
@@ -238,7 +242,7 @@ impl<T: Scalar> SamplerJob for RecipeJob<'_, T> {
         self.seek(window)?;
         self.run(1)?;
         self.make_counts_floats()?;
-        find_strays(&mut self.bindings, sampler.attainable(), window.count * sampler.width())
-            .map(Some)
+        let support = *self.attainable.get_or_insert_with(|| sampler.attainable());
+        find_strays(&mut self.bindings, support, window.count * sampler.width()).map(Some)
     }
 }

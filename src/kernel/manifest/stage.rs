@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroU64;
 
+use bytemuck::Pod;
 use naga::{Scalar, ScalarKind};
 
 use super::check::MAX_WORKGROUPS;
@@ -11,7 +12,7 @@ use super::operands::Numbers;
 use super::recipe::{Argument, Field, Grid, Pass, Recipe, Step};
 use crate::backend::{Bindings, Constants, Dispatch, Fault, Resource, Shader};
 use crate::kernel::{INDEX_POISON, check_result_size, scan};
-use crate::spec::{Dtype, Op};
+use crate::spec::Op;
 
 /// The numbers of a case, where no buffer can be read.
 impl Values for Numbers {
@@ -24,14 +25,14 @@ impl Values for Numbers {
     }
 }
 
-pub(super) struct Stage<'a, 'b> {
+pub(super) struct Stage<'a, 'b, T> {
     pub recipe: &'b Recipe,
     pub bindings: &'b mut Bindings<'a>,
     pub numbers: &'b mut Numbers,
     /// Buffers that have their size and contents for this run.
     pub ready: BTreeSet<String>,
-    /// The bits that a sparse result's values are filled with once it is sized, in a checked run.
-    pub poison: Option<Vec<u8>>,
+    /// What a sparse result's values are filled with once it is sized, in a checked run.
+    pub poison: Option<T>,
     /// Dispatches that have not been submitted.
     pub pending: Vec<Dispatch>,
     /// Whether a formula has read a buffer, so that the host has a part in every run.
@@ -43,7 +44,7 @@ fn slot(recipe: &Recipe, name: &str) -> String {
     if recipe.scratch.contains_key(name) { format!("scratch.{name}") } else { name.into() }
 }
 
-impl Stage<'_, '_> {
+impl<T: Pod> Stage<'_, '_, T> {
     pub fn add(&mut self, steps: &[Step]) -> Result<(), Fault> {
         steps.iter().try_for_each(|step| match step {
             Step::Pass(pass) => self.pass(pass),
@@ -70,20 +71,25 @@ impl Stage<'_, '_> {
                 None => self.number("c.nnz")?.real() as usize,
             };
             check_result_size(entries)?;
-            let words = if name == "c.values" && recipe.dtype == Dtype::F64 { 2 } else { 1 };
-            self.bindings.output::<u32>(name, entries * words)?;
-            match (&self.poison, name) {
-                (Some(poison), "c.values") => self.bindings.write(name, &poison.repeat(entries))?,
-                (Some(_), _) => self.bindings.fill(name, INDEX_POISON)?,
-                (None, _) => {}
+            match name {
+                "c.values" => self.size_result(name, entries, self.poison)?,
+                _ => self.size_result(name, entries, self.poison.map(|_| INDEX_POISON))?,
             }
         }
         if recipe.cleared.contains(name) {
-            let words = self.bindings.extent(&slot)?.0 / 4;
-            self.bindings.wide_number(["even_word", "odd_word"], 0);
-            self.pending.push(over_words(self.bindings, "common/fill.wgsl", &slot, words)?);
+            self.pending.push(self.bindings.filling(&slot, 0_u32)?);
         }
         Ok(slot)
+    }
+
+    fn size_result<V: Pod>(
+        &mut self,
+        name: &str,
+        entries: usize,
+        poison: Option<V>,
+    ) -> Result<(), Fault> {
+        self.bindings.output::<V>(name, entries)?;
+        poison.map_or(Ok(()), |poison| self.bindings.fill(name, poison))
     }
 
     fn scan(&mut self, counts: &str, into: &str, length: Option<&Formula>) -> Result<(), Fault> {
@@ -211,7 +217,7 @@ impl Stage<'_, '_> {
     }
 }
 
-impl Values for Stage<'_, '_> {
+impl<T: Pod> Values for Stage<'_, '_, T> {
     fn number(&mut self, name: &str) -> Result<Number, Fault> {
         if name == "c.nnz" && !self.numbers.contains_key(name) {
             let entries = self.result_entries()?;

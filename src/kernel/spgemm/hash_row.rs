@@ -93,14 +93,18 @@ pub(super) fn run_after<T: Scalar>(
 /// Large tables leave room for few rows at once. Their rows are quicker by a bitmap of one window
 /// if that is short, or if they are few enough to run beside the long rows.
 fn move_to_bitmap<T: Scalar>(bins: &mut Vec<Bin>, gpu: &Gpu, cols: usize) {
+    const SMALL_TABLE: usize = 256;
+    const SHORT_WINDOW: usize = 1 << 16;
+    const FEW_ROWS: usize = 1 << 16;
     let workspace = Workspace::for_bitmap::<T>(gpu, cols);
     if !adds_atomically::<T>(gpu) || gpu.is_software() || cols > workspace.window() {
         return;
     }
-    let first =
-        bins.partition_point(|bin| matches!(bin.method, Method::Short(_) | Method::Table(..=256)));
+    let first = bins.partition_point(|bin| {
+        matches!(bin.method, Method::Short(_) | Method::Table(..=SMALL_TABLE))
+    });
     let len = bins[first..].iter().map(|bin| bin.len).sum();
-    if len > 0 && (cols <= 1 << 16 || len <= 1 << 16) {
+    if len > 0 && (cols <= SHORT_WINDOW || len <= FEW_ROWS) {
         bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(workspace) };
         bins.truncate(first + 1);
     }

@@ -7,11 +7,14 @@ use crate::op::Problem;
 use crate::scalar::Scalar;
 use crate::spec::Dtype;
 
-/// Past this many threads, ranking a table's columns costs more than a bitmap does.
+/// Rows too large for the table of this many threads go to a bitmap.
 const TABLE_THREADS: usize = 256;
 const LEAST_BITMAP_THREADS: usize = 256;
 /// Links between products have 12 bits.
 const BITMAP_THREADS: usize = 512;
+/// Adding atomically needs no links, and of a product's memory only the two table words.
+const ATOMIC_BITMAP_THREADS: usize = 1024;
+const TABLE_BYTES: usize = 8;
 /// What WebGPU's default limits allow.
 pub(super) const PORTABLE_THREADS: usize = 128;
 
@@ -61,7 +64,7 @@ impl Workspace {
             .next_power_of_two()
             .max(LEAST_BITMAP_THREADS);
         match adds_atomically::<T>(gpu) && !gpu.is_software() {
-            true => Self::within(gpu, wanted.min(1024), 8),
+            true => Self::within(gpu, wanted.min(ATOMIC_BITMAP_THREADS), TABLE_BYTES),
             false => Self::within(gpu, wanted.min(BITMAP_THREADS), bytes_with_lists::<T>()),
         }
     }
