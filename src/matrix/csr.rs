@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result, ensure};
 use crate::scalar::Scalar;
 
@@ -133,16 +135,33 @@ impl Pattern {
     /// The transpose, and for each of its entries the position of that entry here.
     pub(crate) fn transpose(&self) -> (Self, Vec<u32>) {
         let row_ptr = offsets_by_key(self.cols, self.col_idx.iter().copied());
-        let mut next = row_ptr.clone();
         let (mut col_idx, mut origin) = (vec![0; self.nnz()], vec![0; self.nnz()]);
-        for row in 0..self.rows() {
-            for entry in self.span(row) {
-                let slot = &mut next[self.col_idx[entry] as usize];
-                col_idx[*slot as usize] = row as u32;
-                origin[*slot as usize] = entry as u32;
-                *slot += 1;
+        // Placing entries misses the cache and reading them does not, so each thread reads them all
+        // and places one band of columns.
+        let band_len = self.cols.div_ceil(rayon::current_num_threads()).max(1 << 12);
+        let mut room = (&mut col_idx[..], &mut origin[..]);
+        let band_from = |first: usize| {
+            let starts = &row_ptr[first..=self.cols.min(first + band_len)];
+            let len = (starts[starts.len() - 1] - starts[0]) as usize;
+            (first, starts, room.0.split_off_mut(..len), room.1.split_off_mut(..len))
+        };
+        let bands: Vec<_> = (0..self.cols).step_by(band_len).map(band_from).collect();
+        bands.into_par_iter().for_each(|(first, starts, col_idx, origin)| {
+            let (col_idx, origin) = col_idx.zip(origin).expect("the bands hold every entry once");
+            let mut next: Vec<u32> =
+                starts[..starts.len() - 1].iter().map(|at| at - starts[0]).collect();
+            for row in 0..self.rows() {
+                for entry in self.span(row) {
+                    if let Some(slot) =
+                        next.get_mut((self.col_idx[entry] as usize).wrapping_sub(first))
+                    {
+                        col_idx[*slot as usize] = row as u32;
+                        origin[*slot as usize] = entry as u32;
+                        *slot += 1;
+                    }
+                }
             }
-        }
+        });
         (Self::from_sorted(self.rows(), row_ptr, col_idx), origin)
     }
 
@@ -244,6 +263,16 @@ mod tests {
             let error = Pattern::new(2, 3, row_ptr.to_vec(), col_idx.to_vec()).unwrap_err();
             assert!(error.to_string().contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn a_transpose_is_whole_across_its_bands_of_columns() {
+        let columns = [0, 4095, 4096, 8191, 8192, 9000];
+        let pattern = Pattern::new(2, 9001, vec![0, 6, 12], [columns; 2].concat()).unwrap();
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let (transpose, origin) = threads.install(|| pattern.transpose());
+        assert_eq!(origin, [0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11]);
+        assert!(columns.iter().all(|&column| transpose.row(column as usize) == [0, 1]));
     }
 
     #[test]

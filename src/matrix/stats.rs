@@ -1,5 +1,7 @@
 //! Row statistics and thumbnails.
 
+use rayon::prelude::*;
+
 use super::Pattern;
 use crate::record::{MatrixInfo, RowStats};
 
@@ -36,14 +38,16 @@ impl Pattern {
     /// Shades on a log scale, so that a lone entry still shows beside a dense block.
     fn thumbnail(&self) -> Vec<String> {
         let (height, width) = (self.rows().min(THUMBNAIL_SIDE), self.cols().min(THUMBNAIL_SIDE));
-        let mut counts = vec![vec![0_u32; width]; height];
         let band_per_column = width as f64 / self.cols() as f64;
-        for row in 0..self.rows() {
-            let line = &mut counts[row * height / self.rows()];
-            for &column in self.row(row) {
-                line[((f64::from(column) + 0.5) * band_per_column) as usize] += 1;
+        let start_of = |line: usize| self.row_ptr()[(line * self.rows()).div_ceil(height)] as usize;
+        let count_line = |line: usize| {
+            let mut counts = vec![0_u32; width];
+            for &column in &self.col_idx()[start_of(line)..start_of(line + 1)] {
+                counts[((f64::from(column) + 0.5) * band_per_column) as usize] += 1;
             }
-        }
+            counts
+        };
+        let counts: Vec<_> = (0..height).into_par_iter().map(count_line).collect();
         let densest = f64::from(counts.iter().flatten().copied().max().unwrap_or(0).max(1));
         let shade = |&count: &u32| {
             let level = (9.0 * (f64::from(count).ln_1p() / densest.ln_1p())).ceil();

@@ -1,5 +1,7 @@
 //! A sparse result, and the rules on its structure.
 
+use rayon::prelude::*;
+
 use super::{Output, Reference, Verdict};
 use crate::matrix::Pattern;
 use crate::record::Check;
@@ -17,6 +19,20 @@ pub struct SparseOutput<T> {
 }
 
 impl<T> SparseOutput<T> {
+    fn has_pattern(&self, expected: &Pattern, base: u32) -> bool {
+        const BLOCK: usize = 1 << 16;
+        let agree = |given: &[u32], wanted: &[u32]| {
+            let blocks = given.par_chunks(BLOCK).zip(wanted.par_chunks(BLOCK));
+            given.len() == wanted.len()
+                && blocks.all(|(given, wanted)| {
+                    given.iter().zip(wanted).all(|(given, wanted)| *given == wanted + base)
+                })
+        };
+        self.values.len() == expected.nnz()
+            && agree(&self.row_ptr, expected.row_ptr())
+            && agree(&self.col_idx, expected.col_idx())
+    }
+
     fn pattern(&self, expected: &Pattern, base: u32) -> Result<Pattern, String> {
         if let Some(first) = self.row_ptr.first().filter(|first| **first != base) {
             return Err(format!("row pointers start at {first}, not at the index base, {base}"));
@@ -47,17 +63,17 @@ pub(super) fn judge<T: Scalar>(
     let (Output::Sparse(output), Some(expected)) = (output, &reference.pattern) else {
         return Verdict::malformed("the result should be sparse".into());
     };
-    let pattern = match output.pattern(expected, base) {
-        Ok(pattern) => pattern,
-        Err(cause) => return Verdict::malformed(format!("the result is not valid CSR: {cause}")),
-    };
     let describe = |entry: usize| {
         let row = expected.row_ptr().partition_point(|start| *start as usize <= entry) - 1;
         format!("C[{row}, {}]", expected.col_idx()[entry])
     };
-    if pattern == *expected {
+    if output.has_pattern(expected, base) {
         return reference.judge(&output.values, describe);
     }
+    let pattern = match output.pattern(expected, base) {
+        Ok(pattern) => pattern,
+        Err(cause) => return Verdict::malformed(format!("the result is not valid CSR: {cause}")),
+    };
     // What was dropped is judged as the zero that the kernel took it for.
     let mut values = vec![T::zero(); expected.nnz()];
     for row in 0..expected.rows() {

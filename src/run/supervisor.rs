@@ -47,6 +47,8 @@ impl Worker {
             .env(WORKER_VARIABLE, "1")
             // glibc would hand each large buffer back, and the next case would fault it in again.
             .envs([("MALLOC_MMAP_MAX_", "0"), ("MALLOC_TRIM_THRESHOLD_", "17179869184")])
+            // With huge pages, the first faults are far fewer too.
+            .env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
