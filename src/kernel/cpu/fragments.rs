@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::path::{Cut, split_mut, steps_between};
-use super::{afresh, partition_of};
+use super::path::{Cut, steps_between};
+use super::{WORK_PER_THREAD, afresh, partition_of};
 use crate::backend::Fault;
 use crate::kernel::{Partition, Prepared, check_result_size};
 use crate::op::SparseOutput;
@@ -21,6 +21,11 @@ pub(super) struct Fragment<T> {
 }
 
 impl<T> Fragment<T> {
+    pub fn with_capacity(entries: usize) -> Self {
+        let (col_idx, values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        Self { row_ends: Vec::new(), col_idx, values }
+    }
+
     #[inline]
     pub fn push(&mut self, column: u32, value: T) {
         self.col_idx.push(column);
@@ -51,23 +56,20 @@ pub(super) fn job<'a, T: Scalar, P>(
 
 /// Columns are in `base` already.
 fn join<T: Scalar>(fragments: Vec<Fragment<T>>, base: u32) -> Result<SparseOutput<T>, Fault> {
-    let lens = || fragments.iter().map(|fragment| fragment.col_idx.len());
-    check_result_size(lens().sum())?;
+    check_result_size(fragments.iter().map(|fragment| fragment.col_idx.len()).sum())?;
     let (mut row_ptr, mut entries) = (vec![base], 0);
     for fragment in &fragments {
         row_ptr.extend(fragment.row_ends.iter().map(|end| base + (entries + end) as u32));
         entries += fragment.col_idx.len();
     }
-    let (mut col_idx, mut values) = (vec![0; entries], bytemuck::zeroed_vec(entries));
-    let targets =
-        split_mut(&mut col_idx, lens()).into_par_iter().zip(split_mut(&mut values, lens()));
-    targets
-        .zip(fragments)
-        .with_min_len(if entries < super::WORK_PER_THREAD { usize::MAX } else { 1 })
-        .for_each(|((col_idx, values), fragment)| {
-            col_idx.copy_from_slice(&fragment.col_idx);
-            values.copy_from_slice(&fragment.values);
-        });
+    let mut fragments = fragments.into_iter();
+    let Fragment { mut col_idx, mut values, .. } = fragments.next().unwrap_or_default();
+    col_idx.reserve_exact(entries - col_idx.len());
+    values.reserve_exact(entries - values.len());
+    for fragment in fragments {
+        col_idx.par_extend(fragment.col_idx.par_iter().with_min_len(WORK_PER_THREAD));
+        values.par_extend(fragment.values.par_iter().with_min_len(WORK_PER_THREAD));
+    }
     Ok(SparseOutput { row_ptr, col_idx, values })
 }
 

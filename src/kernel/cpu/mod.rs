@@ -1,5 +1,6 @@
 //! Native kernels for the `cpu` backend, and the libraries that they are measured against.
 
+mod accumulator;
 mod fragments;
 pub(super) mod pair_peers;
 mod path;

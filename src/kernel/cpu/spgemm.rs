@@ -1,15 +1,17 @@
 //! Threaded SpGEMM by Gustavson's method: a dense accumulator per thread.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
+use super::accumulator::Accumulator;
 use super::fragments::{self, Fragment, merge_columns};
 use super::path::{Cut, Cutter, cuts, even_rows};
 use super::threads_for;
 use crate::kernel::{Prepared, sparse_product_of};
 use crate::op::{Problem, SparseProduct};
 use crate::scalar::Scalar;
+
+/// Entries, so that a product that compresses well does not ask for memory that is not there.
+const MOST_RESERVED: usize = 1 << 26;
 
 /// Each thread gets the same number of rows.
 pub(in crate::kernel) fn by_rows<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
@@ -32,38 +34,48 @@ fn multiply<T: Scalar>(product: &SparseProduct<T>, cut: Cutter) -> Prepared<'_, 
         (cut(rows, threads_for(rows + total), &|row| products_before[row]), products_before)
     };
     fragments::job(0, cuts, move |cuts, products_before: Vec<usize>| {
-        let shares: Vec<_> = cuts
-            .par_windows(2)
-            .map(|ends| multiply_between(product, &products_before, ends[0], ends[1]))
+        // Growing would copy a fragment several times, and room that is never touched costs nothing.
+        // The first one becomes the result.
+        let room_for = |(share, ends): (usize, &[Cut])| {
+            let products =
+                if share == 0 { products_before[rows] } else { ends[1].item - ends[0].item };
+            Fragment::with_capacity(products.min(MOST_RESERVED))
+        };
+        let rooms: Vec<_> = cuts.windows(2).enumerate().map(room_for).collect();
+        let shares: Vec<_> = (cuts.par_windows(2).zip(rooms))
+            .map(|(ends, room)| {
+                multiply_between(product, &products_before, [ends[0], ends[1]], room)
+            })
             .collect();
         let (mut fragments, mut carried) = (Vec::new(), Fragment::default());
-        for [first_row, other_rows, open_row] in shares {
-            if !first_row.row_ends.is_empty() {
-                let mut whole = add_parts(std::mem::take(&mut carried), first_row);
+        for [rest_of_row, whole_rows, open_row] in shares {
+            if !rest_of_row.row_ends.is_empty() {
+                let mut whole = add_parts(std::mem::take(&mut carried), rest_of_row);
                 whole.row_ends = vec![whole.col_idx.len()];
-                fragments.extend([whole, other_rows]);
+                fragments.push(whole);
             }
+            fragments.push(whole_rows);
             carried = add_parts(carried, open_row);
         }
         fragments
     })
 }
 
-/// The first row that a share finishes, its other finished rows, and its part of the row after.
+/// The rest of a row that an earlier share began, the rows that this one has whole, and its part of
+/// the row after.
 fn multiply_between<T: Scalar>(
     product: &SparseProduct<T>,
     products_before: &[usize],
-    start: Cut,
-    end: Cut,
+    [start, end]: [Cut; 2],
+    whole_rows: Fragment<T>,
 ) -> [Fragment<T>; 3] {
     let mut accumulator = Accumulator::new(product.b().cols());
-    let mut parts: [Fragment<T>; 3] = Default::default();
+    let mut parts = [Fragment::default(), whole_rows, Fragment::default()];
     for row in start.row..product.a().rows().min(end.row + 1) {
         let first = products_before[row];
-        accumulator.add_row(product, row, start.item.saturating_sub(first)..end.item - first);
-        let part = &mut parts[if row == end.row { 2 } else { usize::from(row > start.row) }];
-        accumulator.drain_into(part);
-        part.end_row();
+        let part = if row == end.row { 2 } else { usize::from(first >= start.item) };
+        let cut = (part != 1).then(|| start.item.saturating_sub(first)..end.item - first);
+        accumulator.push_row(product, row, cut, &mut parts[part]);
     }
     parts
 }
@@ -82,54 +94,4 @@ fn add_parts<T: Scalar>(left: Fragment<T>, right: Fragment<T>) -> Fragment<T> {
         );
     });
     sum
-}
-
-struct Accumulator<T> {
-    sums: Vec<T>,
-    /// A bit per column.
-    is_used: Vec<u64>,
-    /// The words of `is_used` that are not zero.
-    used_words: Vec<u32>,
-}
-
-impl<T: Scalar> Accumulator<T> {
-    fn new(cols: usize) -> Self {
-        Self {
-            sums: bytemuck::zeroed_vec(cols),
-            is_used: vec![0; cols.div_ceil(64)],
-            used_words: Vec::new(),
-        }
-    }
-
-    /// Adds those of a row's products that `wanted` numbers.
-    fn add_row(&mut self, product: &SparseProduct<T>, row: usize, wanted: Range<usize>) {
-        let (a, b, mut passed) = (product.a(), product.b(), 0);
-        for (&inner, &scale) in a.row(row).iter().zip(&a.values()[a.span(row)]) {
-            let run = b.span(inner as usize);
-            let [from, to] = [wanted.start, wanted.end]
-                .map(|at| run.start + at.saturating_sub(passed).min(run.len()));
-            passed += run.len();
-            for (&column, &value) in b.col_idx()[from..to].iter().zip(&b.values()[from..to]) {
-                let word = &mut self.is_used[column as usize / 64];
-                if *word == 0 {
-                    self.used_words.push(column / 64);
-                }
-                *word |= 1 << (column % 64);
-                self.sums[column as usize] += scale * value;
-            }
-        }
-    }
-
-    /// Sorting words and not columns is what makes clustered rows cheap.
-    fn drain_into(&mut self, fragment: &mut Fragment<T>) {
-        self.used_words.sort_unstable();
-        for word in self.used_words.drain(..) {
-            let mut bits = std::mem::take(&mut self.is_used[word as usize]);
-            while bits != 0 {
-                let column = 64 * word + bits.trailing_zeros();
-                fragment.push(column, std::mem::take(&mut self.sums[column as usize]));
-                bits &= bits - 1;
-            }
-        }
-    }
 }
