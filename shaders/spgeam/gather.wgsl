@@ -45,7 +45,10 @@ fn main(grid: Grid) {
     let first_out = share_ptr[share];
     let outputs = share_ptr[share + 1u] - first_out;
     let rows = vec2(cuts[share].row, cuts[share + 1u].row);
-    for (var out = grid.local; out < outputs; out += 4u * THREADS) {
+    // Each 32 threads write one aligned stretch of memory. Before the first output, `out` wraps.
+    let lead = select(first_out % 32u, 0u, outputs == 0u);
+    for (var place = grid.local; place < lead + outputs; place += 4u * THREADS) {
+        let out = place - lead;
         let first = entry_at(share, out, outputs);
         let second = entry_at(share, out + THREADS, outputs);
         let third = entry_at(share, out + 2u * THREADS, outputs);

@@ -1,18 +1,22 @@
 // Sorts rows into bins by their number of products, a thread per row. Without FILL it counts each
 // bin and gathers statistics. With FILL the counters start at each bin's place in `binned_rows`.
 //
-// Bins 0 to 2 are for rows of up to 8, 16 and 32 entries that meet short rows of B. The next ones
-// double in capacity from 128 columns up to LARGEST, and the last takes all the rest. A row with no
-// products is in no bin, and is counted here as empty.
+// Bins 0 to 2 are for rows of up to 8, 16 and 32 entries that meet short rows of B. Bin 3 is for
+// narrow rows, whose many products fall within LARGEST columns. The next ones double in capacity
+// from 128 products up to LARGEST, and the last takes all the rest. A row with no products is in no
+// bin, and is counted here as empty.
 
 // #import spgemm/products.wgsl
 
 const THREADS = 256u;
-const BINS = 8u;
+const BINS = 9u;
+const NARROW = 3u;
 // The most entries in a short row, and the longest that its rows of B may be on average.
 const SHORT = 32u;
-// Rows of up to this many entries are worth measuring from their first column to their last.
-const MEASURED = 64u;
+// A row is worth measuring from its first column to its last with at most this many entries,
+const MEASURED = 128u;
+// and more than this many products.
+const MANY = 256u;
 const LARGEST = 1024u;
 
 // Rust twin: `Census`.
@@ -20,47 +24,81 @@ struct Census {
     rows_in_bin: array<atomic<u32>, BINS>,
     products: atomic<u32>,
     most_in_a_row: atomic<u32>,
+    widest_narrow_row: atomic<u32>,
     products_in_last_bin: atomic<u32>,
+    products_in_step: atomic<u32>,
 }
 
 @group(0) @binding(8) var<storage, read_write> census: Census;
 @group(0) @binding(9) var<storage, read_write> binned_rows: array<u32>;
 
-// This workgroup's rows in each bin, and then their place. After those, its two statistics.
-var<workgroup> tallies: array<atomic<u32>, BINS + 2u>;
+// This workgroup's rows in each bin, and then their place. After those, its four statistics.
+var<workgroup> tallies: array<atomic<u32>, BINS + 4u>;
 
-// How many columns lie from a row's first to its last, which bounds its size as its products do.
-fn span_of(entries: vec2<u32>) -> u32 {
+// `ends`, widened to take in the first and last columns of the rows of B that four entries meet.
+fn widen(ends: vec2<u32>, entries: vec4<u32>) -> vec2<u32> {
+    let rows = columns_of(entries);
+    let starts = b_starts(rows);
+    let stops = b_starts(rows + 1u);
+    let firsts = select(vec4(NONE), columns_of(min(starts, stops - 1u)), starts < stops);
+    let lasts = select(vec4(0u), columns_of(stops - 1u), starts < stops);
+    return vec2(
+        min(min(min(firsts.x, firsts.y), min(firsts.z, firsts.w)), ends.x),
+        max(max(max(lasts.x, lasts.y), max(lasts.z, lasts.w)), ends.y),
+    );
+}
+
+// How many columns lie from a row's first to its last, or any number past `enough`. It works
+// inwards, as the outer entries show most wide rows at once.
+fn span_of(entries: vec2<u32>, enough: u32) -> u32 {
     var ends = vec2(NONE, 0u);
-    for (var entry = entries.x; entry < entries.y; entry += 1u) {
-        let run = vec2(b_start(col_idx[entry]), b_start(col_idx[entry] + 1u));
-        if run.x < run.y {
-            ends = vec2(min(ends.x, col_idx[run.x]), max(ends.y, col_idx[run.y - 1u]));
-        }
+    let last = entries.y - entries.x - 1u;
+    for (var done = 0u; 2u * done <= last && (ends.y < ends.x || ends.y - ends.x < enough); done += 2u) {
+        let inwards = min(done + vec2(0u, 1u), vec2(last));
+        ends = widen(ends, entries.x + vec4(inwards, last - inwards));
     }
     return ends.y - ends.x + 1u;
 }
 
+// Whether the row ends where the one before it does, or a column on, as in a stencil. Such rows meet
+// the same rows of B at the same time.
+fn follows_neighbour(entries: vec2<u32>) -> bool {
+    return entries.x > 0u && col_idx[entries.y - 1u] - col_idx[entries.x - 1u] <= 1u;
+}
+
+// Also adds the row to the statistics.
 fn bin_of(row: u32, products: u32) -> u32 {
-    let entries = a_start(row + 1u) - a_start(row);
+    let entries = vec2(a_start(row), a_start(row + 1u));
+    let len = entries.y - entries.x;
+    atomicMax(&tallies[BINS], products);
     // One thread's row must also end before the whole device is through with all the others.
     let affordable = max(product_ptr[params.a_nnz] >> 17u, 128u);
-    if entries <= SHORT && products <= min(SHORT * entries, affordable) {
-        return firstLeadingBit(max(entries, 8u) - 1u) - 2u;
+    let is_short = len <= SHORT && products <= min(SHORT * len, affordable);
+    // The few short rows at the edges of a wide band are not worth passes of their own.
+    if len <= MEASURED && products > MANY && !(is_short && params.a_nnz / params.rows < SHORT) {
+        let span = span_of(entries, min(products, LARGEST));
+        if span <= min(products, LARGEST) {
+            atomicMax(&tallies[BINS + 1u], span);
+            atomicAdd(&tallies[BINS + 3u], products);
+            return NARROW;
+        }
     }
-    var size = max(entries, products);
-    if entries <= MEASURED && products > LARGEST {
-        size = min(size, span_of(vec2(a_start(row), a_start(row + 1u))));
+    if is_short {
+        if follows_neighbour(entries) {
+            atomicAdd(&tallies[BINS + 3u], products);
+        }
+        return firstLeadingBit(max(len, 8u) - 1u) - 2u;
     }
-    if size > LARGEST {
+    if max(len, products) > LARGEST {
+        atomicAdd(&tallies[BINS + 2u], products);
         return BINS - 1u;
     }
-    return firstLeadingBit(max(size, 128u) - 1u) - 3u;
+    return firstLeadingBit(max(max(len, products), 128u) - 1u) - 2u;
 }
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid) {
-    if grid.local < BINS + 2u {
+    if grid.local < BINS + 4u {
         atomicStore(&tallies[grid.local], 0u);
     }
     workgroupBarrier();
@@ -69,18 +107,18 @@ fn main(grid: Grid) {
     var bin = NONE;
     var place = 0u;
     if row < params.rows {
-        let products = first_product(row + 1u) - first_product(row);
         // Until the row is counted, its pointer remembers its bin. That is 0 where it has none.
-        if !FILL {
-            c_row_ptr[row] = select(bin_of(row, products) + 1u, 0u, products == 0u);
+        if FILL {
+            bin = c_row_ptr[row] - 1u;
+        } else {
+            let products = first_product(row + 1u) - first_product(row);
+            if products > 0u {
+                bin = bin_of(row, products);
+            }
+            c_row_ptr[row] = bin + 1u;
         }
-        bin = c_row_ptr[row] - 1u;
         if bin != NONE {
             place = atomicAdd(&tallies[bin], 1u);
-            atomicMax(&tallies[BINS], products);
-        }
-        if bin == BINS - 1u {
-            atomicAdd(&tallies[BINS + 1u], products);
         }
     }
     workgroupBarrier();
@@ -97,6 +135,8 @@ fn main(grid: Grid) {
     } else if grid.local == 0u {
         atomicMax(&census.products, product_ptr[params.a_nnz]);
         atomicMax(&census.most_in_a_row, atomicLoad(&tallies[BINS]));
-        atomicAdd(&census.products_in_last_bin, atomicLoad(&tallies[BINS + 1u]));
+        atomicMax(&census.widest_narrow_row, atomicLoad(&tallies[BINS + 1u]));
+        atomicAdd(&census.products_in_last_bin, atomicLoad(&tallies[BINS + 2u]));
+        atomicAdd(&census.products_in_step, atomicLoad(&tallies[BINS + 3u]));
     }
 }

@@ -1,16 +1,50 @@
-// A row of any size, a WINDOW of columns at a time, with the table used as a bitmap.
+// A workgroup makes a row of any size, a WINDOW of columns at a time, in a bitmap.
 //
 // All products first set their columns' bits. The number of bits before a column's is its place in
 // the row, so nothing is sorted. The next window starts at the smallest column left.
 
-// #import spgemm/workspace.wgsl
+// #import spgemm/staged_runs.wgsl
 // #import spgemm/bitmap_lists.wgsl
 // #import scan/workgroup.wgsl
 
+const THREADS = 256u;
+// The products in hand at once.
+const CAPACITY = 4u * THREADS;
+const TABLE_WORDS = 2u * CAPACITY;
 const WINDOW = 32u * TABLE_WORDS;
+
+var<workgroup> table: array<atomic<u32>, TABLE_WORDS>;
 // The bits set before each group of four words.
 var<workgroup> ranks: array<u32, TABLE_WORDS / 4u>;
+var<workgroup> counter: atomic<u32>;
 var<workgroup> next_window: u32;
+
+struct Row {
+    index: u32,
+    entries: vec2<u32>,
+}
+
+// A thread's four places among CAPACITY.
+fn places_of(local: u32) -> vec4<u32> {
+    return vec4(local) + THREADS * vec4(0u, 1u, 2u, 3u);
+}
+
+fn clear_place(place: u32) {
+    atomicStore(&table[place], 0u);
+    atomicStore(&table[CAPACITY + place], 0u);
+}
+
+fn clear_window(local: u32) {
+    let places = places_of(local);
+    clear_place(places.x);
+    clear_place(places.y);
+    clear_place(places.z);
+    clear_place(places.w);
+    if local == 0u {
+        atomicStore(&counter, NONE);
+    }
+    workgroupBarrier();
+}
 
 fn group_at(group: u32) -> vec4<u32> {
     let word = 4u * group;
@@ -26,6 +60,22 @@ fn rank_of(bit: u32) -> u32 {
     let order = vec4(0u, 1u, 2u, 3u);
     let below = select(select(vec4(0u), vec4(NONE), order < own), vec4((1u << (bit % 32u)) - 1u), order == own);
     return ranks[bit / 128u] + population(group_at(bit / 128u) & below);
+}
+
+fn bit_of_rank(rank: u32) -> u32 {
+    var group = 0u;
+    for (var span = TABLE_WORDS / 8u; span > 0u; span /= 2u) {
+        group += select(0u, span, ranks[group + span] <= rank);
+    }
+    let words = group_at(group);
+    let counts = countOneBits(words);
+    let before = ranks[group] + vec4(0u, counts.x, counts.x + counts.y, counts.x + counts.y + counts.z);
+    let word = u32(before.y <= rank) + u32(before.z <= rank) + u32(before.w <= rank);
+    var bit = 0u;
+    for (var span = 16u; span > 0u; span /= 2u) {
+        bit += select(0u, span, before[word] + countOneBits(words[word] & ((1u << (bit + span)) - 1u)) <= rank);
+    }
+    return 128u * group + 32u * word + bit;
 }
 
 // The least of all threads' columns. `counter` holds NONE before, and afterwards.
@@ -64,13 +114,16 @@ fn set_bit(bit: u32) {
 // Sets the window's bits, and returns where the next window starts.
 fn mark_window(row: Row, local: u32, window: u32) -> u32 {
     var beyond = vec4(NONE);
-    for (var first = row.products.x; first < row.products.y; first += CAPACITY) {
-        let columns = expand_nearby(row.entries, first, local, row.products.y).columns;
-        set_bit(columns.x - window);
-        set_bit(columns.y - window);
-        set_bit(columns.z - window);
-        set_bit(columns.w - window);
-        beyond = min(beyond, select(vec4(NONE), columns, columns >= vec4(window + WINDOW)));
+    for (var entry = row.entries.x; entry < row.entries.y; entry += STAGED) {
+        let runs = stage_runs(entry, row.entries.y, local);
+        for (var first = runs.products.x; has_products(runs, first, local); first += CAPACITY) {
+            let columns = expand_staged(runs, first, local).columns;
+            set_bit(columns.x - window);
+            set_bit(columns.y - window);
+            set_bit(columns.z - window);
+            set_bit(columns.w - window);
+            beyond = min(beyond, select(vec4(NONE), columns, columns >= vec4(window + WINDOW)));
+        }
     }
     if params.cols <= WINDOW {
         workgroupBarrier();
@@ -80,8 +133,7 @@ fn mark_window(row: Row, local: u32, window: u32) -> u32 {
 }
 
 fn row_by_bitmap(row: Row, local: u32) {
-    clear_workspace(local, 0u, NONE);
-    workgroupBarrier();
+    clear_window(local);
     var window = first_window(row, local);
     var count = 0u;
     while window != NONE {
@@ -97,8 +149,7 @@ fn row_by_bitmap(row: Row, local: u32) {
         count += scanned.total;
         window = following;
         if window != NONE {
-            clear_workspace(local, 0u, NONE);
-            workgroupBarrier();
+            clear_window(local);
         }
     }
     if !FILL && local == 0u {

@@ -5,26 +5,36 @@
 @group(0) @binding(5) var<storage, read_write> c_columns: array<atomic<u32>>;
 @group(0) @binding(6) var<storage, read_write> c_sums: array<atomic<f32>>;
 
-fn add_product(first_out: u32, window: u32, column: u32, term: f32, is_real: bool) {
+fn add_product(first_out: u32, window: u32, column: u32, term: f32, is_real: bool, writes_column: bool) {
     if is_real && column - window < WINDOW {
         let out = first_out + rank_of(column - window);
-        atomicStore(&c_columns[out], column);
+        if writes_column {
+            atomicStore(&c_columns[out], column);
+        }
         atomicAdd(&c_sums[out], term);
     }
 }
 
 fn fill_window(row: Row, local: u32, window: u32, first_out: u32, count: u32) {
+    // Where each of many columns has several products, finding it once is quicker than storing it often.
+    let by_rank = count >= 2u * THREADS && (product_ptr[row.entries.y] - product_ptr[row.entries.x]) / 2u >= count;
     for (var rank = local; rank < count; rank += THREADS) {
         atomicStore(&c_sums[first_out + rank], 0.0);
+        if by_rank {
+            atomicStore(&c_columns[first_out + rank], window + bit_of_rank(rank));
+        }
     }
     storageBarrier();
-    for (var first = row.products.x; first < row.products.y; first += CAPACITY) {
-        let products = expand_nearby(row.entries, first, local, row.products.y);
-        let terms = terms_of(products);
-        add_product(first_out, window, products.columns.x, terms.x, products.is_real.x);
-        add_product(first_out, window, products.columns.y, terms.y, products.is_real.y);
-        add_product(first_out, window, products.columns.z, terms.z, products.is_real.z);
-        add_product(first_out, window, products.columns.w, terms.w, products.is_real.w);
+    for (var entry = row.entries.x; entry < row.entries.y; entry += STAGED) {
+        let runs = stage_runs(entry, row.entries.y, local);
+        for (var first = runs.products.x; has_products(runs, first, local); first += CAPACITY) {
+            let products = expand_staged(runs, first, local);
+            let terms = terms_of(products);
+            add_product(first_out, window, products.columns.x, terms.x, products.is_real.x, !by_rank);
+            add_product(first_out, window, products.columns.y, terms.y, products.is_real.y, !by_rank);
+            add_product(first_out, window, products.columns.z, terms.z, products.is_real.z, !by_rank);
+            add_product(first_out, window, products.columns.w, terms.w, products.is_real.w, !by_rank);
+        }
     }
     workgroupBarrier();
 }

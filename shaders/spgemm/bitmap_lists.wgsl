@@ -1,25 +1,28 @@
 // Fills a window of bitmap.wgsl with no atomic addition. The products are taken CAPACITY at a time,
 // chained into a list per place, and added to the result where it lies. One thread alone touches a
-// given output, the one that zeroed it, so storage needs no atomics or barriers.
+// given output, the one that zeroed it, so storage needs no atomics or barriers. The order of a
+// list varies from run to run.
 
 // A product's key holds its output's place in the window, above the next product in its list.
 const LINK_BITS = 12u;
 const LIST_END = (1u << LINK_BITS) - 1u;
 
-fn bit_of_rank(rank: u32) -> u32 {
-    var group = 0u;
-    for (var span = TABLE_WORDS / 8u; span > 0u; span /= 2u) {
-        group += select(0u, span, ranks[group + span] <= rank);
-    }
-    let words = group_at(group);
-    let counts = countOneBits(words);
-    let before = ranks[group] + vec4(0u, counts.x, counts.x + counts.y, counts.x + counts.y + counts.z);
-    let word = u32(before.y <= rank) + u32(before.z <= rank) + u32(before.w <= rank);
-    var bit = 0u;
-    for (var span = 16u; span > 0u; span /= 2u) {
-        bit += select(0u, span, before[word] + countOneBits(words[word] & ((1u << (bit + span)) - 1u)) <= rank);
-    }
-    return 128u * group + 32u * word + bit;
+var<workgroup> links: array<atomic<u32>, CAPACITY>;
+var<workgroup> keys: array<u32, CAPACITY>;
+var<workgroup> terms: array<Scalar, CAPACITY>;
+
+fn clear_links(places: vec4<u32>) {
+    atomicStore(&links[places.x], NONE);
+    atomicStore(&links[places.y], NONE);
+    atomicStore(&links[places.z], NONE);
+    atomicStore(&links[places.w], NONE);
+}
+
+fn put_terms(places: vec4<u32>, quad: Quad) {
+    terms[places.x] = quad.x;
+    terms[places.y] = quad.y;
+    terms[places.z] = quad.z;
+    terms[places.w] = quad.w;
 }
 
 fn join_list(place: u32, bit: u32, is_real: bool) {
@@ -80,17 +83,20 @@ fn fill_window(row: Row, local: u32, window: u32, first_out: u32, count: u32) {
     }
     let places = places_of(local);
     clear_links(places);
-    workgroupBarrier();
-    for (var first = row.products.x; first < row.products.y; first += CAPACITY) {
-        let products = expand_nearby(row.entries, first, local, row.products.y);
-        let bits = products.columns - window;
-        put_terms(places, terms_of(products));
-        join_list(places.x, bits.x, products.is_real.x);
-        join_list(places.y, bits.y, products.is_real.y);
-        join_list(places.z, bits.z, products.is_real.z);
-        join_list(places.w, bits.w, products.is_real.w);
-        workgroupBarrier();
-        drain_lists(places, first_out);
-        workgroupBarrier();
+    for (var entry = row.entries.x; entry < row.entries.y; entry += STAGED) {
+        let runs = stage_runs(entry, row.entries.y, local);
+        for (var first = runs.products.x; first < runs.products.y; first += CAPACITY) {
+            let products = expand_staged(runs, first, local);
+            let bits = products.columns - window;
+            put_terms(places, terms_of(products));
+            join_list(places.x, bits.x, products.is_real.x);
+            join_list(places.y, bits.y, products.is_real.y);
+            join_list(places.z, bits.z, products.is_real.z);
+            join_list(places.w, bits.w, products.is_real.w);
+            workgroupBarrier();
+            drain_lists(places, first_out);
+            workgroupBarrier();
+        }
     }
+    workgroupBarrier();
 }

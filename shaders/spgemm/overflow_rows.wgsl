@@ -1,5 +1,5 @@
-// A workgroup per row of the last bin, whose rows overflow the largest hash table. Smaller
-// bins may have joined it, so the last rows, which are the longest, start first.
+// A workgroup per listed row, for rows that overflow a hash table or a share. The list may wrap round
+// the end of `binned_rows`. Its last rows are the longest, so they start first.
 
 // #import spgemm/bitmap.wgsl
 // #import spgemm/binned.wgsl
@@ -7,6 +7,7 @@
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid) {
     if workgroup_index(grid) < bin.bin_len {
-        row_by_bitmap(row_at(binned_rows[bin.bin_start + bin.bin_len - 1u - workgroup_index(grid)]), grid.local);
+        let row = binned_rows[(bin.bin_start + bin.bin_len - 1u - workgroup_index(grid)) % params.rows];
+        row_by_bitmap(Row(row, vec2(a_start(row), a_start(row + 1u))), grid.local);
     }
 }

@@ -27,6 +27,10 @@ fn columns_of(entries: vec4<u32>) -> vec4<u32> {
     return vec4(col_idx[entries.x], col_idx[entries.y], col_idx[entries.z], col_idx[entries.w]);
 }
 
+fn b_starts(rows: vec4<u32>) -> vec4<u32> {
+    return vec4(b_start(rows.x), b_start(rows.y), b_start(rows.z), b_start(rows.w));
+}
+
 fn values_of(entries: vec4<u32>) -> Quad {
     return Quad(values[entries.x], values[entries.y], values[entries.z], values[entries.w]);
 }
@@ -40,26 +44,10 @@ fn expand(entries: vec2<u32>, numbers: vec4<u32>, end: u32) -> Products {
         let probes = found + span / 2u;
         found = select(found, probes, first_products_of(probes) <= wanted);
     }
-    let b_rows = columns_of(found);
-    let b_starts = vec4(b_start(b_rows.x), b_start(b_rows.y), b_start(b_rows.z), b_start(b_rows.w));
-    let b_entries = b_starts + (wanted - first_products_of(found));
+    let b_entries = b_starts(columns_of(found)) + (wanted - first_products_of(found));
     return Products(numbers < vec4(end), found, b_entries, columns_of(b_entries));
 }
 
 fn terms_of(products: Products) -> Quad {
     return values_of(products.a_entries) * values_of(products.b_entries);
-}
-
-// As `expand`, for a thread's four of the products from `first` on. Each 32 threads take 128 in a
-// row, which mostly come from one entry of A where B's rows are long, so one bisection finds them.
-fn expand_nearby(entries: vec2<u32>, first: u32, local: u32, end: u32) -> Products {
-    let numbers = vec4(first + local / 32u * 128u + local % 32u) + vec4(0u, 32u, 64u, 96u);
-    let wanted = min(numbers, vec4(end - 1u));
-    var found = entries.x;
-    for (var span = entries.y - entries.x; span > 1u; span -= span / 2u) {
-        found += select(0u, span / 2u, product_ptr[found + span / 2u] <= wanted.x);
-    }
-    let near = min(found + 16u, entries.y);
-    let reach = select(entries.y, near, wanted.w < product_ptr[near]);
-    return expand(vec2(found, select(reach, found + 1u, wanted.w < product_ptr[found + 1u])), numbers, end);
 }

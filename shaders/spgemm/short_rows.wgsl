@@ -1,17 +1,17 @@
 // Rows of A with at most 4 * QUADS entries, a thread each. It merges their rows of B, which are
-// sorted, with the head of each in a register: no table, no sort, no barrier and no atomic.
+// sorted, with the head of each in a register: no table and no sort.
 //
 // A step takes the smallest head, and moves on in every row of B that has it. The others load
-// element 0 and discard it, so that all of a step's loads are in flight together. Outputs are held
-// back and stored HELD at a time, so that each sector of the result reaches memory together.
+// element 0 and discard it, so that all of a step's loads are in flight together. Every HELD steps,
+// the threads store each other's outputs, so that neighbouring threads write neighbouring memory.
 
 // #import common/pair.wgsl
 // #import spgemm/binned.wgsl
 
 alias Quad = vec4<Scalar>;
 
-const THREADS = 128u;
-// A sector of memory. Twice or four times as many were slower.
+const THREADS = 64u;
+// A sector of memory. More would leave room for fewer workgroups, and was slower.
 const HELD = 8u;
 // At most 8.
 const QUADS = 2u;
@@ -25,8 +25,13 @@ struct Ways {
     scales: Quad,
 }
 
-var<workgroup> held_columns: array<u32, select(1u, HELD * THREADS, FILL)>;
-var<workgroup> held_sums: array<Scalar, select(1u, HELD * THREADS, FILL)>;
+// HELD per thread, and a word of padding that keeps the threads on different banks.
+var<workgroup> held_columns: array<u32, select(1u, (HELD + 1u) * THREADS, FILL)>;
+var<workgroup> held_sums: array<Scalar, select(1u, (HELD + 1u) * THREADS, FILL)>;
+// Where each thread's row starts in the result, and its length.
+var<workgroup> outputs: array<vec2<u32>, THREADS>;
+var<workgroup> most_outputs: atomic<u32>;
+var<workgroup> steps: u32;
 
 var<private> entries: vec2<u32>;
 var<private> column: u32;
@@ -76,18 +81,36 @@ fn advance(quad: u32, ways: ptr<function, Ways>) {
     }
 }
 
-// `own` is the outputs that this thread has made of its row so far.
-fn release(at: u32, own: vec2<u32>, local: u32) {
-    if at - own.x < own.y - own.x {
-        put_entry(at, held_columns[at % HELD * THREADS + local], held_sums[at % HELD * THREADS + local]);
+fn release(owner: u32, first_step: u32, offset: u32) {
+    if first_step + offset < outputs[owner].y {
+        let held = owner * (HELD + 1u) + offset;
+        put_entry(outputs[owner].x + first_step + offset, held_columns[held], held_sums[held]);
     }
 }
 
-fn release_four(at: u32, own: vec2<u32>, local: u32) {
-    release(at, own, local);
-    release(at + 1u, own, local);
-    release(at + 2u, own, local);
-    release(at + 3u, own, local);
+fn release_all(first_step: u32, local: u32) {
+    const APART = THREADS / HELD;
+    workgroupBarrier();
+    for (var owner = local / HELD; owner < THREADS; owner += 4u * APART) {
+        release(owner, first_step, local % HELD);
+        release(owner + APART, first_step, local % HELD);
+        release(owner + 2u * APART, first_step, local % HELD);
+        release(owner + 3u * APART, first_step, local % HELD);
+    }
+    workgroupBarrier();
+}
+
+// Notes each thread's outputs, and returns the most that any has.
+fn share_outputs(own: vec2<u32>, local: u32) -> u32 {
+    outputs[local] = own;
+    atomicStore(&most_outputs, 0u);
+    workgroupBarrier();
+    atomicMax(&most_outputs, own.y);
+    workgroupBarrier();
+    if local == 0u {
+        steps = atomicLoad(&most_outputs);
+    }
+    return workgroupUniformLoad(&steps);
 }
 
 fn least(four: vec4<u32>) -> u32 {
@@ -97,10 +120,8 @@ fn least(four: vec4<u32>) -> u32 {
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid) {
     let index = workgroup_index(grid) * THREADS + grid.local;
-    if index >= bin.bin_len {
-        return;
-    }
-    let row = binned_rows[bin.bin_start + index];
+    // Spare threads make the last row again, and store none of it.
+    let row = binned_rows[bin.bin_start + min(index, bin.bin_len - 1u)];
     entries = vec2(a_start(row), a_start(row + 1u));
     next_columns = vec4(NONE);
     // Named one by one, since an array that a loop indexes would not stay in registers.
@@ -112,35 +133,36 @@ fn main(grid: Grid) {
     var f = open(5u);
     var g = open(6u);
     var h = open(7u);
-    let start = select(0u, c_start(row), FILL);
-    // A very short row's sectors are mostly its neighbours' too, so holding it back gains nothing.
-    let shares_sectors = FILL && c_start(row + 1u) - start <= 2u * HELD;
-    var out = start;
-    for (column = least(next_columns); column != NONE; column = least(next_columns)) {
-        next_columns = vec4(NONE);
-        terms = Quad();
-        advance(0u, &a);
-        advance(1u, &b);
-        advance(2u, &c);
-        advance(3u, &d);
-        advance(4u, &e);
-        advance(5u, &f);
-        advance(6u, &g);
-        advance(7u, &h);
-        let sum = (terms.x + terms.y) + (terms.z + terms.w);
-        if FILL && shares_sectors {
-            put_entry(out, column, sum);
-        } else if FILL {
-            held_columns[out % HELD * THREADS + grid.local] = column;
-            held_sums[out % HELD * THREADS + grid.local] = sum;
-            if out % HELD == HELD - 1u || least(next_columns) == NONE {
-                release_four(out - out % HELD, vec2(start, out + 1u), grid.local);
-                release_four(out - out % HELD + 4u, vec2(start, out + 1u), grid.local);
-            }
-        }
-        out += 1u;
+    // The count takes all its steps in one round.
+    var most = 1u;
+    if FILL {
+        most = share_outputs(vec2(c_start(row), select(0u, c_start(row + 1u) - c_start(row), index < bin.bin_len)), grid.local);
     }
-    if !FILL {
-        c_row_ptr[row] = out;
+    var step = 0u;
+    for (var first_step = 0u; first_step < most; first_step += HELD) {
+        for (column = least(next_columns); column != NONE && (!FILL || step < first_step + HELD); column = least(next_columns)) {
+            next_columns = vec4(NONE);
+            terms = Quad();
+            advance(0u, &a);
+            advance(1u, &b);
+            advance(2u, &c);
+            advance(3u, &d);
+            advance(4u, &e);
+            advance(5u, &f);
+            advance(6u, &g);
+            advance(7u, &h);
+            if FILL {
+                let held = grid.local * (HELD + 1u) + step % HELD;
+                held_columns[held] = column;
+                held_sums[held] = (terms.x + terms.y) + (terms.z + terms.w);
+            }
+            step += 1u;
+        }
+        if FILL {
+            release_all(first_step, grid.local);
+        }
+    }
+    if !FILL && index < bin.bin_len {
+        c_row_ptr[row] = step;
     }
 }

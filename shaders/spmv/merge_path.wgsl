@@ -42,6 +42,10 @@ fn range_sum(start: u32, end: u32) -> Scalar {
     return sum;
 }
 
+fn span_of(row: u32, last_row: u32) -> vec2<u32> {
+    return vec2(row_ptr[min(row, last_row)], row_ptr[min(row + 1u, last_row)]);
+}
+
 fn sum_of_four(at: u32) -> Scalar {
     return (sums[at] + sums[at + 1u]) + (sums[at + 2u] + sums[at + 3u]);
 }
@@ -68,8 +72,10 @@ fn main(grid: Grid) {
     let low_values = values[low];
     let high_values = values[high];
     var row = first_row + grid.local;
-    var row_start = row_ptr[min(row, open_row)];
-    var row_end = row_ptr[min(row + 1u, open_row)];
+    // Where rows are short a thread has several, and waiting for each in turn would tell.
+    var span = span_of(row, open_row);
+    var next_span = span_of(row + THREADS, open_row);
+    var third_span = span_of(row + 2u * THREADS, open_row);
     let low_products = low_values * gather(low_columns);
     let high_products = high_values * gather(high_columns);
     products[grid.local] = low_products;
@@ -85,17 +91,20 @@ fn main(grid: Grid) {
     workgroupBarrier();
 
     while row <= open_row {
-        let next_start = row_ptr[min(row + THREADS, open_row)];
-        let next_end = row_ptr[min(row + THREADS + 1u, open_row)];
+        var fourth_span = vec2(0u);
+        if row + 3u * THREADS <= open_row {
+            fourth_span = span_of(row + 3u * THREADS, open_row);
+        }
         let is_open = row == open_row;
-        let sum = range_sum(max(row_start, start) - 4u * origin, select(row_end, end, is_open) - 4u * origin);
+        let sum = range_sum(max(span.x, start) - 4u * origin, select(span.y, end, is_open) - 4u * origin);
         if is_open {
             carries[share] = sum;
         } else {
             store(row, sum);
         }
         row += THREADS;
-        row_start = next_start;
-        row_end = next_end;
+        span = next_span;
+        next_span = third_span;
+        third_span = fourth_span;
     }
 }

@@ -5,12 +5,13 @@
 // #import spmv/quad.wgsl
 
 const THREADS = 128u;
-// A power of two, at most THREADS.
+// Even, and at most THREADS. Threads past the last whole team are idle.
 const LANES = 8u;
 const ROWS = THREADS / LANES;
+const STRIDE = (ROWS + u32(THREADS % LANES != 0u)) | 1u;
 
 // Lane-major with an odd stride, so that neither the writes nor the reads collide on a bank.
-var<workgroup> sums: array<Scalar, LANES * (ROWS + 1u)>;
+var<workgroup> sums: array<Scalar, LANES * STRIDE>;
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid) {
@@ -18,17 +19,17 @@ fn main(grid: Grid) {
     let lane = grid.local % LANES;
     let slot = grid.local / LANES;
     var sum = Scalar();
-    if first_row + slot < params.rows {
+    if slot < ROWS && first_row + slot < params.rows {
         sum = strided_sum(row_ptr[first_row + slot], row_ptr[first_row + slot + 1u], lane, LANES, 0u);
     }
-    sums[lane * (ROWS + 1u) + slot] = sum;
+    sums[lane * STRIDE + slot] = sum;
     workgroupBarrier();
 
     if grid.local < ROWS && first_row + grid.local < params.rows {
         var row_sum = Scalar();
         for (var other = 0u; other < LANES; other += 2u) {
-            let at = other * (ROWS + 1u) + grid.local;
-            row_sum += sums[at] + sums[at + ROWS + 1u];
+            let at = other * STRIDE + grid.local;
+            row_sum += sums[at] + sums[at + STRIDE];
         }
         store(first_row + grid.local, row_sum);
     }

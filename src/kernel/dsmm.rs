@@ -27,7 +27,7 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> 
     if job.product.width == 1 {
         return spmv::auto(job);
     }
-    let method = Method::choose(job);
+    let (method, _) = Method::choose(job);
     through_spmm(job, method)
 }
 

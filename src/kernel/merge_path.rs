@@ -27,6 +27,13 @@ impl Packing {
         Self { columns, packs: width / columns }
     }
 
+    /// The widest that leave `packs` threads across a row. A GPU gathers fastest when neighbouring
+    /// threads cover a whole row of X in small loads.
+    pub fn across(width: usize, packs: usize) -> Self {
+        let columns = Self::widest(width).columns.min(1 << (width / packs).max(1).ilog2());
+        Self { columns, packs: width / columns }
+    }
+
     pub fn shader<T: Scalar>(self, path: &'static str) -> Shader {
         match self.columns {
             1 => Shader::of::<T>(path),

@@ -20,6 +20,8 @@ mod spgeam;
 mod spgemm;
 mod spmm;
 mod spmv;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use faults::{CONTROL, PlantedFault, planted_faults};
 pub(crate) use manifest::{Manifest, starting_manifest};

@@ -14,6 +14,8 @@ use crate::op::{Output, SparseOutput, SparseProduct, SparseSum};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
 
+const RESULT: [&str; 2] = ["c_col_idx", "c_values"];
+
 pub(super) type ProductRun<'a, T> = PairJob<'a, T, SparseProduct<T>>;
 pub(super) type SumRun<'a, T> = PairJob<'a, T, SparseSum<T>>;
 type Run<T, P> = fn(&mut PairJob<'_, T, P>) -> Result<(), Fault>;
@@ -100,6 +102,8 @@ pub(super) struct PairJob<'a, T, P> {
     pub variant: Option<String>,
     c_base: u32,
     run: Run<T, P>,
+    /// The buffers that hold the result's columns and values.
+    result: [&'static str; 2],
     /// What the next run fills its outputs with once it has sized them.
     poison: Option<T>,
     study: Option<Study>,
@@ -120,6 +124,7 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
             variant: None,
             c_base,
             run,
+            result: RESULT,
             poison: None,
             study: None,
         }))
@@ -174,6 +179,12 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
         if self.study.is_some() {
             return Ok(());
         }
+        self.size_result(RESULT, entries)?;
+        fill(self)
+    }
+
+    /// Makes the buffers of these names the result's columns and values.
+    pub fn size_result(&mut self, names: [&'static str; 2], entries: usize) -> Result<(), Fault> {
         check_result_size(entries)?;
         let with_size = |fault| match fault {
             Fault::Unsupported(limit) => {
@@ -181,13 +192,15 @@ impl<'a, T: Scalar, P> PairJob<'a, T, P> {
             }
             other => other,
         };
-        self.bindings.output::<T>("c_values", entries).map_err(with_size)?;
-        self.bindings.output::<u32>("c_col_idx", entries).map_err(with_size)?;
-        if let Some(poison) = self.poison.take() {
-            self.bindings.fill("c_values", poison)?;
-            self.bindings.fill("c_col_idx", INDEX_POISON)?;
+        let [col_idx, values] = names;
+        self.bindings.output::<T>(values, entries).map_err(with_size)?;
+        self.bindings.output::<u32>(col_idx, entries).map_err(with_size)?;
+        self.result = names;
+        if let Some(poison) = self.poison {
+            self.bindings.fill(values, poison)?;
+            self.bindings.fill(col_idx, INDEX_POISON)?;
         }
-        fill(self)
+        Ok(())
     }
 
     /// The whole job, for passes that count each row into `c_row_ptr` and then fill it.
@@ -210,17 +223,21 @@ impl<T: Scalar, P> Job<T> for PairJob<'_, T, P> {
     /// By the wall clock, since the host's part in reading sizes back belongs to the job.
     fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault> {
         Elapsed::of(|| {
-            (0..repeats).try_for_each(|_| (self.run)(self).and_then(|()| self.gpu().wait()))
+            (0..repeats).try_for_each(|_| {
+                (self.run)(self)?;
+                self.poison = None;
+                self.gpu().wait()
+            })
         })
     }
 
     fn read_back(&mut self) -> Result<Output<T>, Fault> {
         let (row_ptr, col_idx) =
-            (self.bindings.read("c_row_ptr")?, self.bindings.read("c_col_idx")?);
+            (self.bindings.read("c_row_ptr")?, self.bindings.read(self.result[0])?);
         Ok(Output::Sparse(SparseOutput {
             row_ptr,
             col_idx,
-            values: self.bindings.read("c_values")?,
+            values: self.bindings.read(self.result[1])?,
         }))
     }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::builtin::Builtin;
 use super::{Job, Partition, Prepared, product_of};
 use crate::backend::{Bindings, Dispatch, Elapsed, Fault, Gpu, Shader};
+use crate::matrix::Pattern;
 use crate::op::{Output, Product};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
@@ -88,8 +89,10 @@ impl<T> ProductJob<'_, T> {
         let tally =
             |(longest, filled), len: usize| (len.max(longest), filled + usize::from(len > 0));
         let (longest, filled) = a.row_lens().fold((0, 0), tally);
+        let are_in_step = are_in_step(a);
         self.host_analysis_s += start.elapsed().as_secs_f64();
-        RowLens { longest, mean: a.nnz() / filled.max(1) }
+        let are_mostly_empty = 2 * filled < a.rows();
+        RowLens { longest, mean: a.nnz() / filled.max(1), are_mostly_empty, are_in_step }
     }
 }
 
@@ -97,6 +100,19 @@ pub(super) struct RowLens {
     pub longest: usize,
     /// Of the rows that are not empty.
     pub mean: usize,
+    pub are_mostly_empty: bool,
+    /// Most rows end where the one before does, or a column on, so neighbours gather alike.
+    pub are_in_step: bool,
+}
+
+fn are_in_step(a: &Pattern) -> bool {
+    // Odd, so that the sample does not keep to one place in a grid's lines or a matrix's blocks.
+    let sample = (1..a.rows()).step_by((a.rows() / 1000) | 1);
+    let follows = |row: &usize| match (a.row(row - 1).last(), a.row(*row).last()) {
+        (Some(before), Some(last)) => last.wrapping_sub(*before) <= 1,
+        _ => false,
+    };
+    2 * sample.clone().filter(follows).count() > sample.len()
 }
 
 impl<T: Scalar> Job<T> for ProductJob<'_, T> {

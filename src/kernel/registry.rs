@@ -32,10 +32,10 @@ fn sparse<T: Scalar>() -> Vec<Builtin<T>> {
         product(Dsmm, "merge_path", dsmm::merge_path).merge_path(),
         product(Dsmm, "auto", dsmm::auto),
         multiply("dense_row", spgemm::dense_row::run).looping(spgemm::dense_row::loop_len),
-        multiply("hash_row", spgemm::hash_row::run).looping(spgemm::workspace::loop_len),
-        multiply("merge_rows", spgemm::merge_rows::run).looping(spgemm::workspace::loop_len),
+        multiply("hash_row", spgemm::hash_row::run).looping(spgemm::bitmap::loop_len),
+        multiply("merge_rows", spgemm::merge_rows::run).looping(spgemm::bitmap::loop_len),
         multiply("merge_path", spgemm::merge_path::run).merge_path(),
-        multiply("auto", spgemm::auto),
+        multiply("auto", spgemm::auto::run),
         add("row", spgeam::row).looping(spgeam::row_loop_len),
         add("wavefront", spgeam::wavefront).looping(spgeam::wavefront_loop_len::<T, 32>),
         add("wavefront_32", spgeam::portable_wavefront::<T, 32>)

@@ -1,11 +1,21 @@
 //! Host side of shaders/scan/: the multi-level exclusive prefix sum. No workgroup waits on another.
 
-use crate::backend::{Bindings, Dispatch, Fault, Shader};
+use crate::backend::{Bindings, Dispatch, Fault, Gpu, Shader};
 
 /// Items per workgroup in scan/block.wgsl.
 const BLOCK: usize = 1024;
 /// Enough for 2^40 items.
 const LEVELS: [&str; 4] = ["block_sums_1", "block_sums_2", "block_sums_3", "block_sums_4"];
+
+/// Has a shader's own scans, whose sums must fit a `u32`, use subgroups where the adapter allows.
+pub(super) fn by_subgroups(shader: Shader, gpu: &Gpu) -> Shader {
+    match gpu.info.probes.ordered_subgroups {
+        Some(size) => shader
+            .importing("scan/subgroups.wgsl", "scan/workgroup.wgsl")
+            .with_u32("SUBGROUP", size as usize),
+        None => shader,
+    }
+}
 
 /// Replaces the first `len` items of a buffer by the sums before each, starting from `origin`, and
 /// puts their total after them. Sums stop at `u32::MAX`.

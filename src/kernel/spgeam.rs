@@ -1,16 +1,17 @@
 //! Host side of shaders/spgeam/.
 
 use super::pair_job::SumRun;
-use super::sparse_sum_of;
-use crate::backend::{Fault, Shader};
+use super::{scan, sparse_sum_of};
+use crate::backend::{Bindings, Dispatch, Fault, Shader};
 use crate::op::Problem;
 use crate::scalar::Scalar;
 
 /// THREADS in spgeam/row.wgsl.
 const ROW_THREADS: usize = 128;
-/// THREADS and STEPS in spgeam/merge_path.wgsl.
-const MERGE_THREADS: usize = 128;
-const MERGE_STEPS: usize = 15;
+/// SHARE in spgeam/path.wgsl.
+const SHARE_LEN: usize = 1919;
+/// SPAN in spgeam/same_pattern.wgsl.
+const SAME_SPAN: usize = 4096;
 
 fn note_rows<T: Scalar>(
     job: &mut SumRun<'_, T>,
@@ -74,36 +75,74 @@ pub(super) fn wavefront_loop_len<T: Scalar, const LANES: usize>(
     Some(problem.operation()?.longest_row().min(windows) as u64 + 1)
 }
 
-pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
+fn share_count<T: Scalar>(job: &SumRun<'_, T>) -> usize {
     let [a, b] = job.operands.operands();
-    let share_len = MERGE_THREADS * MERGE_STEPS - 1;
-    let shares = (a.rows() + a.nnz() + b.nnz()).div_ceil(share_len);
+    (a.rows() + a.nnz() + b.nnz()).div_ceil(SHARE_LEN)
+}
+
+/// The passes that cut the path, and that merge each share and count it into `share_ptr`.
+fn plan_merge<T: Scalar>(
+    bindings: &mut Bindings<'_>,
+    shares: usize,
+) -> Result<[Dispatch; 2], Fault> {
+    bindings.scratch::<[u32; 3]>("cuts", shares + 1)?;
+    bindings.scratch::<u32>("share_ptr", shares + 1)?;
+    bindings.scratch::<[u32; 4]>("sources", shares * (SHARE_LEN + 1).div_ceil(32))?;
+    let merge = scan::by_subgroups(Shader::of::<T>("spgeam/merge_path.wgsl"), bindings.gpu);
+    Ok([
+        bindings.threads(&Shader::of::<T>("spgeam/partition.wgsl"), shares + 1)?,
+        bindings.workgroups(&merge, shares)?,
+    ])
+}
+
+fn gather<T: Scalar>(job: &mut SumRun<'_, T>, entries: usize) -> Result<(), Fault> {
+    job.fill_result(entries, |job| {
+        let shader = Shader::of::<T>("spgeam/gather.wgsl");
+        job.gpu().enqueue(&[job.bindings.workgroups(&shader, share_count(job))?])
+    })
+}
+
+pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
+    let shares = share_count(job);
     if shares == 0 {
         // With no rows, all that there is to write is the one row pointer.
         return row(job);
     }
-    job.bindings.scratch::<[u32; 3]>("cuts", shares + 1)?;
-    job.bindings.scratch::<u32>("share_ptr", shares + 1)?;
-    let partition = Shader::of::<T>("spgeam/partition.wgsl").with_u32("SHARE", share_len);
-    job.enqueue_partitioning(&[job.bindings.threads(&partition, shares + 1)?])?;
+    let [partition, merge] = plan_merge::<T>(&mut job.bindings, shares)?;
+    job.enqueue_partitioning(&[partition])?;
     job.note_workers(|bindings, partition| {
         let steps: Vec<u32> =
             bindings.read::<[u32; 3]>("cuts")?.iter().map(|cut| cut.iter().sum()).collect();
         partition.add_workers(
             steps.windows(2).map(|ends| (ends[1] - ends[0]) as usize),
             1,
-            share_len + 1,
+            SHARE_LEN + 1,
         );
         Ok(())
     })?;
+    let entries = job.total(vec![merge], "share_ptr", shares)?;
+    gather(job, entries)
+}
 
-    job.bindings.scratch::<[u32; 4]>("sources", shares * (share_len + 1).div_ceil(32))?;
-    let shader = |path| Shader::of::<T>(path).with_u32("SHARE", share_len);
-    let counting = vec![job.bindings.workgroups(&shader("spgeam/merge_path.wgsl"), shares)?];
-    let entries = job.total(counting, "share_ptr", shares)?;
-    job.fill_result(entries, |job| {
-        job.gpu().enqueue(&[job.bindings.workgroups(&shader("spgeam/gather.wgsl"), shares)?])
-    })
+/// Adds entry by entry, and merges after all if the device finds that the patterns differ.
+fn guess_same_pattern<T: Scalar>(job: &mut SumRun<'_, T>, nnz: usize) -> Result<(), Fault> {
+    let (shares, spans) = (share_count(job), nnz.max(job.rows + 1).div_ceil(SAME_SPAN));
+    job.size_result(["same_col_idx", "same_values"], nnz)?;
+    job.bindings.scratch::<u32>("patterns_differ", 1)?;
+    job.bindings.clear("patterns_differ")?;
+    let shader = Shader::of::<T>("spgeam/same_pattern.wgsl");
+    job.gpu().enqueue(&[job.bindings.workgroups(&shader, spans)?])?;
+    let patterns_differ = job.bindings.start_if_set("patterns_differ", |bindings| {
+        let mut passes = Vec::from(plan_merge::<T>(bindings, shares)?);
+        passes.extend(scan::plan(bindings, "share_ptr", shares, 0)?);
+        Ok(passes)
+    })?;
+    if !patterns_differ {
+        job.variant = Some("same_pattern".into());
+        return Ok(());
+    }
+    let entries = job.bindings.read_one::<u32>("share_ptr", shares)?;
+    gather(job, entries as usize)
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
@@ -111,5 +150,9 @@ pub(super) fn auto<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
     let longest = || job.operands.entries_by_row().max().unwrap_or(0) as u64;
     let suits_rows = job.gpu().is_software() && job.gpu().can_loop(longest() + 1);
     job.variant = Some(if suits_rows { "row" } else { "merge_path" }.into());
-    if suits_rows { row(job) } else { merge_path(job) }
+    match job.operands.operands().each_ref().map(|operand| operand.nnz()) {
+        _ if suits_rows => row(job),
+        [in_a, in_b] if in_a == in_b && in_a > 0 => guess_same_pattern(job, in_a),
+        _ => merge_path(job),
+    }
 }

@@ -20,13 +20,25 @@ pub(super) enum Method {
 
 impl Method {
     /// Rows, unless the longest one would hold up the rest or meet the driver's loop cap.
-    pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> Self {
-        let (RowLens { longest, mean }, gpu) = (job.row_lens(), job.bindings.gpu);
-        let is_even = longest <= (2 * mean).clamp(32, 2 * LONG_SHARE);
+    pub fn choose<T: Scalar>(job: &mut ProductJob<'_, T>) -> (Self, Packing) {
+        // One entry of a row takes about as long as the whole device needs for this many.
+        const ENTRIES_PER_STEP: usize = 6000;
+        let RowLens { longest, mean, are_mostly_empty, are_in_step } = job.row_lens();
+        let (gpu, width, nnz) = (job.bindings.gpu, job.product.width, job.product.a.nnz());
+        let is_even = longest <= (2 * mean).clamp(32, 2 * LONG_SHARE).max(nnz / ENTRIES_PER_STEP);
         let suits_rows =
             (is_even || gpu.is_software()) && gpu.can_loop(spmv::quad_loop_len(longest, 1));
         job.variant = Some(if suits_rows { "row_split" } else { "merge_path" }.into());
-        if suits_rows { Self::Rows } else { Self::MergePath }
+        if !suits_rows {
+            return (Self::MergePath, merge_packing(job));
+        }
+        let packs = match (are_in_step, are_mostly_empty) {
+            _ if gpu.is_software() => 1,
+            (true, _) => 4,
+            (false, true) => (width / 2).clamp(1, 16),
+            (false, false) => 8,
+        };
+        (Self::Rows, Packing::across(width, packs))
     }
 
     pub fn plan<T: Scalar>(
@@ -58,6 +70,10 @@ impl Method {
     }
 }
 
+fn merge_packing<T>(job: &ProductJob<'_, T>) -> Packing {
+    Packing::across(job.product.width, if job.bindings.gpu.is_software() { 1 } else { 8 })
+}
+
 pub(super) fn element<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     Method::Rows.plan(job, Packing::scalars(job.product.width))
 }
@@ -67,12 +83,15 @@ pub(super) fn row_split<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fa
 }
 
 pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    Method::MergePath.plan(job, Packing::widest(job.product.width))
+    Method::MergePath.plan(job, merge_packing(job))
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     match job.product.width {
         1 => spmv::auto(job),
-        width => Method::choose(job).plan(job, Packing::widest(width)),
+        _ => {
+            let (method, packing) = Method::choose(job);
+            method.plan(job, packing)
+        }
     }
 }

@@ -7,6 +7,8 @@ use crate::matrix::Pattern;
 use crate::op::Problem;
 use crate::scalar::Scalar;
 
+/// THREADS in spmv/vector.wgsl.
+const VECTOR_THREADS: usize = 128;
 /// THREADS in spmv/merge_path.wgsl.
 const MERGE_THREADS: usize = 128;
 /// Of `filled_rows`.
@@ -50,7 +52,8 @@ pub(super) fn vector<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault
 fn vector_of<T: Scalar>(job: &mut ProductJob<'_, T>, lanes: usize) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/vector.wgsl").with_u32("LANES", lanes);
     job.variant = Some(format!("vector, {lanes} lanes"));
-    job.push_row_pass(&shader, job.product.a.rows() * lanes, lanes, 1)
+    let workgroups = job.product.a.rows().div_ceil(VECTOR_THREADS / lanes);
+    job.push_row_pass(&shader, workgroups * VECTOR_THREADS, lanes, 1)
 }
 
 pub(super) fn vector_loop_len<T: Scalar>(problem: &Problem<T>) -> Option<u64> {
@@ -88,7 +91,8 @@ pub(super) fn merge_path<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), F
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
-    let (RowLens { longest, mean }, gpu, a) = (job.row_lens(), job.bindings.gpu, &job.product.a);
+    let RowLens { longest, mean, are_mostly_empty, are_in_step } = job.row_lens();
+    let (gpu, a) = (job.bindings.gpu, &job.product.a);
     // Barriers are what a software adapter is slowest at, and it has few threads to keep busy.
     let suits_rows =
         if gpu.is_software() { gpu.can_loop(quad_loop_len(longest, 1)) } else { longest <= 8 };
@@ -96,7 +100,12 @@ pub(super) fn auto<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> 
         job.variant = Some("row".into());
         row(job)
     } else if longest <= 2 * mean && longest <= 1024 {
-        if a.nnz() * 2 < mean * a.rows() { filled_rows(job) } else { vector_of(job, lanes(a)) }
+        match (are_mostly_empty, are_in_step) {
+            (true, _) => filled_rows(job),
+            // Where gathers hit the cache, a lane is best given a quad and a half.
+            (false, true) => vector_of(job, (2 * ((mean + 6) / 12)).clamp(2, lanes(a))),
+            (false, false) => vector_of(job, lanes(a)),
+        }
     } else {
         job.variant = Some("merge_path".into());
         merge_path(job)

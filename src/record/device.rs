@@ -60,6 +60,8 @@ pub(crate) struct Probes {
     pub loop_cap: Option<u64>,
     pub keeps_subnormals: Option<bool>,
     pub fused_fma: Option<bool>,
+    /// The size of a subgroup, where it is fixed and each holds consecutive threads.
+    pub ordered_subgroups: Option<u32>,
     /// Whether device timestamps agree with the wall clock.
     pub timestamps: bool,
     /// Bytes read plus bytes written, per second, in a large copy.

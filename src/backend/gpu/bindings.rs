@@ -120,6 +120,14 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
+    /// Zeroes a buffer ahead of the next dispatches, at less cost to the host than `stage`.
+    pub fn clear(&self, name: &str) -> Result<(), Fault> {
+        let (buffer, mut encoder) = (&self.slot(name)?.buffer, self.gpu.encoder());
+        encoder.clear_buffer(buffer, 0, None);
+        self.gpu.enqueued.replace(Some(encoder));
+        Ok(())
+    }
+
     pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), Fault> {
         self.gpu.enqueue(&[self.filling(name, value)?])?;
         self.gpu.wait()
@@ -137,6 +145,17 @@ impl<'a> Bindings<'a> {
         own.number("even_word", pattern[0].into());
         own.number("odd_word", pattern[1].into());
         own.threads(&Shader::new("common/fill.wgsl"), words)
+    }
+
+    /// Runs what is enqueued, and then what `plan` gives if that left the buffer `flag` set. Returns
+    /// whether it did. Planning goes on while the device works, which hides most of the round trip.
+    pub fn start_if_set(
+        &mut self,
+        flag: &str,
+        plan: impl FnOnce(&mut Self) -> Result<Vec<Dispatch>, Fault>,
+    ) -> Result<bool, Fault> {
+        let staging = self.gpu.send_for_word(&self.slot(flag)?.buffer);
+        self.gpu.start_unless_zero(&staging, &plan(self)?)
     }
 
     pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {

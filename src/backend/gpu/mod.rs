@@ -23,7 +23,7 @@ pub(crate) use dispatch::{Dispatch, Resource};
 pub(crate) use program::{Constants, Program};
 pub(crate) use shader::{Shader, embedded_shader};
 #[cfg(test)]
-pub(crate) use tests::on_an_adapter;
+pub(crate) use tests::{as_on_a_gpu, on_an_adapter};
 
 use self::execute::Timer;
 use self::shader::Pipeline;

@@ -26,10 +26,24 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
         loop_cap: (iterations < LOOP_ITERATIONS).then_some(iterations.into()),
         keeps_subnormals: Some(subnormal != 0),
         fused_fma: Some(fused != 0),
+        ordered_subgroups: ordered_subgroups(gpu)?,
         timestamps,
         copy_bytes_per_s: Some(bandwidth),
         uniforms_per_s: None,
     })
+}
+
+fn ordered_subgroups(gpu: &Gpu) -> Result<Option<u32>, Fault> {
+    let [least, most] =
+        ["subgroup_min_size", "subgroup_max_size"].map(|name| gpu.info.limits.get(name));
+    let Some(&size) = least.filter(|_| least == most) else { return Ok(None) };
+    let mut bindings = Bindings::new(gpu);
+    bindings.scratch::<u32>("in_order", 1)?;
+    let shader = Shader::new("probe/subgroups.wgsl").with_u32("SUBGROUP", size as usize);
+    let pass = bindings.workgroups(&shader, 1)?;
+    let threads = pass.workgroup_size();
+    gpu.execute(&[pass], 1)?;
+    Ok((bindings.read_one::<u32>("in_order", 0)? as usize == threads).then_some(size as u32))
 }
 
 impl Gpu {

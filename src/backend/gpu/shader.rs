@@ -27,14 +27,14 @@ pub(crate) struct Shader {
     path: &'static str,
     /// Tells apart two uses of one file in a record's pass times.
     role: Option<&'static str>,
-    /// A file to import, and the one that it stands in for.
-    substitute: Option<[&'static str; 2]>,
+    /// Each is a file to import, and the one that it stands in for.
+    substitutes: Vec<[&'static str; 2]>,
     declarations: Vec<(&'static str, String)>,
 }
 
 impl Shader {
     pub fn new(path: &'static str) -> Self {
-        Self { path, role: None, substitute: None, declarations: Vec::new() }
+        Self { path, role: None, substitutes: Vec::new(), declarations: Vec::new() }
     }
 
     /// A shader whose `alias Scalar` is `T`.
@@ -52,8 +52,9 @@ impl Shader {
         self.with(name, format!("{value}u"))
     }
 
-    pub fn importing(self, path: &'static str, in_place_of: &'static str) -> Self {
-        Self { substitute: Some([path, in_place_of]), ..self }
+    pub fn importing(mut self, path: &'static str, in_place_of: &'static str) -> Self {
+        self.substitutes.push([path, in_place_of]);
+        self
     }
 
     pub fn labelled(self, role: &'static str) -> Self {
@@ -69,10 +70,8 @@ impl Shader {
         let (mut paths, mut lines) = (vec![self.path], Vec::new());
         let mut next = 0;
         while let Some(&path) = paths.get(next) {
-            let path = self
-                .substitute
-                .filter(|[_, usual]| *usual == path)
-                .map_or(path, |[other, _]| other);
+            let substitute = self.substitutes.iter().find(|[_, usual]| *usual == path);
+            let path = substitute.map_or(path, |[other, _]| other);
             let text = embedded_shader(path);
             for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
                 match line.strip_prefix(IMPORT) {

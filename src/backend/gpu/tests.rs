@@ -3,16 +3,28 @@ use std::rc::Rc;
 
 use super::shader::{SHADERS, validate};
 use super::*;
+use crate::backend::Device;
 use crate::spec::{Backend, Limits};
 
 /// Runs `test` on one adapter at WebGPU's default limits, or says that there is none.
 pub(crate) fn on_an_adapter(test: impl FnOnce(&Gpu)) {
+    with_an_adapter(Limits::Default, |info| test(&Gpu::open(&info).unwrap()));
+}
+
+/// Runs `test` on an adapter that passes for a GPU, so that kernels choose as they would on one.
+pub(crate) fn as_on_a_gpu(limits: Limits, test: impl FnOnce(&Device)) {
+    with_an_adapter(limits, |info| {
+        test(&Device::open(&DeviceInfo { kind: DeviceKind::Gpu, ..info }).unwrap());
+    });
+}
+
+fn with_an_adapter(limits: Limits, test: impl FnOnce(DeviceInfo)) {
     // Some drivers cannot be loaded from two threads at once.
     static DRIVER: Mutex<()> = Mutex::new(());
     let _turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut adapters = Backend::ALL.iter().flat_map(|backend| discover(*backend, Limits::Default));
+    let mut adapters = Backend::ALL.iter().flat_map(|backend| discover(*backend, limits));
     match adapters.find(|info| info.unusable.is_none()) {
-        Some(info) => test(&Gpu::open(&info).unwrap()),
+        Some(info) => test(info),
         None => {
             assert!(
                 std::env::var_os("ASSAY_TESTS_NEED_ADAPTER").is_none(),
@@ -76,8 +88,8 @@ fn a_destroyed_device_is_reported_as_lost() {
 #[test]
 fn every_shader_translates_to_msl_and_hlsl() {
     use naga::back::{hlsl, msl};
-    let paths =
-        SHADERS.dirs().flat_map(|dir| dir.files()).map(|file| file.path().to_str().unwrap());
+    let folders = SHADERS.dirs().flat_map(|dir| dir.dirs().chain([dir]));
+    let paths = folders.flat_map(|dir| dir.files()).map(|file| file.path().to_str().unwrap());
     let mut translated = 0;
     for shader in paths
         .map(Shader::new)
@@ -95,9 +107,15 @@ fn every_shader_translates_to_msl_and_hlsl() {
             .importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl")
             .source()
             .ok();
+        let by_subgroups = shader.clone().importing("scan/subgroups.wgsl", "scan/workgroup.wgsl");
+        // The multi-level scan needs sums that saturate, and never uses subgroups.
+        let by_subgroups = by_subgroups.source().ok().filter(|source| {
+            source.contains("subgroup_totals") && !source.contains("running_sums")
+        });
         for source in [shader.source().unwrap()]
             .into_iter()
             .chain(packed)
+            .chain(by_subgroups)
             .chain(wide.filter(|source| source.contains("u64(")))
         {
             let label = shader.label();

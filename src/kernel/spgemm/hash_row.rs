@@ -1,13 +1,18 @@
 //! Rows binned by their products, and each bin given the method and table size that fits it.
 
-use super::workspace::{Workspace, adds_atomically};
-use super::{BINS, Census, SOFTWARE_SHORT, bin_rows, take_census};
+use super::bitmap::{Bitmap, adds_atomically};
+use super::{BINS, Census, SOFTWARE_SHORT, bin_rows, largest_table, take_census};
 use crate::backend::{Bindings, Dispatch, Fault, Gpu};
 use crate::kernel::pair_job::{Phase, ProductRun};
+use crate::kernel::scan;
 use crate::scalar::Scalar;
 
 /// THREADS in spgemm/short_rows.wgsl.
-const SHORT_THREADS: usize = 128;
+const SHORT_THREADS: usize = 64;
+/// The least THREADS and LANES in spgemm/narrow_rows.wgsl, and a lane's part of a table.
+const NARROW_THREADS: usize = 32;
+const NARROW_LANES: usize = 8;
+const SLOTS_PER_LANE: usize = 16;
 /// THREADS in spgemm/hash_rows.wgsl.
 const HASH_THREADS: usize = 32;
 
@@ -20,9 +25,11 @@ pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(
 enum Method {
     /// For rows of A with at most this many quads of entries.
     Short(usize),
+    /// For rows that fit the table of this many lanes from their first column to their last.
+    Narrow(usize),
     /// For rows of at most this many columns.
     Table(usize),
-    Bitmap(Workspace),
+    Bitmap(Bitmap),
 }
 
 struct Bin {
@@ -42,10 +49,17 @@ pub(super) fn run_after<T: Scalar>(
             // A software adapter takes seconds to compile each width, and gets one.
             0..=2 if job.gpu().is_software() => Method::Short(SOFTWARE_SHORT / 4),
             0..=2 => Method::Short(2 << bin),
-            last if last == BINS - 1 => {
-                Method::Bitmap(Workspace::for_bitmap::<T>(job.gpu(), operands.b().cols()))
+            3 if job.gpu().is_software() => {
+                Method::Narrow(largest_table::<T>(job.gpu()) / SLOTS_PER_LANE)
             }
-            _ => Method::Table(16 << bin),
+            3 => {
+                let lanes = (census.widest_narrow_row as usize).div_ceil(SLOTS_PER_LANE);
+                Method::Narrow(lanes.next_power_of_two().max(NARROW_LANES))
+            }
+            last if last == BINS - 1 => {
+                Method::Bitmap(Bitmap::spanning::<T>(operands.b().cols(), job.gpu()))
+            }
+            _ => Method::Table(8 << bin),
         };
         match bins.last_mut() {
             Some(last) if last.method == method => last.len += len as usize,
@@ -62,7 +76,7 @@ pub(super) fn run_after<T: Scalar>(
     // The longest rows start first, so that the short ones fill in around them.
     bins.reverse();
     job.bindings.scratch::<u32>("longest", 1)?;
-    job.bindings.stage("longest", &[0_u32])?;
+    job.bindings.clear("longest")?;
     job.bindings.stage("census", &starts)?;
     job.enqueue_partitioning(&[bin_rows(job, Phase::Fill)?])?;
     job.note_workers(|bindings, partition| {
@@ -71,8 +85,9 @@ pub(super) fn run_after<T: Scalar>(
             let work = rows[bin.start..][..bin.len].iter().map(|&row| products[row as usize] + 1);
             let (per_workgroup, per_step) = match bin.method {
                 Method::Short(_) => (SHORT_THREADS, 1),
+                Method::Narrow(lanes) => (NARROW_THREADS.div_ceil(lanes), lanes),
                 Method::Table(_) => (1, HASH_THREADS),
-                Method::Bitmap(workspace) => (1, workspace.capacity() + 1),
+                Method::Bitmap(bitmap) => (1, bitmap.capacity() + 1),
             };
             partition.add_workers(work, per_workgroup, per_step);
         }
@@ -96,16 +111,16 @@ fn move_to_bitmap<T: Scalar>(bins: &mut Vec<Bin>, gpu: &Gpu, cols: usize) {
     const SMALL_TABLE: usize = 256;
     const SHORT_WINDOW: usize = 1 << 16;
     const FEW_ROWS: usize = 1 << 16;
-    let workspace = Workspace::for_bitmap::<T>(gpu, cols);
-    if !adds_atomically::<T>(gpu) || gpu.is_software() || cols > workspace.window() {
+    let bitmap = Bitmap::spanning::<T>(cols, gpu);
+    if !adds_atomically::<T>(gpu) || gpu.is_software() || cols > bitmap.window() {
         return;
     }
     let first = bins.partition_point(|bin| {
-        matches!(bin.method, Method::Short(_) | Method::Table(..=SMALL_TABLE))
+        matches!(bin.method, Method::Short(_) | Method::Narrow(_) | Method::Table(..=SMALL_TABLE))
     });
     let len = bins[first..].iter().map(|bin| bin.len).sum();
     if len > 0 && (cols <= SHORT_WINDOW || len <= FEW_ROWS) {
-        bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(workspace) };
+        bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(bitmap) };
         bins.truncate(first + 1);
     }
 }
@@ -120,35 +135,26 @@ impl Bin {
         let gpu = bindings.gpu;
         bindings.count("bin_start", self.start);
         bindings.count("bin_len", self.len);
-        let shader = match self.method {
+        match self.method {
             Method::Short(quads) => {
                 let shader = phase.shader::<T>("spgemm/short_rows.wgsl").with_u32("QUADS", quads);
-                return bindings.threads(&shader, self.len);
+                bindings.threads(&shader, self.len)
+            }
+            Method::Narrow(lanes) => {
+                let shader = phase.shader::<T>("spgemm/narrow_rows.wgsl").with_u32("LANES", lanes);
+                let shader = shader.with_u32("THREADS", lanes.max(NARROW_THREADS));
+                bindings.threads(&scan::by_subgroups(shader, gpu), self.len * lanes)
             }
             Method::Table(columns) => {
                 let slots =
                     (columns.min(longest) * 3 / 2).next_power_of_two().max(2 * HASH_THREADS);
                 bindings.count("slots", slots);
                 // A software adapter gains nothing from a small table, and takes long to compile each.
-                let room = if gpu.is_software() {
-                    2 * Workspace::largest_table::<T>(gpu).capacity()
-                } else {
-                    slots
-                };
-                phase.shader::<T>("spgemm/hash_rows.wgsl").with_u32("SLOTS", room)
+                let room = if gpu.is_software() { 2 * largest_table::<T>(gpu) } else { slots };
+                let shader = phase.shader::<T>("spgemm/hash_rows.wgsl").with_u32("SLOTS", room);
+                bindings.workgroups(&scan::by_subgroups(shader, gpu), self.len)
             }
-            Method::Bitmap(workspace) => {
-                let shader = workspace.shader::<T>("spgemm/overflow_rows.wgsl", phase);
-                bindings.alias("c_columns", "c_col_idx");
-                bindings.alias("c_sums", "c_values");
-                match adds_atomically::<T>(gpu) {
-                    true => {
-                        shader.importing("spgemm/bitmap_atomic.wgsl", "spgemm/bitmap_lists.wgsl")
-                    }
-                    false => shader,
-                }
-            }
-        };
-        bindings.workgroups(&shader, self.len)
+            Method::Bitmap(bitmap) => bitmap.pass::<T>(bindings, phase, [self.start, self.len]),
+        }
     }
 }

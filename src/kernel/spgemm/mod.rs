@@ -1,14 +1,15 @@
 //! Host side of shaders/spgemm/.
 
+pub(super) mod auto;
+pub(super) mod bitmap;
+mod cost;
 pub(super) mod dense_row;
 pub(super) mod hash_row;
 pub(super) mod merge_path;
 pub(super) mod merge_rows;
-pub(super) mod workspace;
 
 use bytemuck::{Pod, Zeroable};
 
-use self::workspace::{Workspace, adds_atomically};
 use super::pair_job::{Phase, ProductRun};
 use super::scan;
 use crate::backend::{Dispatch, Fault, Gpu, Shader};
@@ -22,11 +23,14 @@ const SCRATCH_BUDGET: usize = 1 << 30;
 const SOFTWARE_SCRATCH: usize = 1 << 22;
 
 /// BINS in spgemm/bin.wgsl.
-const BINS: usize = 8;
+const BINS: usize = 9;
 
 /// The most entries in a row of spgemm/short_rows.wgsl, and on a software adapter.
 const SHORT: usize = 32;
 const SOFTWARE_SHORT: usize = 12;
+
+/// What WebGPU's default limits allow a bitmap or a share.
+const PORTABLE_THREADS: usize = 128;
 
 /// The sizes that the host reads back before it plans. WGSL twin: `Census` in spgemm/bin.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,7 +39,10 @@ struct Census {
     rows_in_bin: [u32; BINS],
     products: u32,
     most_in_a_row: u32,
+    widest_narrow_row: u32,
     products_in_last_bin: u32,
+    /// Those of narrow rows, and of short rows that follow their neighbours.
+    products_in_step: u32,
 }
 
 /// Numbers the products, in `product_ptr`, and counts the rows by their share of them.
@@ -44,7 +51,7 @@ fn take_census<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<Census, Fault> 
     job.bindings.scratch::<u32>("product_ptr", entries + 1)?;
     job.bindings.scratch::<u32>("binned_rows", job.rows)?;
     job.bindings.scratch::<Census>("census", 1)?;
-    job.bindings.stage("census", &[Census::zeroed()])?;
+    job.bindings.clear("census")?;
     let mut passes =
         vec![job.bindings.threads(&Shader::of::<T>("spgemm/count_products.wgsl"), entries)?];
     passes.extend(scan::plan(&mut job.bindings, "product_ptr", entries, 0)?);
@@ -61,10 +68,27 @@ fn take_census<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<Census, Fault> 
 }
 
 fn bin_rows<T: Scalar>(job: &ProductRun<'_, T>, phase: Phase) -> Result<Dispatch, Fault> {
-    let largest = Workspace::largest_table::<T>(job.gpu()).capacity();
+    let largest = largest_table::<T>(job.gpu());
     let short = if job.gpu().is_software() { SOFTWARE_SHORT } else { SHORT };
     let shader = phase.shader::<T>("spgemm/bin.wgsl").with_u32("LARGEST", largest);
     job.bindings.threads(&shader.with_u32("SHORT", short), job.rows)
+}
+
+/// The most columns in a hash table, which takes about 20 bytes for each.
+fn largest_table<T>(gpu: &Gpu) -> usize {
+    4 * threads_within(gpu, 256, 4 * (6 + 2 * (4 + size_of::<T>())))
+}
+
+/// The most threads, up to `wanted`, that the device allows a workgroup that also scans.
+fn threads_within(gpu: &Gpu, wanted: usize, bytes_per_thread: usize) -> usize {
+    let has_subgroups = gpu.info.probes.ordered_subgroups.is_some();
+    let scan_bytes = if has_subgroups { 1 } else { 6 };
+    let limits = gpu.limits();
+    let by_memory = (limits.max_compute_workgroup_storage_size as usize - 128)
+        / (bytes_per_thread + scan_bytes);
+    let by_count =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    1 << wanted.min(by_memory).min(by_count as usize).max(32).ilog2()
 }
 
 /// How many items to put in a batch, if each takes `sizes` bytes of two buffers. A batch has to
@@ -79,33 +103,4 @@ fn batch_len(gpu: &Gpu, sizes: [usize; 2], at_least: usize, what: &str) -> Resul
     }
     let preferred = if gpu.is_software() { SOFTWARE_SCRATCH } else { SCRATCH_BUDGET };
     Ok((preferred / bytes).min(gpu.largest_binding() / largest).max(at_least))
-}
-
-/// `hash_row`, unless it would take longer than sorting every product.
-pub(super) fn auto<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(), Fault> {
-    // Rough times on an H100, in picoseconds per product. A bitmap row pays once per window, and
-    // the longest one has a single workgroup to itself.
-    let (by_bitmap, by_bitmap_alone) =
-        if adds_atomically::<T>(job.gpu()) { (35.0, 4000.0) } else { (90.0, 10_000.0) };
-
-    let census = take_census(job)?;
-    let [products, most, overflowing] =
-        [census.products, census.most_in_a_row, census.products_in_last_bin].map(f64::from);
-    let (bitmap, cols) =
-        (Workspace::for_bitmap::<T>(job.gpu(), job.operands.b().cols()), job.operands.b().cols());
-    let windows = cols.div_ceil(bitmap.window()) as f64;
-    let alone =
-        if overflowing == 0.0 || job.gpu().is_software() { 0.0 } else { most * by_bitmap_alone };
-    // Sorting takes one more round each time that the longest row doubles. Rows of one size tend to
-    // be neighbours that share their rows of B, and keep their threads in step.
-    let sorted = 90.0 + 17.0 * (most / 256.0).log2().max(0.0);
-    let is_even = most * job.rows as f64 <= 2.0 * products;
-    let hashed = if is_even || job.gpu().is_software() { 60.0 } else { 170.0 };
-    let by_rows = (products - overflowing) * hashed + windows * alone.max(overflowing * by_bitmap);
-    let loop_len =
-        workspace::row_loop_len(census.most_in_a_row as usize, job.operands.a().cols(), cols);
-    let sorts = merge_path::batch_capacity(job, &census).is_ok()
-        && (by_rows > products * sorted || !job.gpu().can_loop(loop_len));
-    job.variant = Some(if sorts { "merge_path" } else { "hash_row" }.into());
-    if sorts { merge_path::run_after(job, &census) } else { hash_row::run_after(job, &census) }
 }

@@ -1,0 +1,133 @@
+// Rows whose columns all lie within SLOTS of each other, a team of LANES threads each. A column's
+// remainder is then a perfect hash, and the table is sorted already, from the smallest column round.
+//
+// A team takes A's entries in turn and spreads over that row of B, whose columns are distinct, so a
+// sum needs no atomics and its order is fixed.
+
+// #import common/pair.wgsl
+// #import spgemm/binned.wgsl
+// #import scan/workgroup.wgsl
+
+alias Quad = vec4<Scalar>;
+
+const THREADS = 32u;
+// A power of two, at most THREADS.
+const LANES = 8u;
+const TEAMS = THREADS / LANES;
+const SLOTS = 16u * LANES;
+
+var<workgroup> table: array<u32, TEAMS * SLOTS>;
+var<workgroup> sums: array<Scalar, select(1u, TEAMS * SLOTS, FILL)>;
+// For an entry of A per thread: where that row of B starts and ends, and the entry's value.
+var<workgroup> runs: array<vec2<u32>, THREADS>;
+var<workgroup> scales: array<Scalar, THREADS>;
+var<workgroup> smallest: array<atomic<u32>, TEAMS>;
+var<workgroup> most_entries: atomic<u32>;
+var<workgroup> steps: u32;
+// For 16 consecutive columns per thread: a bit for each that is there, and how many come before.
+var<workgroup> found: array<vec2<u32>, THREADS>;
+
+var<private> team: u32;
+var<private> lane: u32;
+
+// Neighbouring rows have much the same columns, so each team starts on other banks.
+fn slot_of(column: u32) -> u32 {
+    return team * SLOTS + (column + team * LANES) % SLOTS;
+}
+
+fn add(is_real: bool, column: u32, term: Scalar) {
+    if is_real {
+        table[slot_of(column)] = column;
+        if FILL {
+            sums[slot_of(column)] += term;
+        }
+    }
+}
+
+fn add_run(run: vec2<u32>, scale: Scalar) {
+    var entry = run.x + lane;
+    for (; entry + LANES < run.y; entry += 4u * LANES) {
+        let wanted = entry + LANES * vec4(0u, 1u, 2u, 3u);
+        let at = min(wanted, vec4(run.y - 1u));
+        let columns = vec4(col_idx[at.x], col_idx[at.y], col_idx[at.z], col_idx[at.w]);
+        let terms = scale * Quad(values[at.x], values[at.y], values[at.z], values[at.w]);
+        add(true, columns.x, terms.x);
+        add(true, columns.y, terms.y);
+        add(wanted.z < run.y, columns.z, terms.z);
+        add(wanted.w < run.y, columns.w, terms.w);
+    }
+    if entry < run.y {
+        add(true, col_idx[entry], scale * values[entry]);
+    }
+}
+
+fn add_products(entries: vec2<u32>, local: u32) {
+    atomicMax(&most_entries, entries.y - entries.x);
+    workgroupBarrier();
+    if local == 0u {
+        steps = atomicLoad(&most_entries);
+    }
+    let most = workgroupUniformLoad(&steps);
+    for (var first = 0u; first < most; first += LANES) {
+        let entry = entries.x + first + lane;
+        var run = vec2(0u);
+        if entry < entries.y {
+            run = vec2(b_start(col_idx[entry]), b_start(col_idx[entry] + 1u));
+            scales[local] = values[entry];
+        }
+        runs[local] = run;
+        if FILL && run.x < run.y {
+            atomicMin(&smallest[team], col_idx[run.x]);
+        }
+        workgroupBarrier();
+        for (var step = 0u; step < min(most - first, LANES); step += 1u) {
+            add_run(runs[team * LANES + step], scales[team * LANES + step]);
+            workgroupBarrier();
+        }
+    }
+}
+
+fn four_bits(column: u32) -> u32 {
+    let held = vec4(table[slot_of(column)], table[slot_of(column + 1u)], table[slot_of(column + 2u)], table[slot_of(column + 3u)]);
+    return dot(select(vec4(1u, 2u, 4u, 8u), vec4(0u), held == vec4(NONE)), vec4(1u));
+}
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid) {
+    team = grid.local / LANES;
+    lane = grid.local % LANES;
+    let index = workgroup_index(grid) * TEAMS + team;
+    let row = binned_rows[bin.bin_start + min(index, bin.bin_len - 1u)];
+    for (var slot = grid.local; slot < TEAMS * SLOTS; slot += THREADS) {
+        table[slot] = NONE;
+        if FILL {
+            sums[slot] = Scalar();
+        }
+    }
+    atomicStore(&smallest[team], NONE);
+    atomicStore(&most_entries, 0u);
+    workgroupBarrier();
+    add_products(select(vec2(0u), vec2(a_start(row), a_start(row + 1u)), index < bin.bin_len), grid.local);
+
+    let origin = atomicLoad(&smallest[team]);
+    let first = origin + 16u * lane;
+    let bits = four_bits(first) | (four_bits(first + 4u) << 4u) | (four_bits(first + 8u) << 8u) | (four_bits(first + 12u) << 12u);
+    let before = workgroup_scan(grid.local, countOneBits(bits)).before;
+    found[grid.local] = vec2(bits, before);
+    workgroupBarrier();
+    let before_team = found[team * LANES].y;
+    if !FILL {
+        if index < bin.bin_len && lane == LANES - 1u {
+            c_row_ptr[row] = before + countOneBits(bits) - before_team;
+        }
+        return;
+    }
+    let first_out = c_start(row) - before_team;
+    for (var offset = lane; offset < SLOTS; offset += LANES) {
+        let sixteen = found[team * LANES + offset / 16u];
+        let bit = 1u << (offset % 16u);
+        if (sixteen.x & bit) != 0u {
+            put_entry(first_out + sixteen.y + countOneBits(sixteen.x & (bit - 1u)), origin + offset, sums[slot_of(origin + offset)]);
+        }
+    }
+}
