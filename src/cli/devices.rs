@@ -69,6 +69,7 @@ fn describe(device: &DeviceInfo) -> String {
     }
     row("subnormals", probes.keeps_subnormals.map(|kept| if kept { "kept" } else { "flushed" }));
     row("fma", probes.fused_fma.map(|fused| if fused { "fused" } else { "not fused" }));
+    row("scans", probes.ordered_subgroups.map(|_| "by subgroup"));
     row(
         "timestamps",
         Some(if probes.timestamps { "work" } else { "none that work: timed by the wall clock" }),

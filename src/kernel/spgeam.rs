@@ -2,7 +2,7 @@
 
 use super::pair_job::SumRun;
 use super::{scan, sparse_sum_of};
-use crate::backend::{Bindings, Dispatch, Fault, Shader};
+use crate::backend::{Fault, Shader};
 use crate::op::Problem;
 use crate::scalar::Scalar;
 
@@ -75,41 +75,17 @@ pub(super) fn wavefront_loop_len<T: Scalar, const LANES: usize>(
     Some(problem.operation()?.longest_row().min(windows) as u64 + 1)
 }
 
-fn share_count<T: Scalar>(job: &SumRun<'_, T>) -> usize {
-    let [a, b] = job.operands.operands();
-    (a.rows() + a.nnz() + b.nnz()).div_ceil(SHARE_LEN)
-}
-
-/// The passes that cut the path, and that merge each share and count it into `share_ptr`.
-fn plan_merge<T: Scalar>(
-    bindings: &mut Bindings<'_>,
-    shares: usize,
-) -> Result<[Dispatch; 2], Fault> {
-    bindings.scratch::<[u32; 3]>("cuts", shares + 1)?;
-    bindings.scratch::<u32>("share_ptr", shares + 1)?;
-    bindings.scratch::<[u32; 4]>("sources", shares * (SHARE_LEN + 1).div_ceil(32))?;
-    let merge = scan::by_subgroups(Shader::of::<T>("spgeam/merge_path.wgsl"), bindings.gpu);
-    Ok([
-        bindings.threads(&Shader::of::<T>("spgeam/partition.wgsl"), shares + 1)?,
-        bindings.workgroups(&merge, shares)?,
-    ])
-}
-
-fn gather<T: Scalar>(job: &mut SumRun<'_, T>, entries: usize) -> Result<(), Fault> {
-    job.fill_result(entries, |job| {
-        let shader = Shader::of::<T>("spgeam/gather.wgsl");
-        job.gpu().enqueue(&[job.bindings.workgroups(&shader, share_count(job))?])
-    })
-}
-
 pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
-    let shares = share_count(job);
+    let [a, b] = job.operands.operands();
+    let shares = (a.rows() + a.nnz() + b.nnz()).div_ceil(SHARE_LEN);
     if shares == 0 {
         // With no rows, all that there is to write is the one row pointer.
         return row(job);
     }
-    let [partition, merge] = plan_merge::<T>(&mut job.bindings, shares)?;
-    job.enqueue_partitioning(&[partition])?;
+    job.bindings.scratch::<[u32; 3]>("cuts", shares + 1)?;
+    job.bindings.scratch::<u32>("share_ptr", shares + 1)?;
+    let partition = Shader::of::<T>("spgeam/partition.wgsl");
+    job.enqueue_partitioning(&[job.bindings.threads(&partition, shares + 1)?])?;
     job.note_workers(|bindings, partition| {
         let steps: Vec<u32> =
             bindings.read::<[u32; 3]>("cuts")?.iter().map(|cut| cut.iter().sum()).collect();
@@ -120,39 +96,44 @@ pub(super) fn merge_path<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault
         );
         Ok(())
     })?;
-    let entries = job.total(vec![merge], "share_ptr", shares)?;
-    gather(job, entries)
+
+    job.bindings.scratch::<[u32; 4]>("sources", shares * (SHARE_LEN + 1).div_ceil(32))?;
+    let merge = scan::by_subgroups(Shader::of::<T>("spgeam/merge_path.wgsl"), job.gpu());
+    let entries = job.total(vec![job.bindings.workgroups(&merge, shares)?], "share_ptr", shares)?;
+    job.fill_result(entries, |job| {
+        let gather = Shader::of::<T>("spgeam/gather.wgsl");
+        job.gpu().enqueue(&[job.bindings.workgroups(&gather, shares)?])
+    })
 }
 
-/// Adds entry by entry, and merges after all if the device finds that the patterns differ.
-fn guess_same_pattern<T: Scalar>(job: &mut SumRun<'_, T>, nnz: usize) -> Result<(), Fault> {
-    let (shares, spans) = (share_count(job), nnz.max(job.rows + 1).div_ceil(SAME_SPAN));
-    job.size_result(["same_col_idx", "same_values"], nnz)?;
+/// Adds entry by entry, and returns whether the device found that the operands have one pattern.
+fn add_if_same_pattern<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<bool, Fault> {
+    // A wrong guess costs a round trip, and a glance at a few columns avoids nearly all of them.
+    const GLANCES: usize = 16;
+    let [a, b] = job.operands.operands();
+    let mut glances = (0..a.nnz()).step_by(a.nnz() / GLANCES + 2);
+    if a.nnz() != b.nnz() || glances.any(|at| a.col_idx()[at] != b.col_idx()[at]) {
+        return Ok(false);
+    }
+    job.size_result(["same_col_idx", "same_values"], a.nnz())?;
     job.bindings.scratch::<u32>("patterns_differ", 1)?;
     job.bindings.clear("patterns_differ")?;
-    let shader = Shader::of::<T>("spgeam/same_pattern.wgsl");
+    let (shader, spans) = (
+        Shader::of::<T>("spgeam/same_pattern.wgsl"),
+        a.nnz().max(a.rows() + 1).div_ceil(SAME_SPAN),
+    );
     job.gpu().enqueue(&[job.bindings.workgroups(&shader, spans)?])?;
-    let patterns_differ = job.bindings.start_if_set("patterns_differ", |bindings| {
-        let mut passes = Vec::from(plan_merge::<T>(bindings, shares)?);
-        passes.extend(scan::plan(bindings, "share_ptr", shares, 0)?);
-        Ok(passes)
-    })?;
-    if !patterns_differ {
-        job.variant = Some("same_pattern".into());
-        return Ok(());
-    }
-    let entries = job.bindings.read_one::<u32>("share_ptr", shares)?;
-    gather(job, entries as usize)
+    Ok(job.bindings.read_one::<u32>("patterns_differ", 0)? == 0)
 }
 
 pub(super) fn auto<T: Scalar>(job: &mut SumRun<'_, T>) -> Result<(), Fault> {
+    if add_if_same_pattern(job)? {
+        job.variant = Some("same_pattern".into());
+        return Ok(());
+    }
     // Barriers are what a software adapter is slowest at, and it has few threads to keep busy.
     let longest = || job.operands.entries_by_row().max().unwrap_or(0) as u64;
     let suits_rows = job.gpu().is_software() && job.gpu().can_loop(longest() + 1);
     job.variant = Some(if suits_rows { "row" } else { "merge_path" }.into());
-    match job.operands.operands().each_ref().map(|operand| operand.nnz()) {
-        _ if suits_rows => row(job),
-        [in_a, in_b] if in_a == in_b && in_a > 0 => guess_same_pattern(job, in_a),
-        _ => merge_path(job),
-    }
+    if suits_rows { row(job) } else { merge_path(job) }
 }

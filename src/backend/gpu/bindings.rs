@@ -147,17 +147,6 @@ impl<'a> Bindings<'a> {
         own.threads(&Shader::new("common/fill.wgsl"), words)
     }
 
-    /// Runs what is enqueued, and then what `plan` gives if that left the buffer `flag` set. Returns
-    /// whether it did. Planning goes on while the device works, which hides most of the round trip.
-    pub fn start_if_set(
-        &mut self,
-        flag: &str,
-        plan: impl FnOnce(&mut Self) -> Result<Vec<Dispatch>, Fault>,
-    ) -> Result<bool, Fault> {
-        let staging = self.gpu.send_for_word(&self.slot(flag)?.buffer);
-        self.gpu.start_unless_zero(&staging, &plan(self)?)
-    }
-
     pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {
         let bytes = index * size_of::<V>()..(index + 1) * size_of::<V>();
         Ok(self.gpu.read(&self.slot(name)?.buffer, bytes)?[0])

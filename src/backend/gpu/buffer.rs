@@ -93,13 +93,6 @@ impl Gpu {
         Ok(values)
     }
 
-    /// Submits what is enqueued, and a copy of a buffer's first word to a mappable buffer.
-    pub(super) fn send_for_word(&self, buffer: &wgpu::Buffer) -> wgpu::Buffer {
-        let staging = self.staging(BufferUsages::MAP_READ | BufferUsages::COPY_DST, 4);
-        self.copy((buffer, 0), (&staging, 0), 4);
-        staging
-    }
-
     /// Waits for a mappable buffer and copies its first bytes out.
     pub(super) fn read_staged(&self, staging: &wgpu::Buffer, out: &mut [u8]) -> Result<(), Fault> {
         // A mapping that fails shows up below, as a range that cannot be had.

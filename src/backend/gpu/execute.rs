@@ -57,26 +57,6 @@ impl Gpu {
         self.take_fault()
     }
 
-    /// Starts `dispatches` unless the word on its way to `staging` is zero, and says whether it has.
-    /// They are encoded while it comes.
-    pub(super) fn start_unless_zero(
-        &self,
-        staging: &wgpu::Buffer,
-        dispatches: &[Dispatch],
-    ) -> Result<bool, Fault> {
-        let commands = self.encode(dispatches, 1, None).finish();
-        let mut word = [0; 4];
-        self.read_staged(staging, &mut word)?;
-        if word == [0; 4] {
-            return Ok(false);
-        }
-        match self.pass_times.borrow_mut().as_mut() {
-            Some(times) => self.time_each(dispatches, times)?,
-            None => _ = self.queue.submit([commands]),
-        }
-        Ok(true)
-    }
-
     /// An encoder that holds whatever is enqueued.
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
         self.enqueued

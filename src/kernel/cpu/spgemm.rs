@@ -71,8 +71,8 @@ fn multiply_between<T: Scalar>(
 ) -> [Fragment<T>; 3] {
     let mut accumulator = Accumulator::new(product.b().cols());
     let mut parts = [Fragment::default(), whole_rows, Fragment::default()];
-    for row in start.row..product.a().rows().min(end.row + 1) {
-        let first = products_before[row];
+    let rows = start.row..product.a().rows().min(end.row + 1);
+    for (row, &first) in rows.clone().zip(&products_before[rows]) {
         let part = if row == end.row { 2 } else { usize::from(first >= start.item) };
         let cut = (part != 1).then(|| start.item.saturating_sub(first)..end.item - first);
         accumulator.push_row(product, row, cut, &mut parts[part]);

@@ -16,7 +16,9 @@ pub(in crate::kernel) fn run<T: Scalar>(job: &mut ProductRun<'_, T>) -> Result<(
         true => cost::in_step(job, &census),
         false => cost::in_shares(job, &census, merge_rows::share_capacity(job, &census)),
     };
-    let loop_len = row_loop_len(census.most_in_a_row as usize, a.cols(), b.cols());
+    // The census does not say how many entries a long row has, and the others have too few to matter.
+    let most_entries = if census.products_in_last_bin == 0 { 0 } else { a.cols().min(a.nnz()) };
+    let loop_len = row_loop_len(census.most_in_a_row as usize, most_entries, b.cols());
     let sorts = merge_path::batch_capacity(job, &census).is_ok()
         && (by_rows > cost::sorted(&census) || !gpu.can_loop(loop_len));
     let (name, run_after): (_, fn(&mut _, &_) -> _) = match (sorts, is_in_step) {
