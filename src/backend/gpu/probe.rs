@@ -26,7 +26,8 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
         loop_cap: (iterations < LOOP_ITERATIONS).then_some(iterations.into()),
         keeps_subnormals: Some(subnormal != 0),
         fused_fma: Some(fused != 0),
-        ordered_subgroups: ordered_subgroups(gpu)?,
+        // An adapter whose subgroups do not work can still run every kernel without them.
+        ordered_subgroups: ordered_subgroups(gpu).unwrap_or(None),
         timestamps,
         copy_bytes_per_s: Some(bandwidth),
         uniforms_per_s: None,
