@@ -12,6 +12,7 @@ struct Law {
 fn draw_quad() -> vec4<f32> {
     let uniforms = next_uniforms();
     // The product moves each coin to the sign bit.
-    let scales = bitcast<vec4<f32>>(vec4(bitcast<u32>(law.scale)) + uniforms.coins * 0x80000000u);
-    return law.loc + scales * unit_exponentials(uniforms);
+    let scales = bitcast<vec4<f32>>(vec4(bitcast<u32>(-LN_2 * law.scale)) + uniforms.coins * 0x80000000u);
+    // At this scale the logarithm needs no product of its own.
+    return law.loc + scales * scaled_exponentials(uniforms, -1.0 / LN_2);
 }

@@ -45,9 +45,8 @@ struct Attempts {
 // `d` is the shape, of at least 1, less a third, and `c` is 1 / sqrt(9 d).
 fn attempts(d: f32, c: f32) -> Attempts {
     let words = next_block();
-    let uniforms = coarse_uniforms(words);
-    let y = c * normals(unit_exponentials(uniforms).x, words.y);
-    let are_accepted = (y > vec2(-1.0)) & (uniforms.below.zw < exp(3.0 * d * log_remainder(y)));
+    let y = c * normals(unit_exponentials(coarse_uniforms(words)).x, words.y);
+    let are_accepted = (y > vec2(-1.0)) & (points_of(words).zw < exp(3.0 * d * log_remainder(y)));
     // d * (1 + y)^3, without first rounding 1 + y where y is small.
     return Attempts(select(d + d * (y * (3.0 + y * (3.0 + y))), d * (1.0 + y) * (1.0 + y) * (1.0 + y), y < vec2(-0.25)), are_accepted);
 }

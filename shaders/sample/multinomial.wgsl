@@ -21,7 +21,7 @@ struct Law {
 
 // For a p of at most a half.
 fn count_by_gaps(trials: u32, p: f32) -> u32 {
-    let rate = unit_exponentials(Uniforms(vec4(p), vec4(1.0 - p), vec4(0u))).x;
+    let rate = unit_exponentials(uniforms_at(p)).x;
     var left = select(trials, 0u, p == 0.0);
     var successes = 0u;
     for (var step = 0u; left > 0u && step < MAX_STEPS; step += 1u) {

@@ -55,32 +55,43 @@ fn refinement() -> vec4<u32> {
     return block_at(blocks_used - 1u, 1u);
 }
 
+const LN_2 = 0.6931471805599453;
 const WORD_WEIGHT = 1.0 / 4294967296.0;
 
-// Points in (0, 1) by their distances from both ends, so that f32 resolves either tail.
+// Points in (0, 1) by their distance from one end, so that f32 resolves either tail.
 struct Uniforms {
-    below: vec4<f32>,
-    above: vec4<f32>,
+    // Below 1/16, and so measured from 0. The others are measured from 1.
+    is_low: vec4<bool>,
+    distances: vec4<f32>,
     // Bit 0 is a fair coin, independent of the point.
     coins: vec4<u32>,
 }
 
+fn points_of(words: vec4<u32>) -> vec4<f32> {
+    return vec4<f32>(words) * WORD_WEIGHT + 0.5 * WORD_WEIGHT;
+}
+
 fn coarse_uniforms(words: vec4<u32>) -> Uniforms {
-    let half_step = 0.5 * WORD_WEIGHT;
-    return Uniforms(vec4<f32>(words) * WORD_WEIGHT + half_step, vec4<f32>(~words) * WORD_WEIGHT + half_step, words);
+    let is_low = words < vec4(1u << 28u);
+    return Uniforms(is_low, points_of(select(~words, words, is_low)), words);
+}
+
+fn uniforms_at(point: f32) -> Uniforms {
+    let is_low = point < 1.0 / 16.0;
+    return Uniforms(vec4(is_low), vec4(select(1.0 - point, point, is_low)), vec4(0u));
 }
 
 // Within 2^-20 of an end a word has few significant bits, so there the point is refined to 2^-64.
 fn next_uniforms() -> Uniforms {
     let words = next_block();
     var uniforms = coarse_uniforms(words);
-    let from_end = words + 4096u;
-    if min(min(from_end.x, from_end.y), min(from_end.z, from_end.w)) < 8192u {
-        let is_coarse = from_end < vec4(8192u);
-        let fine = coarse_uniforms(refinement());
-        uniforms.below = select(uniforms.below, (vec4<f32>(words) + fine.below) * WORD_WEIGHT, is_coarse);
-        uniforms.above = select(uniforms.above, (vec4<f32>(~words) + fine.above) * WORD_WEIGHT, is_coarse);
-        uniforms.coins = select(words, fine.coins, is_coarse);
+    let from_end = select(~words, words, uniforms.is_low);
+    if min(min(from_end.x, from_end.y), min(from_end.z, from_end.w)) < 4096u {
+        let is_coarse = from_end < vec4(4096u);
+        let fine = refinement();
+        let refined = (vec4<f32>(from_end) + points_of(select(~fine, fine, uniforms.is_low))) * WORD_WEIGHT;
+        uniforms.distances = select(uniforms.distances, refined, is_coarse);
+        uniforms.coins = select(words, fine, is_coarse);
     }
     return uniforms;
 }
@@ -88,11 +99,10 @@ fn next_uniforms() -> Uniforms {
 // -scale * log(1 - u). Near 1, `log` has a large relative error, so there a polynomial takes over.
 // Its coefficients minimise the largest relative error up to 1/16, which is then under an ULP.
 fn scaled_exponentials(uniforms: Uniforms, scale: f32) -> vec4<f32> {
-    let u = uniforms.below;
+    let u = uniforms.distances;
     let k = scale * vec3(0.50001007, 0.33237037, 0.27588703);
     let near = scale + u * (k.x + u * (k.y + u * k.z));
-    let is_near = u < vec4(1.0 / 16.0);
-    return select(log2(uniforms.above) * (-0.6931471805599453 * scale), u * near, is_near);
+    return select(log2(u) * (-LN_2 * scale), u * near, uniforms.is_low);
 }
 
 fn unit_exponentials(uniforms: Uniforms) -> vec4<f32> {
