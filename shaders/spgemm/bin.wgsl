@@ -71,8 +71,10 @@ fn bin_of(row: u32, products: u32) -> u32 {
     let entries = vec2(a_start(row), a_start(row + 1u));
     let len = entries.y - entries.x;
     atomicMax(&tallies[BINS], products);
-    // One thread's row must also end before the whole device is through with all the others.
-    let affordable = max(product_ptr[params.a_nnz] >> 17u, 128u);
+    // One thread's row must also end before the whole device is through with all the others. Rows in
+    // step find their rows of B in the cache, and can be longer.
+    let is_in_step = follows_neighbour(entries);
+    let affordable = max(product_ptr[params.a_nnz] >> select(17u, 14u, is_in_step), 128u);
     let is_short = len <= SHORT && products <= min(SHORT * len, affordable);
     // The few short rows at the edges of a wide band are not worth passes of their own.
     if len <= MEASURED && products > MANY && !(is_short && params.a_nnz / params.rows < SHORT) {
@@ -84,7 +86,7 @@ fn bin_of(row: u32, products: u32) -> u32 {
         }
     }
     if is_short {
-        if follows_neighbour(entries) {
+        if is_in_step {
             atomicAdd(&tallies[BINS + 3u], products);
         }
         return firstLeadingBit(max(len, 8u) - 1u) - 2u;
