@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DMatrixView};
+use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 use nalgebra_sparse::ops::Op::{NoOp, Transpose};
 use nalgebra_sparse::ops::serial::spmm_csr_dense;
 use ndarray::{Array2, ArrayView2};
@@ -16,14 +16,18 @@ use crate::spec::Op;
 
 /// Few enough that a band stays in cache while nalgebra-sparse walks it once per column.
 const BAND_ROWS: usize = 256;
+/// A band with more entries does not, and threads share its columns.
+const HEAVY_BAND: usize = 1 << 15;
 
 pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, String> {
     let rows = product.a.rows();
     let operands = Operands::new(product);
     let mut by_rows = filled(Expectation::UNSET, product.output_len());
-    by_rows.par_chunks_mut(BAND_ROWS * product.width.max(1)).enumerate().try_for_each(
-        |(band, out)| operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS), out),
-    )?;
+    // Heavy bands tend to be neighbours, so no thread is handed a long run of them.
+    let bands = by_rows.par_chunks_mut(BAND_ROWS * product.width.max(1)).with_max_len(4);
+    bands.enumerate().try_for_each(|(band, out)| {
+        operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS), out)
+    })?;
     Ok(Reference::dense(match product.op {
         Op::Dsmm => transpose_dense(&by_rows, rows),
         _ => by_rows,
@@ -88,13 +92,13 @@ impl<'a, T: Scalar> Operands<'a, T> {
             DMatrix::from_fn(rows.len(), width, |row, at| old(rows.start + row, at));
         let x_transposed = DMatrixView::from_slice(&self.x, width, a.cols());
         let band = band.to_nalgebra()?;
-        spmm_csr_dense(
-            self.beta,
-            &mut by_nalgebra,
-            self.alpha,
-            NoOp(&band),
-            Transpose(x_transposed),
-        );
+        let together = if band.nnz() > HEAVY_BAND { 1 } else { width };
+        let parts = by_nalgebra.as_mut_slice().par_chunks_mut(rows.len() * together);
+        parts.enumerate().for_each(|(part, columns)| {
+            let columns = DMatrixViewMut::from_slice(columns, rows.len(), together);
+            let x = Transpose(x_transposed.rows(part * together, together));
+            spmm_csr_dense(self.beta, columns, self.alpha, NoOp(&band), x);
+        });
 
         let (mut sums, mut extremes) = (vec![0.0; width], vec![Extremes::default(); width]);
         for (local, row) in rows.enumerate() {

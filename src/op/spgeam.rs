@@ -169,6 +169,7 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
         };
         let bands = (0..rows.div_ceil(BAND_ROWS))
             .into_par_iter()
+            .with_max_len(1)
             .map(band)
             .collect::<Result<_, String>>()?;
         Ok(Reference::sparse(self.operands[0].cols(), bands))

@@ -154,7 +154,12 @@ impl<T: Scalar> Operation<T> for SparseProduct<T> {
             }
             Ok(band.finish())
         };
-        let bands = self.bands().into_par_iter().map(band).collect::<Result<_, String>>()?;
+        let bands = self
+            .bands()
+            .into_par_iter()
+            .with_max_len(1)
+            .map(band)
+            .collect::<Result<_, String>>()?;
         Ok(Reference::sparse(b.cols(), bands))
     }
 
