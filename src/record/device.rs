@@ -61,6 +61,7 @@ pub(crate) struct Probes {
     pub keeps_subnormals: Option<bool>,
     pub fused_fma: Option<bool>,
     /// The size of a subgroup, where it is fixed and each holds consecutive threads.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ordered_subgroups: Option<u32>,
     /// Whether device timestamps agree with the wall clock.
     pub timestamps: bool,
