@@ -31,6 +31,7 @@ mod spec;
 
 mod record;
 mod scalar;
+mod split;
 mod stream;
 mod text_file;
 

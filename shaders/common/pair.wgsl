@@ -8,6 +8,7 @@
 // #import common/grid.wgsl
 
 alias Scalar = f32;
+alias Quad = vec4<Scalar>;
 
 const FILL = true;
 const NONE = 0xffffffffu;
@@ -45,6 +46,19 @@ fn b_start(row: u32) -> u32 {
 
 fn c_start(row: u32) -> u32 {
     return c_row_ptr[row] - params.c_base;
+}
+
+// Four at a time, so that their loads are in flight together.
+fn columns_of(entries: vec4<u32>) -> vec4<u32> {
+    return vec4(col_idx[entries.x], col_idx[entries.y], col_idx[entries.z], col_idx[entries.w]);
+}
+
+fn b_starts(rows: vec4<u32>) -> vec4<u32> {
+    return vec4(b_start(rows.x), b_start(rows.y), b_start(rows.z), b_start(rows.w));
+}
+
+fn values_of(entries: vec4<u32>) -> Quad {
+    return Quad(values[entries.x], values[entries.y], values[entries.z], values[entries.w]);
 }
 
 fn put_entry(at: u32, column: u32, value: Scalar) {

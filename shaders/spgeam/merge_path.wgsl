@@ -49,8 +49,7 @@ fn four_columns(first: u32) -> vec4<u32> {
     let places = min(first + THREADS * vec4(0u, 1u, 2u, 3u), vec4(max(size.a + size.b, 1u) - 1u));
     let is_a = places < vec4(size.a);
     let entries = places + select(vec4(origin.b - size.a), vec4(origin.a), is_a);
-    let columns = vec4(col_idx[entries.x], col_idx[entries.y], col_idx[entries.z], col_idx[entries.w]);
-    return columns - select(vec4(params.b_base), vec4(params.a_base), is_a);
+    return columns_of(entries) - select(vec4(params.b_base), vec4(params.a_base), is_a);
 }
 
 fn stage_column(place: u32, column: u32) {

@@ -4,8 +4,6 @@
 
 // #import common/pair.wgsl
 
-alias Quad = vec4<Scalar>;
-
 const THREADS = 256u;
 const SPAN = 16u * THREADS;
 
@@ -15,14 +13,6 @@ const SPAN = 16u * THREADS;
 
 var<workgroup> is_void: bool;
 var<workgroup> has_told: atomic<u32>;
-
-fn columns_at(at: vec4<u32>) -> vec4<u32> {
-    return vec4(col_idx[at.x], col_idx[at.y], col_idx[at.z], col_idx[at.w]);
-}
-
-fn values_at(at: vec4<u32>) -> Quad {
-    return Quad(values[at.x], values[at.y], values[at.z], values[at.w]);
-}
 
 fn pointers_at(at: vec4<u32>) -> vec4<u32> {
     return vec4(row_ptr[at.x], row_ptr[at.y], row_ptr[at.z], row_ptr[at.w]);
@@ -44,9 +34,9 @@ fn put_pointer(row: u32, start: u32) {
 // This and `copy_pointers` return whether the operands agree there.
 fn add_entries(entries: vec4<u32>) -> bool {
     let at = min(entries, vec4(params.a_nnz - 1u));
-    let columns = columns_at(at) - params.a_base;
-    let sums = params.alpha * values_at(at) + params.beta * values_at(at + params.a_nnz);
-    let agree = all(columns == columns_at(at + params.a_nnz) - params.b_base);
+    let columns = columns_of(at) - params.a_base;
+    let sums = params.alpha * values_of(at) + params.beta * values_of(at + params.a_nnz);
+    let agree = all(columns == columns_of(at + params.a_nnz) - params.b_base);
     let wanted = select(vec4(NONE), entries, agree);
     put(wanted.x, columns.x, sums.x);
     put(wanted.y, columns.y, sums.y);

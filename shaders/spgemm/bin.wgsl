@@ -32,8 +32,13 @@ struct Census {
 @group(0) @binding(8) var<storage, read_write> census: Census;
 @group(0) @binding(9) var<storage, read_write> binned_rows: array<u32>;
 
-// This workgroup's rows in each bin, and then their place. After those, its four statistics.
-var<workgroup> tallies: array<atomic<u32>, BINS + 4u>;
+// This workgroup's rows in each bin, and then their place. After those, its statistics.
+const MOST_IN_A_ROW = BINS;
+const WIDEST_NARROW_ROW = BINS + 1u;
+const PRODUCTS_IN_LAST_BIN = BINS + 2u;
+const PRODUCTS_IN_STEP = BINS + 3u;
+const TALLIES = BINS + 4u;
+var<workgroup> tallies: array<atomic<u32>, TALLIES>;
 
 // `ends`, widened to take in the first and last columns of the rows of B that four entries meet.
 fn widen(ends: vec2<u32>, entries: vec4<u32>) -> vec2<u32> {
@@ -70,7 +75,7 @@ fn follows_neighbour(entries: vec2<u32>) -> bool {
 fn bin_of(row: u32, products: u32) -> u32 {
     let entries = vec2(a_start(row), a_start(row + 1u));
     let len = entries.y - entries.x;
-    atomicMax(&tallies[BINS], products);
+    atomicMax(&tallies[MOST_IN_A_ROW], products);
     // One thread's row must also end before the whole device is through with all the others. Rows in
     // step find their rows of B in the cache, and can be longer.
     let is_in_step = follows_neighbour(entries);
@@ -80,19 +85,19 @@ fn bin_of(row: u32, products: u32) -> u32 {
     if len <= MEASURED && products > MANY && !(is_short && params.a_nnz / params.rows < SHORT) {
         let span = span_of(entries, min(products, LARGEST));
         if span <= min(products, LARGEST) {
-            atomicMax(&tallies[BINS + 1u], span);
-            atomicAdd(&tallies[BINS + 3u], products);
+            atomicMax(&tallies[WIDEST_NARROW_ROW], span);
+            atomicAdd(&tallies[PRODUCTS_IN_STEP], products);
             return NARROW;
         }
     }
     if is_short {
         if is_in_step {
-            atomicAdd(&tallies[BINS + 3u], products);
+            atomicAdd(&tallies[PRODUCTS_IN_STEP], products);
         }
         return firstLeadingBit(max(len, 8u) - 1u) - 2u;
     }
     if max(len, products) > LARGEST {
-        atomicAdd(&tallies[BINS + 2u], products);
+        atomicAdd(&tallies[PRODUCTS_IN_LAST_BIN], products);
         return BINS - 1u;
     }
     return firstLeadingBit(max(max(len, products), 128u) - 1u) - 2u;
@@ -100,7 +105,7 @@ fn bin_of(row: u32, products: u32) -> u32 {
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid) {
-    if grid.local < BINS + 4u {
+    if grid.local < TALLIES {
         atomicStore(&tallies[grid.local], 0u);
     }
     workgroupBarrier();
@@ -136,9 +141,9 @@ fn main(grid: Grid) {
         }
     } else if grid.local == 0u {
         atomicMax(&census.products, product_ptr[params.a_nnz]);
-        atomicMax(&census.most_in_a_row, atomicLoad(&tallies[BINS]));
-        atomicMax(&census.widest_narrow_row, atomicLoad(&tallies[BINS + 1u]));
-        atomicAdd(&census.products_in_last_bin, atomicLoad(&tallies[BINS + 2u]));
-        atomicAdd(&census.products_in_step, atomicLoad(&tallies[BINS + 3u]));
+        atomicMax(&census.most_in_a_row, atomicLoad(&tallies[MOST_IN_A_ROW]));
+        atomicMax(&census.widest_narrow_row, atomicLoad(&tallies[WIDEST_NARROW_ROW]));
+        atomicAdd(&census.products_in_last_bin, atomicLoad(&tallies[PRODUCTS_IN_LAST_BIN]));
+        atomicAdd(&census.products_in_step, atomicLoad(&tallies[PRODUCTS_IN_STEP]));
     }
 }

@@ -5,10 +5,9 @@
 // sum needs no atomics and its order is fixed.
 
 // #import common/pair.wgsl
+// #import common/workgroup_max.wgsl
 // #import spgemm/binned.wgsl
 // #import scan/workgroup.wgsl
-
-alias Quad = vec4<Scalar>;
 
 const THREADS = 32u;
 // A power of two, at most THREADS.
@@ -22,8 +21,6 @@ var<workgroup> sums: array<Scalar, select(1u, TEAMS * SLOTS, FILL)>;
 var<workgroup> runs: array<vec2<u32>, THREADS>;
 var<workgroup> scales: array<Scalar, THREADS>;
 var<workgroup> smallest: array<atomic<u32>, TEAMS>;
-var<workgroup> most_entries: atomic<u32>;
-var<workgroup> steps: u32;
 // For 16 consecutive columns per thread: a bit for each that is there, and how many come before.
 var<workgroup> found: array<vec2<u32>, THREADS>;
 
@@ -49,8 +46,8 @@ fn add_run(run: vec2<u32>, scale: Scalar) {
     for (; entry + LANES < run.y; entry += 4u * LANES) {
         let wanted = entry + LANES * vec4(0u, 1u, 2u, 3u);
         let at = min(wanted, vec4(run.y - 1u));
-        let columns = vec4(col_idx[at.x], col_idx[at.y], col_idx[at.z], col_idx[at.w]);
-        let terms = scale * Quad(values[at.x], values[at.y], values[at.z], values[at.w]);
+        let columns = columns_of(at);
+        let terms = scale * values_of(at);
         add(true, columns.x, terms.x);
         add(true, columns.y, terms.y);
         add(wanted.z < run.y, columns.z, terms.z);
@@ -62,12 +59,7 @@ fn add_run(run: vec2<u32>, scale: Scalar) {
 }
 
 fn add_products(entries: vec2<u32>, local: u32) {
-    atomicMax(&most_entries, entries.y - entries.x);
-    workgroupBarrier();
-    if local == 0u {
-        steps = atomicLoad(&most_entries);
-    }
-    let most = workgroupUniformLoad(&steps);
+    let most = workgroup_max(local, entries.y - entries.x);
     for (var first = 0u; first < most; first += LANES) {
         let entry = entries.x + first + lane;
         var run = vec2(0u);
@@ -105,8 +97,6 @@ fn main(grid: Grid) {
         }
     }
     atomicStore(&smallest[team], NONE);
-    atomicStore(&most_entries, 0u);
-    workgroupBarrier();
     add_products(select(vec2(0u), vec2(a_start(row), a_start(row + 1u)), index < bin.bin_len), grid.local);
 
     let origin = atomicLoad(&smallest[team]);

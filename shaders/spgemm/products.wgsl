@@ -4,8 +4,6 @@
 
 // #import common/pair.wgsl
 
-alias Quad = vec4<Scalar>;
-
 @group(0) @binding(7) var<storage, read> product_ptr: array<u32>;
 
 struct Products {
@@ -21,18 +19,6 @@ fn first_product(row: u32) -> u32 {
 
 fn first_products_of(entries: vec4<u32>) -> vec4<u32> {
     return vec4(product_ptr[entries.x], product_ptr[entries.y], product_ptr[entries.z], product_ptr[entries.w]);
-}
-
-fn columns_of(entries: vec4<u32>) -> vec4<u32> {
-    return vec4(col_idx[entries.x], col_idx[entries.y], col_idx[entries.z], col_idx[entries.w]);
-}
-
-fn b_starts(rows: vec4<u32>) -> vec4<u32> {
-    return vec4(b_start(rows.x), b_start(rows.y), b_start(rows.z), b_start(rows.w));
-}
-
-fn values_of(entries: vec4<u32>) -> Quad {
-    return Quad(values[entries.x], values[entries.y], values[entries.z], values[entries.w]);
 }
 
 // Finds products that come from the entries entries.x..entries.y of A. Numbers from `end` on

@@ -6,9 +6,8 @@
 // the threads store each other's outputs, so that neighbouring threads write neighbouring memory.
 
 // #import common/pair.wgsl
+// #import common/workgroup_max.wgsl
 // #import spgemm/binned.wgsl
-
-alias Quad = vec4<Scalar>;
 
 const THREADS = 64u;
 // A sector of memory. More would leave room for fewer workgroups, and was slower.
@@ -30,37 +29,23 @@ var<workgroup> held_columns: array<u32, select(1u, (HELD + 1u) * THREADS, FILL)>
 var<workgroup> held_sums: array<Scalar, select(1u, (HELD + 1u) * THREADS, FILL)>;
 // Where each thread's row starts in the result, and its length.
 var<workgroup> outputs: array<vec2<u32>, THREADS>;
-var<workgroup> most_outputs: atomic<u32>;
-var<workgroup> steps: u32;
 
 var<private> entries: vec2<u32>;
 var<private> column: u32;
 var<private> next_columns: vec4<u32>;
 var<private> terms: Quad;
 
-fn columns_at(at: vec4<u32>) -> vec4<u32> {
-    return vec4(col_idx[at.x], col_idx[at.y], col_idx[at.z], col_idx[at.w]);
-}
-
-fn values_at(at: vec4<u32>) -> Quad {
-    return Quad(values[at.x], values[at.y], values[at.z], values[at.w]);
-}
-
-fn b_starts(rows: vec4<u32>) -> vec4<u32> {
-    return vec4(b_start(rows.x), b_start(rows.y), b_start(rows.z), b_start(rows.w));
-}
-
 fn open(quad: u32) -> Ways {
     var ways = Ways();
     if quad < QUADS {
         let wanted = vec4(entries.x + 4u * quad) + vec4(0u, 1u, 2u, 3u);
         let own = min(wanted, vec4(entries.y - 1u));
-        ways.at = b_starts(columns_at(own));
-        ways.ends = select(ways.at, b_starts(columns_at(own) + 1u), wanted == own);
+        ways.at = b_starts(columns_of(own));
+        ways.ends = select(ways.at, b_starts(columns_of(own) + 1u), wanted == own);
         let is_live = ways.at < ways.ends;
-        ways.heads = select(vec4(NONE), columns_at(select(vec4(0u), ways.at, is_live)), is_live);
+        ways.heads = select(vec4(NONE), columns_of(select(vec4(0u), ways.at, is_live)), is_live);
         if FILL {
-            ways.scales = values_at(own);
+            ways.scales = values_of(own);
         }
         next_columns = min(next_columns, ways.heads);
     }
@@ -71,11 +56,11 @@ fn advance(quad: u32, ways: ptr<function, Ways>) {
     if quad < QUADS {
         let has_it = ways.heads == vec4(column);
         if FILL {
-            terms += select(Quad(), ways.scales * values_at(select(vec4(0u), ways.at, has_it)), has_it);
+            terms += select(Quad(), ways.scales * values_of(select(vec4(0u), ways.at, has_it)), has_it);
         }
         ways.at += vec4<u32>(has_it);
         let has_more = has_it & (ways.at < ways.ends);
-        let following = select(vec4(NONE), columns_at(select(vec4(0u), ways.at, has_more)), has_more);
+        let following = select(vec4(NONE), columns_of(select(vec4(0u), ways.at, has_more)), has_more);
         ways.heads = select(ways.heads, following, has_it);
         next_columns = min(next_columns, ways.heads);
     }
@@ -98,19 +83,6 @@ fn release_all(first_step: u32, local: u32) {
         release(owner + 3u * APART, first_step, local % HELD);
     }
     workgroupBarrier();
-}
-
-// Notes each thread's outputs, and returns the most that any has.
-fn share_outputs(own: vec2<u32>, local: u32) -> u32 {
-    outputs[local] = own;
-    atomicStore(&most_outputs, 0u);
-    workgroupBarrier();
-    atomicMax(&most_outputs, own.y);
-    workgroupBarrier();
-    if local == 0u {
-        steps = atomicLoad(&most_outputs);
-    }
-    return workgroupUniformLoad(&steps);
 }
 
 fn least(four: vec4<u32>) -> u32 {
@@ -136,7 +108,9 @@ fn main(grid: Grid) {
     // The count takes all its steps in one round.
     var most = 1u;
     if FILL {
-        most = share_outputs(vec2(c_start(row), select(0u, c_start(row + 1u) - c_start(row), index < bin.bin_len)), grid.local);
+        let len = select(0u, c_start(row + 1u) - c_start(row), index < bin.bin_len);
+        outputs[grid.local] = vec2(c_start(row), len);
+        most = workgroup_max(grid.local, len);
     }
     var step = 0u;
     for (var first_step = 0u; first_step < most; first_step += HELD) {

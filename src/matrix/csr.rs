@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result, ensure};
 use crate::scalar::Scalar;
+use crate::split::split_mut;
 
 /// The most rows or columns.
 const MAX_DIMENSION: usize = 1 << 28;
@@ -139,21 +140,19 @@ impl Pattern {
         // Placing entries misses the cache and reading them does not, so each thread reads them all
         // and places one band of columns.
         let band_len = self.cols.div_ceil(rayon::current_num_threads()).max(1 << 12);
-        let mut room = (&mut col_idx[..], &mut origin[..]);
-        let band_from = |first: usize| {
-            let starts = &row_ptr[first..=self.cols.min(first + band_len)];
-            let len = (starts[starts.len() - 1] - starts[0]) as usize;
-            (first, starts, room.0.split_off_mut(..len), room.1.split_off_mut(..len))
-        };
-        let bands: Vec<_> = (0..self.cols).step_by(band_len).map(band_from).collect();
-        bands.into_par_iter().for_each(|(first, starts, col_idx, origin)| {
-            let (col_idx, origin) = col_idx.zip(origin).expect("the bands hold every entry once");
+        let bands: Vec<Range<usize>> = (0..self.cols)
+            .step_by(band_len)
+            .map(|first| first..self.cols.min(first + band_len))
+            .collect();
+        let lens = || bands.iter().map(|band| (row_ptr[band.end] - row_ptr[band.start]) as usize);
+        let parts = (&bands, split_mut(&mut col_idx, lens()), split_mut(&mut origin, lens()));
+        parts.into_par_iter().for_each(|(band, col_idx, origin)| {
             let mut next: Vec<u32> =
-                starts[..starts.len() - 1].iter().map(|at| at - starts[0]).collect();
+                row_ptr[band.clone()].iter().map(|at| at - row_ptr[band.start]).collect();
             for row in 0..self.rows() {
                 for entry in self.span(row) {
                     if let Some(slot) =
-                        next.get_mut((self.col_idx[entry] as usize).wrapping_sub(first))
+                        next.get_mut((self.col_idx[entry] as usize).wrapping_sub(band.start))
                     {
                         col_idx[*slot as usize] = row as u32;
                         origin[*slot as usize] = entry as u32;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::bound::{Arithmetic, Expectation, Growth, Magnitudes};
 use super::product::filled;
 use crate::matrix::Pattern;
+use crate::split::split_mut;
 
 pub(crate) struct Reference {
     pub(super) elements: Vec<Expectation>,
@@ -19,18 +20,15 @@ impl Reference {
     }
 
     pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {
-        let nnz = bands.iter().map(|band| band.columns.len()).sum();
-        let (mut row_ptr, mut col_idx, mut elements) =
-            (vec![0], vec![0; nnz], filled(Expectation::UNSET, nnz));
-        let (mut parts, mut room) = (Vec::new(), (&mut col_idx[..], &mut elements[..]));
-        for band in bands {
-            let (start, len) = (nnz - room.0.len(), band.columns.len());
-            row_ptr.extend(band.ends.iter().map(|end| (start + end) as u32));
-            let (columns, values) = (room.0.split_at_mut(len), room.1.split_at_mut(len));
-            parts.push((band, columns.0, values.0));
-            room = (columns.1, values.1);
+        let (mut row_ptr, mut nnz) = (vec![0], 0);
+        for band in &bands {
+            row_ptr.extend(band.ends.iter().map(|end| (nnz + end) as u32));
+            nnz += band.columns.len();
         }
-        parts.into_par_iter().for_each(|(band, columns, values)| {
+        let (mut col_idx, mut elements) = (vec![0; nnz], filled(Expectation::UNSET, nnz));
+        let lens = || bands.iter().map(|band| band.columns.len());
+        let (columns, values) = (split_mut(&mut col_idx, lens()), split_mut(&mut elements, lens()));
+        (bands, columns, values).into_par_iter().for_each(|(band, columns, values)| {
             columns.copy_from_slice(&band.columns);
             values.copy_from_slice(&band.elements);
         });

@@ -40,14 +40,6 @@ pub(super) fn cuts(rows: usize, shares: usize, items_before: &dyn Fn(usize) -> u
     (0..=shares).map(cut).collect()
 }
 
-/// Splits `slice` into consecutive parts of the given lengths, one for each thread to write.
-pub(super) fn split_mut<V>(
-    mut slice: &mut [V],
-    lens: impl Iterator<Item = usize>,
-) -> Vec<&mut [V]> {
-    lens.map(|len| slice.split_off_mut(..len).expect("the lengths sum to the slice's")).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

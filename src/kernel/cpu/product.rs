@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::path::{Cut, Cutter, cuts, even_rows, split_mut, steps_between};
+use super::path::{Cut, Cutter, cuts, even_rows, steps_between};
 use super::{in_place, partition_of, threads_for};
 use crate::kernel::{Prepared, product_of};
 use crate::op::{Problem, Product};
 use crate::scalar::Scalar;
 use crate::spec::Op;
+use crate::split::split_mut;
 
 /// Each thread gets the same number of rows.
 pub(in crate::kernel) fn by_rows<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {

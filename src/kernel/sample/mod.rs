@@ -51,7 +51,7 @@ pub(super) fn find_strays(
     values: usize,
 ) -> Result<(u64, f32), Fault> {
     bindings.scratch::<u32>("strays", 2)?;
-    bindings.stage("strays", &[0_u32; 2])?;
+    bindings.clear("strays")?;
     bindings.number("lowest_value", support.lowest.max(f32::MIN).into());
     bindings.number("highest_value", support.highest.min(f32::MAX).into());
     bindings.count("may_be_lower", support.lowest.is_infinite().into());
