@@ -1,6 +1,7 @@
 //! Native kernels for the `cpu` backend, and the libraries that they are measured against.
 
 mod accumulator;
+mod buckets;
 mod fragments;
 pub(super) mod pair_peers;
 mod path;

@@ -1,8 +1,9 @@
-//! Threaded SpGEMM by Gustavson's method: a dense accumulator per thread.
+//! Threaded SpGEMM by Gustavson's method. Each thread sums its rows in a dense array or in buckets.
 
 use rayon::prelude::*;
 
 use super::accumulator::Accumulator;
+use super::buckets::Buckets;
 use super::fragments::{self, Fragment, merge_columns};
 use super::path::{Cut, Cutter, cuts, even_rows};
 use super::threads_for;
@@ -12,6 +13,8 @@ use crate::scalar::Scalar;
 
 /// Entries, so that a product that compresses well does not ask for memory that is not there.
 const MOST_RESERVED: usize = 1 << 26;
+/// A row of A that spans this many rows of B will not find them in the cache.
+const SCATTERED: u32 = 1 << 13;
 
 /// Each thread gets the same number of rows.
 pub(in crate::kernel) fn by_rows<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
@@ -70,14 +73,36 @@ fn multiply_between<T: Scalar>(
     whole_rows: Fragment<T>,
 ) -> [Fragment<T>; 3] {
     let mut accumulator = Accumulator::new(product.b().cols());
+    let (mut buckets, mut were_distinct) = (Buckets::default(), false);
     let mut parts = [Fragment::default(), whole_rows, Fragment::default()];
-    let rows = start.row..product.a().rows().min(end.row + 1);
-    for (row, &first) in rows.clone().zip(&products_before[rows]) {
+    for row in start.row..product.a().rows().min(end.row + 1) {
+        let first = products_before[row];
+        let products = products_before[row + 1] - first;
         let part = if row == end.row { 2 } else { usize::from(first >= start.item) };
         let cut = (part != 1).then(|| start.item.saturating_sub(first)..end.item - first);
-        accumulator.push_row(product, row, cut, &mut parts[part]);
+        let fragment = &mut parts[part];
+        let entries_before = fragment.col_idx.len();
+        prefetch(product, row);
+        // Buckets pay when few products share a column, and the last row is a good guess at that.
+        let try_buckets = were_distinct && cut.is_none();
+        if !(try_buckets && buckets.try_push_row(product, row, products, fragment)) {
+            accumulator.push_row(product, row, products, cut, fragment);
+        }
+        were_distinct = fragment.col_idx.len() - entries_before >= products - products / 8;
     }
     parts
+}
+
+/// Reads both ends of each row of B that a scattered row meets, so that their cache misses overlap.
+fn prefetch<T: Scalar>(product: &SparseProduct<T>, row: usize) {
+    let (inners, b) = (product.a().row(row), product.b());
+    if matches!(inners, [first, .., last] if last - first > SCATTERED) {
+        let runs = inners.iter().map(|&inner| b.span(inner as usize));
+        for run in runs.filter(|run| !run.is_empty()) {
+            let ends = [run.start, run.end - 1];
+            std::hint::black_box(ends.map(|at| (b.col_idx()[at], b.values()[at])));
+        }
+    }
 }
 
 /// The sum of two parts of one row.
