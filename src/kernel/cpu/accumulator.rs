@@ -84,7 +84,7 @@ impl<T: Scalar> Accumulator<T> {
 }
 
 /// Adds a run of B, times `scale`. Lists the columns that are new in `found`, and counts them.
-// Inlined, it runs short of registers.
+// Out of line, so that these loops need not share registers with the caller's.
 #[inline(never)]
 fn add_run<T: Scalar>(
     (sums, is_used, found): (&mut [T], &mut [u8], &mut [u32]),

@@ -34,6 +34,7 @@ impl<T: Scalar> Buckets<T> {
         }
         let buckets = (2 * products).next_power_of_two();
         let shift = (b.cols().next_power_of_two() / buckets).ilog2();
+        // `offsets_by_key` gives the same starts, but calling it per row is a fifth or more slower.
         self.starts.clear();
         self.starts.resize(buckets, 0);
         let starts = &mut self.starts[..];
