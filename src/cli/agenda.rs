@@ -125,6 +125,7 @@ impl Agenda {
                 .skip(1)
                 .map(|argument| argument.to_string_lossy().into())
                 .collect(),
+            directory: std::env::current_dir().ok().map(|path| path.display().to_string()),
             host,
             adapters: found,
             planned: cases.len(),

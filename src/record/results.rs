@@ -84,6 +84,9 @@ pub(crate) struct Context {
     pub started: String,
     /// The arguments after the program's name.
     pub command: Vec<String>,
+    /// The folder that the run was started in, and that its relative paths start from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     pub host: Host,
     pub adapters: Vec<DeviceInfo>,
     /// Records that the run set out to make.
