@@ -29,6 +29,7 @@ mod error;
 
 mod spec;
 
+mod memory;
 mod record;
 mod scalar;
 mod split;

@@ -65,6 +65,17 @@ fn earlier_results_are_never_overwritten_unasked() {
     assert_eq!(sandbox.results("run")["seed"], 1);
     sandbox.run("suite tiny.toml --backend cpu --seed 2 --out run --overwrite").exits(0);
     assert_eq!(sandbox.results("run")["seed"], 2);
+    for own in ["index.html", "results.json"] {
+        std::fs::create_dir(sandbox.path(&format!("with-{own}"))).unwrap();
+        sandbox.write(&format!("with-{own}/{own}"), "mine");
+        for command in ["suite tiny.toml --backend cpu", "report run"] {
+            sandbox
+                .run(&format!("{command} --out with-{own} --overwrite"))
+                .exits(2)
+                .says("no run wrote");
+        }
+        assert_eq!(sandbox.read(&format!("with-{own}/{own}")), "mine");
+    }
     for _ in 0..2 {
         sandbox.run("suite tiny.toml --backend cpu").exits(0).says("Reports are in reports");
     }
@@ -186,7 +197,7 @@ fn an_input_too_large_to_check_is_skipped_before_it_is_built() {
     let sandbox = Sandbox::new();
     sandbox
         .run("replay spmm/row/f32/identity:n=2^28@n=128 --backend cpu")
-        .exits(0)
+        .exits(1)
         .says("past the limit")
         .says("1 skipped");
 }
@@ -227,7 +238,7 @@ fn every_wgsl_kernel_passes_on_skewed_rows_at_both_limits_settings() {
 fn a_result_past_the_index_type_is_refused_with_its_size() {
     let refused = Sandbox::new()
         .run("replay spgemm/merge_path/f32/dense:rows=65536,cols=1+transposed --backend cpu");
-    refused.exits(0).says("the result has 4294967296 entries").says("1 skipped");
+    refused.exits(1).says("the result has 4294967296 entries").says("1 skipped");
 }
 
 #[test]
@@ -330,4 +341,27 @@ fn a_sampler_run_writes_a_row_per_test_and_keeps_what_plots_need() {
         table.matches("poisson/rand_distr/").count(),
         record["fit"]["tests"].as_array().unwrap().len()
     );
+}
+
+#[test]
+fn braces_expand_on_the_command_line_unless_a_file_has_that_name() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run("inspect identity:n={2,5} --json").exits(0).json()[1]["nnz"], 5);
+    sandbox
+        .run("replay spmv/{row,sprs}/f32/identity:n={1,2} --backend cpu")
+        .exits(0)
+        .says("4 passed");
+    sandbox.write("{a,b}.mtx", std::fs::read(fixture("small.mtx")).unwrap());
+    assert_eq!(sandbox.run("inspect {a,b}.mtx --json").exits(0).json()["nnz"], 5);
+}
+
+#[test]
+fn a_matrix_past_the_processs_memory_limit_is_refused() {
+    if !cfg!(target_os = "linux") {
+        return common::say_skipped("only Linux enforces `ulimit -v`");
+    }
+    let script = "ulimit -v 4000000; exec \"$0\" inspect identity:n=2^28";
+    let refused =
+        Sandbox::of("sh".into()).run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);
+    refused.exits(2).says("the usable memory is");
 }

@@ -54,6 +54,7 @@ fn a_listed_failure_is_known_and_a_listed_pass_fails_unless_it_is_flaky() {
             "reason = 'why'\nbackend = 'vulcan'",
             "known.toml:3: unknown backend `vulcan`; did you mean `vulkan`?",
         ),
+        ("reason = 'why'\ndriver = ' '", "known.toml:3: this text is empty"),
         ("reason = 'why'\nprobes.loopcap = true", "known.toml:3: unknown probe"),
     ] {
         sandbox.write("known.toml", format!("[[issue]]\n{entry}"));
@@ -247,6 +248,8 @@ fn a_slowdown_counts_only_beyond_the_noise_and_on_the_same_machine() {
         with_times("new", times, yardstick);
         sandbox.run(&format!("compare old new{flags}")).exits(exit).says(said);
     }
+    derive(&sandbox, "old", "new", |results| results["records"][0]["timing"] = Value::Null);
+    sandbox.run("compare old new").exits(1).says("No longer timed (1)");
     with_times("slow", [2.0; 8], 1.0);
     for (pointer, said) in [("/host/id", "the hosts differ"), ("/adapters/0/name", "the adapters")]
     {

@@ -14,9 +14,11 @@ use kernel_assay::{
 use libtest_mimic::{Arguments, Trial};
 
 const ACT_AS_HARNESS: &str = "ACT_AS_HARNESS";
+const CRASH_IN_HARNESS: &str = "CRASH_IN_HARNESS";
 /// Each kernel misbehaves on the matrix with this many rows, and is right on the others.
 const BAD_ROWS: usize = 2;
-const KERNELS: [&str; 11] = [
+const KERNELS: [&str; 12] = [
+    "waits",
     "hangs",
     "killed",
     "panics",
@@ -46,6 +48,9 @@ impl Kernel<f32> for Misbehaving {
     }
 
     fn is_peer(&self) -> bool {
+        // A worker asks this before it enters the kernel.
+        let is_set = |name| std::env::var_os(name).is_some();
+        assert!(!(is_set(CRASH_IN_HARNESS) && is_set("KERNEL_ASSAY_WORKER")));
         self.0 == "bad_peer"
     }
 
@@ -80,6 +85,12 @@ impl Job<f32> for MisbehavingJob<'_> {
                 println!("still here");
                 std::thread::sleep(Duration::from_millis(20));
             },
+            "waits" => {
+                std::fs::write("waiting", "").unwrap();
+                while !std::fs::exists("go").unwrap() {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+            }
             "killed" => kill_this_process(),
             "panics" => panic!("index out of range"),
             "loses_device" => return Err(Fault::DeviceLost("reset by the driver".into())),
@@ -257,6 +268,51 @@ fn a_kernel_that_always_hangs_is_given_up_on() {
     }
 }
 
+fn hangs_that_a_known_issue_lists_leave_no_case_unchecked() {
+    let sandbox = sandbox();
+    sandbox
+        .write("many.toml", "[[group]]\nmatrices = ['dense:rows=2,cols={1,2,3}', 'identity:n=1']");
+    let run =
+        "suite many.toml --backend cpu --filter spmv/hangs/* --timeout 0.5 --out run --overwrite";
+    sandbox.run(run).exits(1).says("1 of its cases were left unchecked");
+    sandbox.write("known.toml", sandbox.run("known-issues run").stdout);
+    sandbox
+        .run(&format!("{run} --known-issues known.toml"))
+        .exits(0)
+        .says("1 passed, 0 failed, 3 known");
+}
+
+fn no_known_issue_excuses_a_crash_outside_the_kernel() {
+    let sandbox = sandbox();
+    sandbox.write("known.toml", "[[issue]]\ncase = '*'\nreason = 'any'");
+    let run = "replay spmv/refuses/f32/identity:n=1 --backend cpu --known-issues known.toml";
+    sandbox.with_env(CRASH_IN_HARNESS, "1").run(run).exits(1).says("outside the kernel");
+}
+
+fn a_suspended_run_records_no_time_out_and_a_resumed_one_retries_them() {
+    if !cfg!(unix) {
+        return common::say_skipped("only Unix suspends a process by a signal");
+    }
+    let (sandbox, command) =
+        (sandbox(), "replay spmv/waits/f32/identity:n=2 --backend cpu --out run");
+    sandbox.run(&format!("{command} --timeout 0.2")).exits(1).says("timeout");
+    std::fs::remove_file(sandbox.path("waiting")).unwrap();
+    let command = format!("{command} --timeout 3 --resume");
+    let mut run = sandbox.command(&command.split(' ').collect::<Vec<_>>());
+    let mut run = run.stdout(Stdio::null()).spawn().unwrap();
+    while !sandbox.path("waiting").exists() {
+        assert!(run.try_wait().unwrap().is_none(), "the case was not run again");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let pid = run.id().to_string();
+    for (signal, wait_ms) in [("-STOP", 3500), ("-CONT", 200)] {
+        Command::new("kill").args([signal, &pid]).status().unwrap();
+        std::thread::sleep(Duration::from_millis(wait_ms));
+    }
+    sandbox.write("go", "");
+    assert!(run.wait().unwrap().success());
+}
+
 fn a_panic_is_shrunk_too() {
     let outcome = sandbox().run("replay spmv/panics/f32/dense:rows=2,cols=50 --backend cpu");
     outcome.exits(1).says("Shrunk to 2 x 0 with 0 entries, from 100");
@@ -281,7 +337,7 @@ fn main() -> ExitCode {
         }
         return kernel_assay::main(&registry.with_f32(DeafCoin(None)));
     }
-    let tests: [(&str, fn()); 17] = [
+    let tests: [(&str, fn()); 20] = [
         ("a_hung_worker_costs_one_case", || {
             _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
         }),
@@ -320,6 +376,15 @@ fn main() -> ExitCode {
             a_run_that_is_stopped_keeps_its_records_and_resumes("-INT")
         }),
         ("a_kernel_that_always_hangs_is_given_up_on", a_kernel_that_always_hangs_is_given_up_on),
+        (
+            "listed_hangs_leave_no_case_unchecked",
+            hangs_that_a_known_issue_lists_leave_no_case_unchecked,
+        ),
+        ("the_harnesss_crash_is_never_excused", no_known_issue_excuses_a_crash_outside_the_kernel),
+        (
+            "suspension_is_no_time_out",
+            a_suspended_run_records_no_time_out_and_a_resumed_one_retries_them,
+        ),
         ("a_panic_is_shrunk_too", a_panic_is_shrunk_too),
         (
             "the_test_runner_names_each_case",

@@ -1,18 +1,15 @@
 //! The `cpu` backend, and the machine that it is.
 
 use rayon::prelude::*;
-use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use super::{Elapsed, copy_bandwidth};
 use crate::record::{DeviceInfo, DeviceKind, Host};
 use crate::spec::{Backend, Limits};
 
 pub(crate) fn describe_host() -> Host {
-    let wanted = RefreshKind::nothing()
-        .with_cpu(CpuRefreshKind::nothing())
-        .with_memory(MemoryRefreshKind::nothing().with_ram());
+    let wanted = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
     let system = System::new_with_specifics(wanted);
-    let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
     let name = System::host_name().unwrap_or_default();
     Host {
         id: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32),
@@ -20,7 +17,7 @@ pub(crate) fn describe_host() -> Host {
         arch: std::env::consts::ARCH.into(),
         cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).into(),
         threads: rayon::current_num_threads(),
-        memory_bytes: system.total_memory().min(allowed),
+        memory_bytes: crate::memory::usable_bytes(),
     }
 }
 

@@ -23,7 +23,7 @@ impl std::str::FromStr for Selector {
 
     fn from_str(text: &str) -> Result<Self> {
         let (name, adapter) = split_spec(text);
-        let backend = name.to_lowercase().parse()?;
+        let backend = name.parse()?;
         Ok(Self { backend, adapter: adapter.trim().to_lowercase() })
     }
 }

@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use wildmatch::WildMatch;
+
 use crate::backend::Selector;
 use crate::error::Result;
 use crate::kernel::{Lineup, Manifest, Registry};
 use crate::record::Shard;
-use crate::run::Requirement;
-use crate::spec::{Limits, Op};
-use crate::suite::Size;
+use crate::run::{Requirement, Selection, Wishes};
+use crate::spec::{Limits, Op, expand_argument};
+use crate::suite::{KnownIssues, Size};
+use crate::text_file::TextFile;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cases")]
@@ -23,7 +26,7 @@ pub(super) struct CaseFlags {
     /// Operations to run [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub op: Vec<Op>,
-    /// Keep the cases whose whole id matches; `*` and `?` are wildcards. May be repeated
+    /// Keep the cases whose whole id matches; `*` and `?` are wildcards, and `{a,b}` is either. May be repeated
     #[arg(long, value_name = "GLOB")]
     pub filter: Vec<String>,
     /// Seed of all generated matrices, values and draws
@@ -83,7 +86,39 @@ pub(super) struct RunFlags {
     pub shrink: Duration,
 }
 
+impl CaseFlags {
+    pub fn wishes(&self) -> Result<Wishes> {
+        let filters = expand_each(&self.filter)?.iter().map(|glob| WildMatch::new(glob)).collect();
+        Ok(Wishes {
+            backends: self.backend.clone(),
+            required: self.require.clone(),
+            selection: Selection { ops: self.op.clone(), filters, size: self.size },
+            seed: self.seed,
+            limits: self.limits,
+            known_issues: KnownIssues::default(),
+            shard: None,
+            kernel_flags: Vec::new(),
+            names_cases: false,
+        })
+    }
+}
+
+/// Not every shell expands `{a,b}`, and none does within quotes.
+pub(super) fn expand_each(arguments: &[String]) -> Result<Vec<String>> {
+    Ok(arguments.iter().map(|text| expand_argument(text)).collect::<Result<Vec<_>>>()?.concat())
+}
+
 impl RunFlags {
+    pub fn wishes(&self) -> Result<Wishes> {
+        let read = |path| KnownIssues::parse(&TextFile::read(path, "a known-issues file")?);
+        Ok(Wishes {
+            known_issues: self.known_issues.as_deref().map(read).transpose()?.unwrap_or_default(),
+            shard: self.shard,
+            kernel_flags: self.kernel_flags(),
+            ..self.cases.wishes()?
+        })
+    }
+
     pub fn lineup<'a>(&self, registry: &'a Registry) -> Result<Lineup<'a>> {
         let manifests =
             self.kernels.iter().map(|path| Manifest::read(path, self.shader_dir.as_deref()));
@@ -91,7 +126,7 @@ impl RunFlags {
     }
 
     /// What a replay needs to load the same kernels.
-    pub fn kernel_flags(&self) -> Vec<String> {
+    fn kernel_flags(&self) -> Vec<String> {
         let manifests = self.kernels.iter().map(|path| ("--kernels", path));
         let paths = manifests.chain(self.shader_dir.iter().map(|path| ("--shader-dir", path)));
         paths.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]).collect()

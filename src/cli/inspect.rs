@@ -4,11 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::flags::expand_each;
 use super::{Exit, say, say_json};
-use crate::backend::describe_host;
-use crate::error::{Error, Result};
-use crate::matrix::MatrixSpec;
-use crate::op::past_memory;
+use crate::error::Result;
+use crate::matrix::{Csr, MatrixSpec};
 use crate::report::table;
 
 #[derive(clap::Args)]
@@ -16,10 +15,10 @@ use crate::report::table;
   kernel-assay inspect web.mtx
   kernel-assay inspect stencil:points=27,side=16 --json")]
 pub(super) struct Arguments {
-    /// A Matrix Market file, plain or gzipped, or a spec such as rmat:scale=16,degree=16
-    #[arg(value_name = "FILE|SPEC")]
-    matrix: String,
-    /// Print JSON
+    /// Matrix Market files, plain or gzipped, or specs such as rmat:scale=16,degree=16
+    #[arg(required = true, value_name = "FILE|SPEC")]
+    matrices: Vec<String>,
+    /// Print JSON: an object, or a list of them for several matrices
     #[arg(long)]
     json: bool,
     /// Keep the file's pattern alone; this admits complex files
@@ -31,12 +30,25 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
-    let spec = MatrixSpec::from_argument(&arguments.matrix, Path::new(""), arguments.pattern_only)?;
-    let needed = 16 * spec.planned_entries().unwrap_or(0) as u64;
-    if let Some(refusal) = past_memory(needed, describe_host().memory_bytes) {
-        return Err(Error::Invalid(format!("{spec}: {refusal}")));
+    let (names, mut all) = (expand_each(&arguments.matrices)?, Vec::new());
+    for name in &names {
+        let spec = MatrixSpec::from_argument(name, Path::new(""), arguments.pattern_only)?;
+        let facts = facts_of(&spec.load(arguments.seed)?.into_csr()?);
+        if !arguments.json {
+            (names.len() > 1).then(|| say(name));
+            show(&facts);
+        }
+        all.push(facts);
     }
-    let matrix = spec.load(arguments.seed)?.into_csr()?;
+    match (arguments.json, &all[..]) {
+        (false, _) => {}
+        (true, [only]) => say_json(only),
+        (true, _) => say_json(&all),
+    }
+    Ok(Exit::Success)
+}
+
+fn facts_of(matrix: &Csr<f64>) -> Value {
     let (info, values) = (matrix.describe(), matrix.values());
     let magnitudes = || values.iter().map(|value| value.abs());
     let mut facts = json!(info);
@@ -53,19 +65,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     ] {
         facts[name] = value;
     }
-    if arguments.json {
-        say_json(&facts);
-        return Ok(Exit::Success);
-    }
+    facts
+}
+
+fn show(facts: &Value) {
     let shown = facts.as_object().into_iter().flatten().filter(|(name, _)| *name != "thumbnail");
     say(table(shown.map(|(name, value)| [name.clone(), value.to_string().replace('"', "")])));
     const SHADES: &[u8; 10] = b" .:-=+*#%@";
-    for line in &info.thumbnail {
+    for line in facts["thumbnail"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         let shades =
             line.bytes().flat_map(|level| [char::from(SHADES[usize::from(level - b'0')]); 2]);
         say(format!(" |{}|", shades.collect::<String>()));
     }
-    Ok(Exit::Success)
 }
 
 /// JSON has no infinity or NaN, so those are strings.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::flags::RunFlags;
+use super::flags::{RunFlags, expand_each};
 use super::session::{self, Detail};
 use super::{Exit, Stop};
 use crate::kernel::Registry;
@@ -35,7 +35,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
     let mut trials = Vec::new();
-    for argument in &arguments.matrices {
+    for argument in &expand_each(&arguments.matrices)? {
         let spec = MatrixSpec::from_argument(argument, Path::new(""), arguments.pattern_only)?;
         let values = if spec.has_values() { ValueMode::Given } else { ValueMode::Uniform };
         for &op in Op::SPARSE {

@@ -1,11 +1,11 @@
 //! The command line.
 
-mod agenda;
 mod compare;
 mod devices;
 mod flags;
 mod init;
 mod inspect;
+mod known_issues;
 mod matrix;
 mod replay;
 mod report;
@@ -24,6 +24,7 @@ pub use testing::test_main;
 
 use crate::error::Error;
 use crate::kernel::Registry;
+use crate::run::Refusal;
 
 /// Checks and times GPU kernels on every backend that this machine has
 #[derive(Parser)]
@@ -44,7 +45,7 @@ Examples:
 Exit codes:
   0  all is well
   1  a case failed, crashed, timed out, erred or passed unexpectedly; the run is incomplete;
-     one of your kernels had no case checked; or `compare` found a regression
+     something that you asked for had no case checked; or `compare` found a regression
   2  bad usage or input, or nothing selected
   3  a required backend is missing";
 
@@ -70,6 +71,8 @@ enum Command {
     Report(report::Arguments),
     /// Show what changed between two runs, and fail on a regression
     Compare(compare::Arguments),
+    /// Print a known-issues file that lists a run's failures
+    KnownIssues(known_issues::Arguments),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  source <(kernel-assay completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -92,6 +95,15 @@ struct Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self { exit: Exit::BadInput, message: error.to_string() }
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::BadInput(error) => error.into(),
+            Refusal::MissingBackend(message) => Self { exit: Exit::MissingBackend, message },
+        }
     }
 }
 
@@ -121,6 +133,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::KnownIssues(arguments) => known_issues::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kernel-assay", &mut script);

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::flags::RunFlags;
 use super::session::{self, Detail};
 use super::{Exit, Stop};
-use crate::kernel::Registry;
+use crate::error::{Error, Result};
+use crate::kernel::{Lineup, Registry};
 use crate::op::AnyInput;
-use crate::spec::{CaseId, unknown};
+use crate::spec::{CaseId, expand_argument, unknown};
 use crate::suite::Trial;
 
 #[derive(clap::Args)]
@@ -16,32 +17,33 @@ use crate::suite::Trial;
 pub(super) struct Arguments {
     /// op/kernel/dtype/input, as a failure or --list prints it
     #[arg(value_name = "CASE-ID")]
-    case: CaseId,
+    case: String,
     #[command(flatten)]
     flags: RunFlags,
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
-    let CaseId { op, kernel, dtype, input } = arguments.case.clone();
     let lineup = arguments.flags.lineup(registry)?;
+    let ids = expand_argument(&arguments.case)?;
+    let trials = ids.iter().map(|id| trial_of(id.parse()?, &lineup)).collect::<Result<Vec<_>>>()?;
+    session::run(&arguments.flags, &trials, lineup, Detail::EachCase)
+}
+
+fn trial_of(CaseId { op, kernel, dtype, input }: CaseId, lineup: &Lineup<'_>) -> Result<Trial> {
     let candidates = lineup.infos().into_iter().filter(|info| (info.op, info.dtype) == (op, dtype));
     let names: BTreeSet<&str> = candidates.map(|info| info.name).collect();
     if !names.contains(kernel.as_str()) {
-        let hint = if arguments.flags.kernels.is_empty() {
-            "; a manifest's kernel needs --kernels"
-        } else {
-            ""
-        };
+        let hint =
+            if lineup.manifests.is_empty() { "; a manifest's kernel needs --kernels" } else { "" };
         let error = unknown(&format!("{op} kernel"), &kernel, names);
-        return Err(Stop { exit: Exit::BadInput, message: format!("{error}{hint}") });
+        return Err(Error::Invalid(format!("{error}{hint}")));
     }
-    let trial = Trial {
+    Ok(Trial {
         input: AnyInput::parse(op, &input)?,
         dtype,
         timed: true,
         sweep: None,
-        kernels: Some(vec![kernel]),
+        kernels: Some([kernel].into()),
         size: None,
-    };
-    session::run(&arguments.flags, &[trial], lineup, Detail::EachCase)
+    })
 }

@@ -23,9 +23,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
-    let results =
+    let mut results =
         merge(arguments.runs.iter().map(|path| read_results(path)).collect::<Result<_>>()?)?;
-    ReportFolder::write(&arguments.out, arguments.overwrite, &results)?;
+    ReportFolder::write(&arguments.out, arguments.overwrite, &mut results)?;
     say(closing_summary(&results) + "\n");
     Ok(session::close(&results, Some(&arguments.out)))
 }

@@ -2,17 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::agenda::Agenda;
 use super::flags::{CaseFlags, FolderFlags};
-use super::session::progress_bar;
+use super::session::{list, progress_bar};
 use super::{Exit, Stop, say, warn};
 use crate::error::Result;
 use crate::kernel::{CONTROL, Lineup, PlantedFault, Registry, planted_faults};
 use crate::record::{Record, Results, Status};
 use crate::report::{ReportFolder, table};
-use crate::run::Runner;
+use crate::run::{Agenda, Runner};
 use crate::spec::Op;
-use crate::suite::{self, KnownIssues, Size};
+use crate::suite::{self, Size};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -40,10 +39,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         flags.filter.push(format!("*/{CONTROL}*/f32/*"));
     }
     let trials = suite::load(&["sparse".into(), "samplers".into()], &lineup.infos())?;
-    let agenda = Agenda::new(&flags, &trials, &lineup, KnownIssues::default())?;
+    let agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     if flags.list {
-        return Ok(agenda.list());
+        return Ok(list(&agenda));
     }
     let mut results = Results::new(agenda.context.clone());
     let FolderFlags { out, overwrite } = &arguments.folder;
@@ -143,8 +142,11 @@ fn hunt(
             continue;
         }
         progress.set_message(id.to_string());
-        let (record, matrix) =
-            runner.run(&crate::run::Case { timed: false, ..case.clone() }, device)?;
+        let (record, matrix) = runner.run(
+            &crate::run::Case { timed: false, ..case.clone() },
+            device,
+            &agenda.known_issues,
+        )?;
         match (control, record.status) {
             (None, Status::Pass) => _ = passed.insert((id.op, &id.kernel, &id.input, case.device)),
             (Some(_), Status::Fail) => _ = caught.insert(key),

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::agenda::Agenda;
 use super::flags::RunFlags;
 use super::{Exit, Stop, say, warn};
 use crate::error::{Error, Result};
 use crate::kernel::Lineup;
-use crate::record::{Context, Record, Results};
+use crate::record::{Record, Results};
 use crate::report::{ReportFolder, case_details, closing_summary, verdict_line};
-use crate::run::{self, Runner};
+use crate::run::{self, Agenda, Runner, Wishes};
 use crate::suite::Trial;
 
 /// Findings past this many get no counterexample.
@@ -32,14 +31,19 @@ pub(super) fn run(
     lineup: Lineup<'_>,
     detail: Detail,
 ) -> Result<Exit, Stop> {
-    let agenda = Agenda::of_run(flags, trials, &lineup)?;
+    let wishes = Wishes { names_cases: detail == Detail::EachCase, ..flags.wishes()? };
+    let agenda = Agenda::new(wishes, trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     if flags.cases.list {
-        return Ok(agenda.list());
+        return Ok(list(&agenda));
     }
     let (out, mut results) = (flags.folder.out.as_deref(), Results::new(agenda.context.clone()));
     let folder = match out {
-        Some(out) if flags.resume => Some(ReportFolder::resume(out, &mut results, check_same_run)?),
+        Some(out) if flags.resume => {
+            Some(ReportFolder::resume(out, &mut results, |earlier, now| {
+                agenda.take_over(earlier, now)
+            })?)
+        }
         None if detail == Detail::EachCase => None,
         _ => Some(ReportFolder::create(out, flags.folder.overwrite, &results)?),
     };
@@ -56,24 +60,11 @@ pub(super) fn run(
     Ok(session.finish(outcome, detail))
 }
 
-/// Records from before are worth keeping only if this run would have made them too.
-fn check_same_run(earlier: &Context, now: &Context) -> Result<(), &'static str> {
-    let drivers = |context: &Context| -> Vec<[String; 2]> {
-        let adapters = context.adapters.iter().filter(|device| device.unusable.is_none());
-        adapters.map(|device| [device.name.clone(), device.driver.clone()]).collect()
-    };
-    let differences = [
-        (!earlier.parts.is_empty(), "it was merged from other runs"),
-        (earlier.version != now.version, "another version made it"),
-        (earlier.seed != now.seed, "it had another --seed"),
-        (earlier.shard != now.shard, "it had another --shard"),
-        (drivers(earlier) != drivers(now), "it had other adapters or drivers"),
-        (
-            earlier.plan != now.plan,
-            "its cases, limits, shaders, manifests or known issues were not these",
-        ),
-    ];
-    differences.into_iter().find(|(differs, _)| *differs).map_or(Ok(()), |(_, cause)| Err(cause))
+pub(super) fn list(agenda: &Agenda) -> Exit {
+    let mut seen = HashSet::new();
+    let ids = agenda.cases.iter().map(|case| case.id.to_string());
+    ids.filter(|id| seen.insert(id.clone())).for_each(say);
+    Exit::Success
 }
 
 /// Draws only on a terminal.
@@ -102,8 +93,7 @@ impl Session {
             let (id, device) = (case.id.to_string(), &self.agenda.devices[case.device]);
             if !finished.contains(&(id.clone(), device.id.clone())) {
                 self.progress.set_message(id);
-                let (mut record, matrix) = self.runner.run(case, device)?;
-                self.agenda.known_issues.apply(&mut record, device);
+                let (record, matrix) = self.runner.run(case, device, &self.agenda.known_issues)?;
                 if record.fails_the_run() {
                     failures += 1;
                     self.progress.set_prefix(format!("{failures} failed, "));
@@ -174,6 +164,11 @@ impl Session {
 /// The last lines of any command that has results.
 pub(super) fn close(results: &Results, folder: Option<&Path>) -> Exit {
     results.context.notices.iter().for_each(say);
+    if results.context.complete && results.context.shard.is_some_and(|shard| shard.count > 1) {
+        let defer =
+            |line| format!("{line} That fails the merged run unless another shard checks one.");
+        results.shortfalls().into_iter().map(defer).for_each(say);
+    }
     if let Some(path) = folder {
         say(format!("Reports are in {}", path.display()));
     }

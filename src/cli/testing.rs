@@ -8,12 +8,11 @@ use std::time::Duration;
 use clap::Parser;
 use libtest_mimic::{Completion, Failed, Trial};
 
-use super::agenda::Agenda;
 use super::{Stop, suite, warn};
 use crate::kernel::Registry;
-use crate::record::{Record, Status, kernel_key};
+use crate::record::{Demand, Record, Status};
 use crate::report::describe_counterexample;
-use crate::run::{Case, Runner};
+use crate::run::{Agenda, Case, Runner};
 
 #[derive(Parser)]
 #[command(name = "test_main", no_binary_name = true)]
@@ -28,8 +27,8 @@ struct Arguments {
 /// those of `kernel-assay suite`, such as `["quick", "--require", "vulkan"]`, and the test binary
 /// takes the usual filters and flags of `cargo test`. Nothing is timed and no report is written.
 ///
-/// A skipped or known case is an ignored test. Each of the user's kernels has one more test, which
-/// fails if none of its cases can be checked.
+/// A skipped or known case is an ignored test. Each of the user's kernels, each filter and each
+/// required backend has one more test, which fails if none of its cases can be checked.
 pub fn test_main(registry: &Registry, arguments: &[&str]) -> ExitCode {
     if let Some(exit) = crate::run::serve_if_worker(registry) {
         return exit;
@@ -51,16 +50,16 @@ fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial
         )
         .into());
     }
-    let agenda =
-        Agenda::of_run(flags, &crate::suite::load(&arguments.suites, &lineup.infos())?, &lineup)?;
+    let trials = crate::suite::load(&arguments.suites, &lineup.infos())?;
+    let agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     let names: Vec<String> = agenda
         .cases
         .iter()
         .map(|case| format!("{}::{}", agenda.devices[case.device].id, case.id))
         .collect();
-    let own_kernels =
-        if flags.shard.is_none() { agenda.context.own_kernels.clone() } else { Vec::new() };
+    let is_whole = flags.shard.is_none_or(|shard| shard.count == 1);
+    let demands = if is_whole { agenda.context.demands.clone() } else { Vec::new() };
     let bench = Arc::new(Mutex::new(Bench {
         agenda,
         runner: Runner::new(lineup.manifests, flags.cases.seed, flags.cases.timeout),
@@ -74,13 +73,13 @@ fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial
             bench.lock().unwrap_or_else(PoisonError::into_inner).test(index)
         })
     });
-    let of_kernel = own_kernels.into_iter().map(|key| {
+    let of_demand = demands.into_iter().map(|demand| {
         let bench = bench.clone();
-        Trial::test(format!("{key} has a case checked"), move || {
-            bench.lock().unwrap_or_else(PoisonError::into_inner).test_coverage(&key)
+        Trial::test(format!("{} has a case checked", demand.subject), move || {
+            bench.lock().unwrap_or_else(PoisonError::into_inner).test_demand(&demand)
         })
     });
-    Ok(of_case.chain(of_kernel).collect())
+    Ok(of_case.chain(of_demand).collect())
 }
 
 struct Bench {
@@ -98,8 +97,7 @@ impl Bench {
         if !self.records.contains_key(&index) {
             let case = Case { timed: false, ..self.agenda.cases[index].clone() };
             let device = &self.agenda.devices[case.device];
-            let (mut record, _) = self.runner.run(&case, device)?;
-            self.agenda.known_issues.apply(&mut record, device);
+            let (record, _) = self.runner.run(&case, device, &self.agenda.known_issues)?;
             self.records.insert(index, record);
         }
         Ok(self.records[&index].clone())
@@ -122,18 +120,16 @@ impl Bench {
         Err(message.into())
     }
 
-    fn test_coverage(&mut self, key: &str) -> Result<(), Failed> {
-        let mut reason = "it has no case on any usable adapter".to_owned();
+    fn test_demand(&mut self, demand: &Demand) -> Result<(), Failed> {
+        let covers = demand.scope();
         for index in 0..self.agenda.cases.len() {
-            let id = &self.agenda.cases[index].id;
-            if kernel_key(id.op, &id.kernel, id.dtype) == key {
-                let record = self.record(index)?;
-                if record.is_checked() {
-                    return Ok(());
-                }
-                reason = format!("none could be; the last: {}", record.message);
+            let case = &self.agenda.cases[index];
+            if covers(&case.id.to_string(), &self.agenda.devices[case.device].id)
+                && self.record(index)?.evidence() >= demand.evidence
+            {
+                break;
             }
         }
-        Err(reason.into())
+        demand.shortfall(self.records.values()).map_or(Ok(()), |why| Err(why.into()))
     }
 }

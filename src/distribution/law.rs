@@ -149,7 +149,7 @@ impl FromStr for Law {
         let (name, text) = split_spec(spec);
         let laws = || Op::ALL.iter().filter(|op| !parameters_of(**op).is_empty());
         let op = *laws()
-            .find(|op| op.name() == name)
+            .find(|op| op.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| unknown("law", name, laws().map(|op| op.name())))?;
         let mut args = Args::parse(name, text, parameters_of(op))?;
         let trials = if op == Op::Binomial { read_trials(op, &mut args)? } else { 0 };

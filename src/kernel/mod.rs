@@ -68,7 +68,8 @@ pub trait Kernel<T: Scalar>: Send + Sync {
 
     /// The most loop iterations that one invocation makes on `problem`, nested loops together.
     ///
-    /// Where a driver ends loops sooner than this, a wrong result is `known` and not `fail`.
+    /// Where a driver ends loops sooner than this, a wrong result that this explains is `known`
+    /// and not `fail`.
     fn serial_loop_len(&self, _problem: &Problem<T>) -> Option<u64> {
         None
     }
@@ -105,6 +106,12 @@ pub trait Job<T: Scalar> {
     /// Describes a write past the end of an output, or to an input, if there has been one.
     fn stray_write(&mut self) -> Result<Option<String>, Fault> {
         Ok(None)
+    }
+
+    /// Whether any invocation makes as many loop iterations as this, if the job can find out. It is
+    /// asked last, before a wrong result is put down to a driver's loop cap.
+    fn loops_reach(&mut self, _iterations: u64) -> Option<bool> {
+        None
     }
 
     /// How the work was really divided. Asked after the job has been timed.

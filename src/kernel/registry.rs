@@ -107,6 +107,13 @@ pub(crate) struct KernelInfo<'a> {
     pub is_own: bool,
 }
 
+impl KernelInfo<'_> {
+    /// `op/kernel/dtype`.
+    pub fn key(&self) -> String {
+        crate::record::kernel_key(self.op, self.name, self.dtype)
+    }
+}
+
 impl Registry {
     /// The kernels that ship with kernel-assay, and their peers.
     pub fn builtin() -> Self {

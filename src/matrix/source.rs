@@ -5,10 +5,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::Xxh3;
+
 use super::generate::{FAMILIES, Recipe};
 use super::market::{self, Values};
 use super::{Csr, MatrixSize, Pattern, check_size};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
+use crate::memory::past_memory;
 use crate::spec::{Args, Value, split_spec, unknown};
 use crate::stream::Stream;
 
@@ -63,7 +66,7 @@ enum Source {
 #[derive(Clone)]
 pub(crate) struct MatrixSpec {
     /// Without `transpose`, so that a random matrix and its transpose draw the same entries.
-    spelling: String,
+    spelling: Arc<str>,
     source: Source,
     transposed: bool,
 }
@@ -71,6 +74,7 @@ pub(crate) struct MatrixSpec {
 impl MatrixSpec {
     pub fn parse(spec: &str) -> Result<Self> {
         let (name, text) = split_spec(spec);
+        let name = &*name.to_lowercase();
         let (mut args, source);
         if name == "file" {
             args = Args::parse(name, text, &["path", "pattern", "transpose"])?;
@@ -88,7 +92,7 @@ impl MatrixSpec {
             check_size(recipe.rows, recipe.cols, recipe.max_entries)?;
             source = Source::Generated(recipe);
         }
-        let spelling = format!("{name}:{}", args.spelling());
+        let spelling = format!("{name}:{}", args.spelling()).into();
         Ok(Self { spelling, source, transposed: args.quietly_or("transpose", false)? })
     }
 
@@ -100,8 +104,12 @@ impl MatrixSpec {
         if !(path.is_file() || looks_like_a_path) {
             return Self::parse(argument);
         }
-        let path = path.to_string_lossy().into_owned();
-        Self::parse(&format!("file:path={},pattern={}", path.spell(), pattern_only.spell()))
+        Self::file(&path.to_string_lossy(), pattern_only)
+    }
+
+    pub fn file(path: &str, pattern_only: bool) -> Result<Self> {
+        let path = path.to_owned().spell();
+        Self::parse(&format!("file:path={path},pattern={}", pattern_only.spell()))
     }
 
     fn names() -> impl Iterator<Item = &'static str> {
@@ -114,14 +122,18 @@ impl MatrixSpec {
             || self.spelling.starts_with("literal:")
     }
 
-    /// The most entries of a generated matrix. A file vouches for its own.
-    pub fn planned_entries(&self) -> Option<usize> {
-        if let Source::Generated(recipe) = &self.source { Some(recipe.max_entries) } else { None }
+    /// About the most memory that building a generated matrix takes. A file is measured as it is read.
+    fn planned_bytes(&self) -> u64 {
+        let Source::Generated(Recipe { rows, cols, max_entries, .. }) = &self.source else {
+            return 0;
+        };
+        let (copies, pointers) = if self.transposed { (2, rows + 2 * cols) } else { (1, *rows) };
+        (20 * copies * max_entries + 4 * pointers) as u64
     }
 
-    /// The size before any transposition. This reads a file, and refuses
-    /// one that a worker could not read again.
-    pub fn size(&self, seed: u64) -> Result<MatrixSize> {
+    /// The size before any transposition. This reads a file, adds its matrix to `contents`, and
+    /// refuses one that a worker could not read again.
+    pub fn size(&self, seed: u64, contents: &mut Xxh3) -> Result<MatrixSize> {
         match &self.source {
             &Source::Generated(Recipe { rows, cols, max_entries: entries, .. }) => {
                 Ok(MatrixSize { rows, cols, entries })
@@ -129,7 +141,12 @@ impl MatrixSpec {
             Source::File { path, .. } => {
                 let is_stream = path.exists() && !path.is_file() && !path.is_dir();
                 ensure!(!is_stream, "{}: not a regular file; save it to one first", path.display());
-                Ok(self.untransposed().load(seed)?.pattern.size())
+                let Matrix { pattern, values } = self.untransposed().load(seed)?;
+                for words in [&[pattern.cols() as u32], pattern.row_ptr(), pattern.col_idx()] {
+                    contents.update(bytemuck::cast_slice(words));
+                }
+                contents.update(bytemuck::cast_slice(&values.unwrap_or_default()));
+                Ok(pattern.size())
             }
         }
     }
@@ -147,6 +164,9 @@ impl MatrixSpec {
     }
 
     pub fn load(&self, seed: u64) -> Result<Matrix> {
+        if let Some(refusal) = past_memory(self.planned_bytes()) {
+            return Err(Error::Invalid(format!("{self}: {refusal}")));
+        }
         let matrix = match &self.source {
             Source::Generated(recipe) => (recipe.build)(Stream::new(seed, &self.spelling)),
             Source::File { path, values } => market::read(path, *values)?,

@@ -2,7 +2,7 @@
 
 use super::{Input, SamplerInput};
 use crate::error::Result;
-use crate::matrix::MatrixSpec;
+use crate::matrix::{MatrixSize, MatrixSpec};
 use crate::spec::Op;
 
 /// The last part of any case id.
@@ -25,6 +25,17 @@ impl AnyInput {
         match self {
             Self::Sparse(input) => input.op,
             Self::Sampler(input) => input.sampler.op(),
+        }
+    }
+
+    /// Why the host cannot hold it, if it cannot.
+    pub fn refusal(
+        &self,
+        size_of: &mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>,
+    ) -> Result<Option<String>> {
+        match self {
+            Self::Sparse(input) => input.refusal(size_of),
+            Self::Sampler(input) => Ok(input.refusal()),
         }
     }
 

@@ -187,6 +187,14 @@ impl<T: Scalar> Explicit<T> {
         smaller
     }
 
+    /// Keeps the first `len` entries of each row of the sparse operands.
+    pub fn cut_rows_to(&mut self, len: usize) {
+        for operand in self.operands.iter_mut().filter(|operand| !operand.is_dense) {
+            let rows = operand.entries.chunk_by(|left, right| left.0[0] == right.0[0]);
+            operand.entries = rows.flat_map(|row| row.iter().take(len)).copied().collect();
+        }
+    }
+
     /// One of several ways to make the numbers plainer, or `None` past the last.
     pub fn plainer(&self, way: usize) -> Option<Self> {
         let mut plain = self.clone();

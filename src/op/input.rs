@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::ValueMode;
 use crate::error::{Error, Result, ensure};
 use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec, read_matrix_market};
+use crate::memory::past_memory;
 use crate::scalar::Scalar;
 use crate::spec::{Args, Numbers, Op, Value};
 
@@ -69,15 +70,17 @@ impl Dense {
             Self::File(path) => path,
         };
         let matrix = read_matrix_market(path)?;
-        let (rows, cols) = (matrix.rows(), matrix.cols());
-        ensure!(
-            rows * cols == len,
-            "{path} is {rows} x {cols}, and the operand has {len} elements"
-        );
+        check_cells(path, matrix.size(), len)?;
+        let cols = matrix.cols();
         let cell =
             |at: usize| T::from_f64(matrix.get(at / cols, (at % cols) as u32).unwrap_or(0.0));
         Ok((0..len).map(cell).collect())
     }
+}
+
+fn check_cells(path: &str, MatrixSize { rows, cols, .. }: MatrixSize, len: usize) -> Result<()> {
+    ensure!(rows * cols == len, "{path} is {rows} x {cols}, and the operand has {len} elements");
+    Ok(())
 }
 
 /// The settings that an operation has, besides `values`.
@@ -156,7 +159,6 @@ impl Input {
     pub fn refusal(
         &self,
         size_of: &mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>,
-        host_memory: u64,
     ) -> Result<Option<String>> {
         let a = size_of(&self.a)?;
         let b = self.partner_of(a).map_or(Ok(a), |spec| size_of(&spec))?;
@@ -165,8 +167,8 @@ impl Input {
             return Ok(Some(past_limit.to_string()));
         }
         for (fixed, rows) in [(&self.x, a.cols), (&self.y, a.rows)] {
-            if let Some(file @ Dense::File(_)) = fixed {
-                file.values::<f32>(rows * self.width)?;
+            if let Some(Dense::File(path)) = fixed {
+                check_cells(path, size_of(&MatrixSpec::file(path, false)?)?, rows * self.width)?;
             }
         }
         // The operands, the reference as it is gathered, and a result with its copies.
@@ -175,16 +177,8 @@ impl Input {
             Op::Spgeam => 112 * (a.entries + b.entries) + 48 * a.rows,
             _ => 32 * a.entries + 8 * a.rows + self.width * (24 * a.cols + 64 * a.rows),
         };
-        Ok(past_memory(needed as u64, host_memory))
+        Ok(past_memory(needed as u64))
     }
-}
-
-pub(crate) fn past_memory(needed: u64, host_memory: u64) -> Option<String> {
-    let [needed_gib, held_gib] =
-        [needed, host_memory].map(|bytes| bytes as f64 / f64::from(1 << 30));
-    (needed > host_memory).then(|| {
-        format!("it needs about {needed_gib:.1} GiB, and the host's memory is {held_gib:.1} GiB")
-    })
 }
 
 pub(super) fn check_shapes(op: Op, a: MatrixSize, b: MatrixSize) -> Result<()> {

@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(crate) use any_input::AnyInput;
 pub use counting::Counting;
 pub(crate) use explicit::Explicit;
-pub(crate) use input::{Bases, Dense, Input, MAX_WIDTH, Partner, past_memory};
+pub(crate) use input::{Bases, Dense, Input, MAX_WIDTH, Partner};
 pub use product::Product;
 pub(crate) use product::transpose_dense;
 pub(crate) use reference::Reference;
@@ -78,7 +78,7 @@ pub(crate) trait Operation<T> {
     fn longest_row(&self) -> usize;
 
     /// Why the result is too large to ask for, if it is. This is much quicker than a reference.
-    fn refusal(&self, _host_memory: u64) -> Option<String> {
+    fn refusal(&self) -> Option<String> {
         None
     }
 

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::input::past_memory;
 use crate::distribution::{Battery, Cdf, Findings, Law, Multinomial, Support};
 use crate::error::{Error, Result, ensure};
+use crate::memory::past_memory;
 use crate::spec::{Args, Op, split_spec, unknown};
 
 /// The most values that one case holds at once.
@@ -160,14 +160,14 @@ impl SamplerInput {
         Self::new(sampler, args.or("draws", Self::USUAL_DRAWS)?, args.or("scan", 0)?)
     }
 
-    pub fn refusal(&self, host_memory: u64) -> Option<String> {
+    pub fn refusal(&self) -> Option<String> {
         let per_draw = match &self.sampler {
             Sampler::Multinomial(law) if law.op() == Op::MultinomialCount => {
                 12 * law.trials() as usize + 40 * self.sampler.width()
             }
             sampler => 12 * sampler.width() + 16,
         };
-        past_memory((self.draws * per_draw) as u64, host_memory)
+        past_memory((self.draws * per_draw) as u64)
     }
 }
 

@@ -121,7 +121,7 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
         self.entries_by_row().max().unwrap_or(0)
     }
 
-    fn refusal(&self, _: u64) -> Option<String> {
+    fn refusal(&self) -> Option<String> {
         let entries: usize = self.entries_by_row().sum();
         (entries > MAX_ENTRIES).then(|| {
             format!("the result may have {entries} entries: 32-bit indices allow {MAX_ENTRIES}")

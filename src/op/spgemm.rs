@@ -5,12 +5,13 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Magnitudes, quantum};
-use super::input::{Input, check_shapes, past_memory};
+use super::input::{Input, check_shapes};
 use super::reference::Band;
 use super::values::Filler;
 use super::{Operation, Output, Reference, Verdict, csr_bytes, hash, sparse_output};
 use crate::error::Result;
 use crate::matrix::{Csr, Loader, MAX_ENTRIES};
+use crate::memory::{shortage, usable_bytes};
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
@@ -78,6 +79,27 @@ impl<T: Scalar> SparseProduct<T> {
         entries
     }
 
+    pub(super) fn refusal_within(&self, memory: u64) -> Option<String> {
+        let by_row = self.products_by_row();
+        let products: usize = by_row.iter().sum();
+        let at_most: usize = by_row.iter().map(|products| self.b.cols().min(*products)).sum();
+        let mut at_least: usize =
+            (0..self.a.rows()).map(|row| self.run_lens(row).max().unwrap_or(0)).sum();
+        let room = MAX_ENTRIES.min((memory / HOST_BYTES_PER_ENTRY) as usize);
+        if at_least <= room && products > MAX_PRODUCTS {
+            return Some(format!("it takes {products} products, and the limit is {MAX_PRODUCTS}"));
+        }
+        if at_least <= room && at_most > room {
+            at_least = self.count_entries(room);
+        }
+        let cause = match at_least > MAX_ENTRIES {
+            true => format!("32-bit indices allow {MAX_ENTRIES}"),
+            false => shortage(at_least as u64 * HOST_BYTES_PER_ENTRY, memory)?,
+        };
+        let qualifier = if at_least == at_most { "" } else { "at least " };
+        Some(format!("the result has {qualifier}{at_least} entries: {cause}"))
+    }
+
     /// Bands of rows with about equal products. Each costs the libraries a workspace as wide as B.
     fn bands(&self) -> Vec<Range<usize>> {
         let products = self.products_by_row();
@@ -104,25 +126,8 @@ impl<T: Scalar> Operation<T> for SparseProduct<T> {
         self.products_by_row().into_iter().max().unwrap_or(0)
     }
 
-    fn refusal(&self, host_memory: u64) -> Option<String> {
-        let by_row = self.products_by_row();
-        let products: usize = by_row.iter().sum();
-        let at_most: usize = by_row.iter().map(|products| self.b.cols().min(*products)).sum();
-        let mut at_least: usize =
-            (0..self.a.rows()).map(|row| self.run_lens(row).max().unwrap_or(0)).sum();
-        let room = MAX_ENTRIES.min((host_memory / HOST_BYTES_PER_ENTRY) as usize);
-        if at_least <= room && products > MAX_PRODUCTS {
-            return Some(format!("it takes {products} products, and the limit is {MAX_PRODUCTS}"));
-        }
-        if at_least <= room && at_most > room {
-            at_least = self.count_entries(room);
-        }
-        let cause = match at_least > MAX_ENTRIES {
-            true => format!("32-bit indices allow {MAX_ENTRIES}"),
-            false => past_memory(at_least as u64 * HOST_BYTES_PER_ENTRY, host_memory)?,
-        };
-        let qualifier = if at_least == at_most { "" } else { "at least " };
-        Some(format!("the result has {qualifier}{at_least} entries: {cause}"))
+    fn refusal(&self) -> Option<String> {
+        self.refusal_within(usable_bytes())
     }
 
     fn reference(&self) -> Result<Reference, String> {

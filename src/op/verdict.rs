@@ -15,13 +15,13 @@ pub(crate) struct Verdict {
     pub fault: Option<String>,
     /// The rule that `fault` breaks.
     pub check: Check,
-    /// Some elements are unchecked, and a result of zeros would satisfy all the others.
-    pub proves_nothing: bool,
+    /// Whether a result of zeros would have been wrong.
+    pub is_telling: bool,
 }
 
 impl Verdict {
     pub fn malformed(fault: String) -> Self {
-        Self { accuracy: None, fault: Some(fault), check: Check::Structure, proves_nothing: false }
+        Self { accuracy: None, fault: Some(fault), check: Check::Structure, is_telling: true }
     }
 }
 
@@ -149,12 +149,7 @@ impl Reference {
             max_ulps: tally.ulps.min(f64::MAX),
             normwise_error: normwise.min(f64::MAX),
         };
-        Verdict {
-            accuracy: Some(accuracy),
-            fault,
-            check,
-            proves_nothing: tally.unchecked > 0 && tally.telling == 0,
-        }
+        Verdict { accuracy: Some(accuracy), fault, check, is_telling: tally.telling > 0 }
     }
 }
 

@@ -65,6 +65,9 @@ pub(crate) struct Counterexample {
     pub folder: Option<String>,
     /// Every operand written out, if they are tiny.
     pub listing: Option<String>,
+    /// Where its files were found when the results were read, if they were.
+    #[serde(skip)]
+    pub found_in: Option<std::path::PathBuf>,
 }
 
 /// The failures of one kernel that have one cause, on any adapter and in any scalar type.
@@ -79,6 +82,7 @@ impl Record {
     /// `None` unless it failed.
     pub fn cause(&self) -> Option<&'static str> {
         match self.status {
+            Status::Fail if self.stray_write.is_some() => Some("a wrong result and a stray write"),
             Status::Fail => Some(self.check.map_or("a failure", Check::cause)),
             Status::Crash => Some("a crash"),
             Status::Timeout => Some("a time-out"),

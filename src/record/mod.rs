@@ -2,6 +2,7 @@
 
 mod device;
 mod failure;
+mod gate;
 mod results;
 mod sampling;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
 pub(crate) use failure::{Check, Counterexample, Finding};
+pub(crate) use gate::{Demand, Evidence};
 pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats, Shard};
 pub use sampling::TestResult;
 pub(crate) use sampling::{Fit, Picture};
@@ -94,6 +96,12 @@ pub(crate) struct Record {
     /// The rule that a wrong result broke.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
+    /// A stray write that came with a wrong result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stray_write: Option<String>,
+    /// Why a pass says less of the kernel than most do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weak_evidence: Option<Evidence>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Box<Counterexample>>,
     /// The reason that a known-issues file gives for this case.
@@ -138,6 +146,8 @@ impl Record {
             balance: None,
             sweep: None,
             check: None,
+            stray_write: None,
+            weak_evidence: None,
             counterexample: None,
             known_issue: None,
             part: None,
@@ -149,11 +159,6 @@ impl Record {
         self.message = message.into();
     }
 
-    /// A result that the driver's loop cap cut short says no more of the kernel than a skip does.
-    pub fn is_checked(&self) -> bool {
-        self.status != Status::Skip && (self.status != Status::Known || self.known_issue.is_some())
-    }
-
     pub fn kernel_key(&self) -> String {
         kernel_key(self.op, &self.kernel, self.dtype)
     }
@@ -161,11 +166,6 @@ impl Record {
     /// The adapter as its own run named it, without the `#2` that merging may have added.
     pub fn own_adapter(&self) -> &str {
         self.adapter.split('#').next().unwrap_or_default()
-    }
-
-    /// A peer's failure is a finding, not a failure of the run. The harness's own error is both.
-    pub fn fails_the_run(&self) -> bool {
-        self.status == Status::Error || (self.status.is_failure() && !self.peer)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The results file.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceInfo, Record};
+use super::{Demand, DeviceInfo, Record};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,35 +31,6 @@ impl Results {
         self.records.push(record);
     }
 
-    pub fn is_green(&self) -> bool {
-        self.objections().is_empty() && !self.records.iter().any(Record::fails_the_run)
-    }
-
-    /// What keeps the run from passing, apart from its failures.
-    pub fn objections(&self) -> Vec<String> {
-        let Context { complete, planned, gaps, shard, own_kernels, .. } = &self.context;
-        // This is what a run that is killed leaves, however far it got.
-        if !complete && gaps.is_empty() && self.records.is_empty() {
-            return vec![format!(
-                "The run is incomplete. Any of its {planned} cases that have finished are in journal.jsonl, which the report command reads."
-            )];
-        }
-        if !complete && gaps.is_empty() {
-            return vec![format!(
-                "The run is incomplete: {} of {planned} cases have finished.",
-                self.records.len()
-            )];
-        }
-        // Another shard may check what this one does not.
-        if !complete || shard.is_some() || own_kernels.is_empty() {
-            return gaps.clone();
-        }
-        let ran = self.records.iter().filter(|record| record.is_checked());
-        let checked: HashSet<String> = ran.map(Record::kernel_key).collect();
-        let unchecked = own_kernels.iter().filter(|key| !checked.contains(*key));
-        unchecked.map(|key| format!("No case of {key} was checked.")).collect()
-    }
-
     /// The run that made a record.
     pub fn context_of(&self, record: &Record) -> &Context {
         record.part.and_then(|part| self.context.parts.get(part)).unwrap_or(&self.context)
@@ -81,6 +52,9 @@ pub(crate) struct Context {
     pub version: String,
     pub seed: u64,
     pub profile: String,
+    /// A hash of the executable, which holds the kernels that are written in Rust.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
     pub started: String,
     /// The arguments after the program's name.
     pub command: Vec<String>,
@@ -92,13 +66,19 @@ pub(crate) struct Context {
     /// Records that the run set out to make.
     pub planned: usize,
     pub complete: bool,
-    /// A hash of all that decides the records, across every shard.
+    /// A hash of the cases, adapters and users' texts, across every shard.
     pub plan: String,
+    /// The same, of the matrices in the files that the cases read, and of which cases are timed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<String>,
     pub shard: Option<Shard>,
     /// The flags that load the user's kernels, for a replay.
     pub kernel_flags: Vec<String>,
-    /// The user's kernels, as `op/kernel/dtype`. Each must have a case checked.
+    /// The user's kernels, as `op/kernel/dtype`.
     pub own_kernels: Vec<String>,
+    /// What must be checked for the run to pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub demands: Vec<Demand>,
     /// What the run does not cover, that a reader might expect it to.
     pub notices: Vec<String>,
     /// The runs that were merged into this one.

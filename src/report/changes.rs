@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::drift::{self, Pair};
 use super::summary::counted;
-use crate::record::{Record, Results, Status};
+use crate::record::{Evidence, Record, Results, Status};
 use crate::spec::Dtype;
 
 const SHOWN: usize = 10;
@@ -20,6 +20,7 @@ pub(super) enum Kind {
     StillFailing,
     InAPeer,
     Slower,
+    Untimed,
     LessAccurate,
     Skipped,
     Vanished,
@@ -41,6 +42,7 @@ impl Kind {
             Self::StillFailing => "Still failing",
             Self::InAPeer => "Worse in a peer",
             Self::Slower => "Slower",
+            Self::Untimed => "No longer timed",
             Self::LessAccurate => "Lost accuracy",
             Self::Skipped => "Became skips",
             Self::Vanished => "Vanished",
@@ -117,12 +119,17 @@ impl Changes {
     fn compare(&mut self, before: &Record, after: &Record) {
         use Status::{Known, Pass, Skip, UnexpectedPass};
         let kind = match (before.status, after.status) {
-            (Pass, Pass) => return self.compare_accuracy(before, after),
+            (Pass, Pass) => {
+                if before.timing.is_some() && after.timing.is_none() {
+                    self.note(Kind::Untimed, after, "");
+                }
+                return self.compare_accuracy(before, after);
+            }
             (Skip, Skip) | (Known, Known) | (UnexpectedPass, Pass) => return,
             (_, Skip) => Kind::Skipped,
             (Skip, Pass | Known) => Kind::Added,
             (_, Pass) => Kind::Fixed,
-            (Pass, Known) if !after.is_checked() => Kind::Skipped,
+            (Pass, Known) if after.evidence() == Evidence::None => Kind::Skipped,
             (Pass | UnexpectedPass, Known) => Kind::NewlyKnown,
             (Pass | Skip | Known, _) => Kind::NewFailure,
             (UnexpectedPass, now) if now != UnexpectedPass => Kind::NewFailure,

@@ -4,10 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::stored::{JOURNAL, JournalLine, RESULTS, read_results};
-use super::{html, junit, markdown, tables};
+use super::stored::{JOURNAL, JournalLine, RESULTS, holds_results, read_results};
+use super::{counterexamples, html, junit, markdown, tables};
 use crate::error::{Error, Result, ensure};
-use crate::record::{Context, MatrixInfo, Record, Results};
+use crate::record::{MatrixInfo, Record, Results};
 
 type Render = fn(&Results, &mut dyn Write) -> std::io::Result<()>;
 
@@ -36,9 +36,9 @@ impl ReportFolder {
             path.map_or_else(|| new_folder(&results.context.started), |path| Ok(path.to_owned()))?;
         let folder = Self::claim(path, overwrite)?;
         // If this run cannot write, the earlier one's reports must not stand in for its own.
-        for path in
-            FILES.iter().map(|(name, _)| folder.path.join(name)).filter(|path| path.exists())
-        {
+        // results.json goes last, since it is what marks the others as a run's.
+        let earlier = FILES.iter().rev().map(|(name, _)| folder.path.join(name));
+        for path in earlier.filter(|path| path.exists()) {
             fs::remove_file(&path).map_err(Error::io(&path))?;
         }
         folder.empty_journal()?;
@@ -47,32 +47,26 @@ impl ReportFolder {
     }
 
     /// Renders results that are already whole.
-    pub fn write(path: &Path, overwrite: bool, results: &Results) -> Result<PathBuf> {
-        Self::claim(path.to_owned(), overwrite)?.finish(results)
+    pub fn write(path: &Path, overwrite: bool, results: &mut Results) -> Result<PathBuf> {
+        let folder = Self::claim(path.to_owned(), overwrite)?;
+        counterexamples::gather(results, path)?;
+        folder.finish(results)
     }
 
-    /// As `create`, but first moves what an earlier attempt at the same run finished into `results`.
+    /// As `create`, but first has `take_over` move an earlier attempt's records into `results`.
     pub fn resume(
         path: &Path,
         results: &mut Results,
-        check_same: fn(&Context, &Context) -> Result<(), &'static str>,
+        take_over: impl FnOnce(Results, &mut Results) -> Result<(), &'static str>,
     ) -> Result<Self> {
         if !path.join(RESULTS).exists() {
             let is_left_empty =
                 fs::metadata(path.join(JOURNAL)).is_ok_and(|journal| journal.len() == 0);
             return Self::create(Some(path), is_left_empty, results);
         }
-        let earlier = read_results(path)?;
-        check_same(&earlier.context, &results.context).map_err(|cause| {
+        take_over(read_results(path)?, results).map_err(|cause| {
             Error::Invalid(format!("the run in {} cannot be resumed: {cause}", path.display()))
         })?;
-        // Its timings are no longer all one machine's, so `compare` must not take them for either's.
-        if earlier.context.host != results.context.host && !earlier.records.is_empty() {
-            results.context.host.id =
-                format!("{}+{}", earlier.context.host.id, results.context.host.id);
-        }
-        results.context.started = earlier.context.started;
-        (results.matrices, results.records) = (earlier.matrices, earlier.records);
         let folder = Self::claim(path.to_owned(), true)?;
         folder.write_all(results)?;
         folder.empty_journal()?;
@@ -82,6 +76,11 @@ impl ReportFolder {
     fn claim(path: PathBuf, overwrite: bool) -> Result<Self> {
         let mut names = FILES.iter().map(|(name, _)| *name).chain([JOURNAL]);
         if let Some(name) = names.find(|name| path.join(name).exists()) {
+            ensure!(
+                name == JOURNAL || holds_results(&path),
+                "{} holds a {name} that no run wrote, which is never replaced; choose another --out",
+                path.display()
+            );
             ensure!(
                 overwrite,
                 "{} already holds a {name}; choose another --out, or pass --overwrite",
@@ -119,6 +118,7 @@ impl ReportFolder {
     /// Writes the reports, which then hold all that the journal did.
     pub fn finish(self, results: &Results) -> Result<PathBuf> {
         self.write_all(results)?;
+        counterexamples::remove_others(results, &self.path)?;
         drop(self.journal);
         let journal = self.path.join(JOURNAL);
         fs::remove_file(&journal).map_err(Error::io(&journal))?;

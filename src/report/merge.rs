@@ -28,7 +28,9 @@ pub(crate) fn merge(mut runs: Vec<Results>) -> Result<Results> {
         adapters: Vec::new(),
         planned: 0,
         plan: String::new(),
+        inputs: None,
         shard: None,
+        demands: Vec::new(),
         own_kernels: Vec::new(),
         notices: Vec::new(),
         ..teams[0][0].context.clone()
@@ -92,11 +94,8 @@ fn enlist(teams: &mut Vec<Team>, part: Part) -> Result<()> {
         );
     }
     let has_room = |team: &&mut Team| {
-        team.iter().all(|Part { context: old, .. }| {
-            let shards = old.shard.zip(new.shard);
-            old.plan == new.plan
-                && shards.is_some_and(|(old, new)| old.count == new.count && old.index != new.index)
-        })
+        team.iter()
+            .all(|Part { context: old, .. }| old.shares_plan_with(new) && old.shard != new.shard)
     };
     match teams.iter_mut().find(has_room) {
         Some(team) => team.push(part),

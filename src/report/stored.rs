@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::counterexamples;
 use crate::error::{Error, Result, ensure};
 use crate::record::{MatrixInfo, Record, Results};
 
@@ -47,7 +48,16 @@ pub(crate) fn read_results(path: &Path) -> Result<Results> {
     if !results.context.complete && results.context.parts.is_empty() && journal.exists() {
         add_journal(&journal, &mut results)?;
     }
+    counterexamples::locate(&mut results, path.parent().unwrap_or(Path::new("")));
     flaw(&results).map_or(Ok(results), |flaw| Err(damaged(&flaw)))
+}
+
+/// Whether a run wrote the results file in `folder`, even if it has been damaged since.
+pub(super) fn holds_results(folder: &Path) -> bool {
+    const START: &[u8] = b"{\"format\":";
+    let mut start = [0; START.len()];
+    let read = File::open(folder.join(RESULTS)).and_then(|mut file| file.read_exact(&mut start));
+    (read.is_ok() && start == START) || read_results(folder).is_ok()
 }
 
 fn add_journal(path: &Path, results: &mut Results) -> Result<()> {

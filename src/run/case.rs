@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::time::Instant;
 
+use super::loop_cap;
 use super::measure::{Budget, measure};
 use super::yardstick::yardstick;
 use crate::backend::{Device, Fault};
@@ -10,7 +11,7 @@ use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
 use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
-use crate::record::{Accuracy, Check, DeviceInfo, DeviceKind, Record, Status, Timing};
+use crate::record::{Accuracy, Check, DeviceInfo, DeviceKind, Evidence, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
 
@@ -51,19 +52,27 @@ pub(super) struct Subject<T> {
 }
 
 impl<T: Scalar> Subject<T> {
-    pub fn build(id: &CaseId, loader: &mut Loader, host_memory: u64) -> Result<Self, Ending> {
+    pub fn build(id: &CaseId, loader: &mut Loader) -> Result<Self, Ending> {
         let harness_error = |error: Error| (Status::Error, error.to_string());
         let input = AnyInput::parse(id.op, &id.input).map_err(harness_error)?;
         let problem = Problem::build(&input, loader).map_err(harness_error)?;
         let matrix_key = input.matrix().map(ToString::to_string);
-        Ok(Self { matrix_key, ..Self::of(id, problem, host_memory) })
+        Ok(Self { matrix_key, ..Self::of(id.op, &id.input, problem) })
     }
 
-    pub fn of(id: &CaseId, problem: Problem<T>, host_memory: u64) -> Self {
-        let (matrix_key, reference) = (None, OnceCell::new());
-        let (hash, refusal) =
-            (operation_of(&problem).hash(), operation_of(&problem).refusal(host_memory));
-        Self { op: id.op, input: id.input.clone(), matrix_key, hash, problem, refusal, reference }
+    fn of(op: Op, input: &str, problem: Problem<T>) -> Self {
+        let (hash, refusal) = (operation_of(&problem).hash(), operation_of(&problem).refusal());
+        let (input, reference) = (input.into(), OnceCell::new());
+        Self { op, input, matrix_key: None, hash, problem, refusal, reference }
+    }
+
+    /// A variation on this input.
+    pub fn with_problem(&self, problem: Problem<T>) -> Self {
+        Self::of(self.op, &self.input, problem)
+    }
+
+    pub fn longest_row(&self) -> usize {
+        operation_of(&self.problem).longest_row()
     }
 
     pub fn is_for(&self, id: &CaseId) -> bool {
@@ -109,23 +118,27 @@ pub(super) fn assay<T: Scalar>(
         watchdog,
         record,
         download_s: 0.0,
-        proves_nothing: false,
+        is_telling: true,
     };
-    for run in 0..CHECKED_RUNS {
-        if let Some(fault) = examination.check_run(run)? {
-            let (loop_len, longest_row) = (
-                kernel.serial_loop_len(&subject.problem),
-                operation_of(&subject.problem).longest_row(),
-            );
-            return Err(weigh_loop_cap(fault, info.probes.loop_cap, loop_len, longest_row));
-        }
-    }
-    let Examination { download_s, proves_nothing, .. } = examination;
+    let mut runs = (0..CHECKED_RUNS).map(|run| examination.check_run(run));
+    let fault = runs.find_map(Result::transpose).transpose()?;
+    let Examination { download_s, is_telling, .. } = examination;
     watchdog.entering_kernel();
-    check_strays(job.as_mut(), record)?;
-    if proves_nothing {
-        let reason = "no sum could be checked: each may overflow or has a vacuous bound";
-        return Err((Status::Skip, reason.into()));
+    let stray = job.stray_write()?;
+    if let (Some(fault), None) = (&fault, &stray) {
+        let retry = |other: &Subject<T>| {
+            assay(kernel, other, device, info, false, watchdog, &mut record.clone())
+        };
+        let cap = info.probes.loop_cap;
+        return Err(loop_cap::weigh(fault.clone(), cap, (kernel, job.as_mut()), subject, retry));
+    }
+    fail_on(fault, stray, record)?;
+    if !is_telling {
+        if record.accuracy.as_ref().is_some_and(|found| found.unchecked > 0) {
+            let reason = "no sum could be checked: each may overflow or has a vacuous bound";
+            return Err((Status::Skip, reason.into()));
+        }
+        record.weak_evidence = Some(Evidence::Trivial);
     }
     if timed && let Some(timing) = time(job.as_mut(), device, info, watchdog)? {
         let (flops, bytes) = operation_of(&subject.problem).flops_and_bytes(subject.reference()?);
@@ -137,13 +150,24 @@ pub(super) fn assay<T: Scalar>(
     Ok(())
 }
 
-pub(super) fn check_strays<T: Scalar>(
-    job: &mut dyn Job<T>,
+/// Ends the case if its result is wrong or it wrote astray. Neither hides the other.
+pub(super) fn fail_on(
+    fault: Option<String>,
+    stray: Option<String>,
     record: &mut Record,
 ) -> Result<(), Ending> {
-    let Some(stray) = job.stray_write()? else { return Ok(()) };
-    record.check = Some(Check::StrayWrite);
-    Err((Status::Fail, stray))
+    let message = match (fault, stray) {
+        (None, None) => return Ok(()),
+        (Some(fault), None) => fault,
+        (None, Some(stray)) => {
+            record.check = Some(Check::StrayWrite);
+            stray
+        }
+        (Some(fault), Some(stray)) => {
+            format!("{fault}; it also {}", record.stray_write.insert(stray))
+        }
+    };
+    Err((Status::Fail, message))
 }
 
 struct Examination<'a, T> {
@@ -153,7 +177,7 @@ struct Examination<'a, T> {
     watchdog: &'a dyn Watchdog,
     record: &'a mut Record,
     download_s: f64,
-    proves_nothing: bool,
+    is_telling: bool,
 }
 
 impl<T: Scalar> Examination<'_, T> {
@@ -180,9 +204,9 @@ impl<T: Scalar> Examination<'_, T> {
                 return Ok(None);
             }
         }
-        let Verdict { accuracy, fault, check, proves_nothing } =
+        let Verdict { accuracy, fault, check, is_telling } =
             operation_of(problem).judge(self.subject.reference()?, &output, self.drops_zeros);
-        self.proves_nothing = proves_nothing;
+        self.is_telling = is_telling;
         self.record.check = fault.as_ref().map(|_| if run == 0 { check } else { Check::Rerun });
         let ratio =
             |found: &Option<_>| found.as_ref().map(|found: &Accuracy| found.max_error_over_bound);
@@ -192,30 +216,6 @@ impl<T: Scalar> Examination<'_, T> {
         Ok(fault.map(
             |fault| if run == 0 { fault } else { format!("only on run {}: {fault}", run + 1) },
         ))
-    }
-}
-
-/// A wrong result is `known` only where the kernel itself declares loops that pass the cap.
-fn weigh_loop_cap(
-    fault: String,
-    cap: Option<u64>,
-    loop_len: Option<u64>,
-    longest_row: usize,
-) -> Ending {
-    match (cap, loop_len) {
-        (Some(cap), Some(len)) if len > cap => (
-            Status::Known,
-            format!(
-                "the driver's loop cap of {cap} iterations ends this kernel's {len} early: {fault}"
-            ),
-        ),
-        (Some(cap), _) if longest_row as u64 >= cap => (
-            Status::Fail,
-            format!(
-                "{fault}; a row has {longest_row} terms, and this driver has a loop cap of {cap} iterations (a kernel that declares its `serial_loop_len` is excused)"
-            ),
-        ),
-        _ => (Status::Fail, fault),
     }
 }
 
@@ -257,21 +257,4 @@ pub(super) fn time<T: Scalar>(
     readings.sort_by(f64::total_cmp);
     let yardstick_s = readings.get(readings.len() / 2).copied();
     Ok(Some(Timing { analysis_s: analyses[1], passes, yardstick_s, ..timing }))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_declared_loop_past_a_probed_cap_is_known() {
-        let weigh = |cap, loop_len, longest| weigh_loop_cap("wrong".into(), cap, loop_len, longest);
-        assert_eq!(weigh(Some(65_535), Some(65_536), 300_000).0, Status::Known);
-        assert_eq!(weigh(Some(65_535), Some(65_535), 300_000).0, Status::Fail);
-        assert_eq!(weigh(None, Some(1 << 30), 300_000), (Status::Fail, "wrong".into()));
-        assert_eq!(weigh(Some(65_535), None, 100), (Status::Fail, "wrong".into()));
-        let (status, message) = weigh(Some(65_535), None, 100_000);
-        assert_eq!(status, Status::Fail);
-        assert!(message.contains("loop cap of 65535"), "{message}");
-    }
 }

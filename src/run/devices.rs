@@ -43,7 +43,7 @@ impl FromStr for Requirement {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if text.trim() == "hardware" {
+        if text.trim().eq_ignore_ascii_case("hardware") {
             return Ok(Self::Hardware);
         }
         let names = Backend::ALL.iter().map(|backend| backend.name()).chain(["hardware"]);
@@ -98,6 +98,19 @@ pub(crate) fn usable_devices(
         is_selected(device) || unmet.iter().any(|requirement| requirement.is_met_by(device))
     };
     found.iter().filter(is_used).cloned().collect()
+}
+
+pub(super) fn explain_absence(wanted: &Requirement, found: &[DeviceInfo]) -> String {
+    let describe = |device: &DeviceInfo| match &device.unusable {
+        Some(reason) => format!("{} is unusable: {reason}", device.id),
+        None => format!("{} ({})", device.id, device.kind),
+    };
+    let near: Vec<_> =
+        found.iter().filter(|device| wanted.concerns(device.backend)).map(describe).collect();
+    match near.is_empty() {
+        true => format!("no adapter was found for it.\n{}", install_advice()),
+        false => format!("no usable device fits. Found: {}", near.join("; ")),
+    }
 }
 
 /// How to get a wgpu adapter on this system.

@@ -1,11 +1,11 @@
 //! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
 
-use super::case::{Ending, Watchdog, check_strays, time};
+use super::case::{Ending, Watchdog, fail_on, time};
 use crate::backend::{Device, Fault};
 use crate::distribution::battery::exact_check;
 use crate::kernel::{Job, Kernel, SamplerJob};
 use crate::op::{Output, Problem, SamplerInput, Window};
-use crate::record::{Check, DeviceInfo, Fit, Record, Status, TestResult, Timing};
+use crate::record::{Check, DeviceInfo, Evidence, Fit, Record, Status, TestResult, Timing};
 
 /// The seeds on either side each give this share of the draws. Between them they show a stream
 /// that is another's shifted, whichever way.
@@ -13,6 +13,10 @@ const OTHER_SEED_SHARE: usize = 8;
 const REPEATED_DRAWS: usize = 1 << 14;
 /// No whole number of workgroups, and then none of quads, to show a sampler that rounds its count.
 const RAGGED_DRAWS: [usize; 2] = [4100, 4099];
+/// With fewer draws, the battery cannot tell a continuous law from a constant at its median.
+const LEAST_DRAWS: usize = 34;
+/// More draws than this are made in two windows at least, so that a wrong `first` shows.
+const MOST_IN_ONE_WINDOW: usize = 1 << 14;
 
 fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, Fault> {
     job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
@@ -25,7 +29,8 @@ pub(crate) fn stream_draws(
     width: usize,
     take: &mut dyn FnMut(Vec<f32>) -> bool,
 ) -> Result<(), Fault> {
-    for part in window.split(sampler_job(job)?.largest_window()) {
+    let half = (window.count.next_power_of_two() / 2).max(MOST_IN_ONE_WINDOW);
+    for part in window.split(sampler_job(job)?.largest_window().min(half)) {
         sampler_job(job)?.seek(part)?;
         job.reset(&[f32::NAN])?;
         job.run(1)?;
@@ -88,7 +93,7 @@ pub(super) fn assay(
     };
     let hash = brief_hash()?;
     (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
-    let mut unwritten = None;
+    let (mut unwritten, mut stray) = (None, None);
     for count in RAGGED_DRAWS.into_iter().filter(|count| *count <= input.draws) {
         match draw(job, seed, count) {
             // Its domain may ask for round counts.
@@ -100,14 +105,15 @@ pub(super) fn assay(
                     .map(|at| (at / width, count)))
             }
         }
-        check_strays(job, record)?;
+        stray = stray.or(job.stray_write()?);
     }
     let before = draw(job, seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
     let after = draw(job, seed.wrapping_add(1), input.draws / OTHER_SEED_SHARE)?;
     let draws = draw(job, seed, input.draws)?;
-    check_strays(job, record)?;
+    stray = stray.or(job.stray_write()?);
     watchdog.leaving_kernel();
     let findings = input.sampler.judge(&draws, &[&before, &after]);
+    let is_constant = draws.chunks(width).all(|draw| draw == &draws[..width]);
     drop(draws);
 
     let beyond = Window { seed, first: input.draws.next_multiple_of(4) as u64, count: input.scan };
@@ -117,19 +123,19 @@ pub(super) fn assay(
     }
     let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
     fit.tests.extend(scanned);
-    let failure = describe_failures(&fit.tests);
-    check_strays(job, record)?;
-    if let Some((check, fault)) = failure {
-        record.check = Some(check);
-        return Err((Status::Fail, fault));
-    }
-    if let Some((draw, count)) = unwritten {
-        record.check = Some(Check::Poison);
-        return Err((
-            Status::Fail,
-            format!("asked for {count} draws, it left draw {draw} as NaN, the output's poison"),
-        ));
-    }
+    let poison = unwritten.map(|(draw, count)| {
+        let fault =
+            format!("asked for {count} draws, it left draw {draw} as NaN, the output's poison");
+        (Check::Poison, fault)
+    });
+    let fault;
+    (record.check, fault) = describe_failures(&fit.tests).or(poison).unzip();
+    watchdog.entering_kernel();
+    fail_on(fault, stray.or(job.stray_write()?), record)?;
+    record.weak_evidence = match input.draws {
+        ..LEAST_DRAWS => Some(Evidence::FewDraws),
+        _ => is_constant.then_some(Evidence::Trivial),
+    };
     let first = Window::new(seed, input.draws).split(sampler_job(job)?.largest_window()).next();
     if let Some(window) = first.filter(|_| timed) {
         watchdog.entering_kernel();

@@ -1,21 +1,25 @@
 //! Running cases: the plan, worker processes, checking, measurement and shrinking.
 
+mod agenda;
 mod case;
 mod devices;
 mod draws;
 mod interrupt;
+mod loop_cap;
 mod measure;
 mod plan;
 mod protocol;
+mod resume;
 mod runner;
 mod shrink;
 mod supervisor;
 mod worker;
 mod yardstick;
 
+pub(crate) use agenda::{Agenda, Refusal, Wishes};
 pub(crate) use devices::{Requirement, install_advice, survey, usable_devices};
 pub(crate) use draws::stream_draws;
 pub(crate) use interrupt::catch_signals;
-pub(crate) use plan::{Case, Selection, plan};
+pub(crate) use plan::{Case, Selection};
 pub(crate) use runner::Runner;
 pub(crate) use worker::serve_if_worker;

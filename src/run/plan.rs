@@ -1,17 +1,22 @@
 //! From trials to the list of cases: each kernel on each device, in an order that shares work.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use wildmatch::WildMatch;
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::kernel::KernelInfo;
 use crate::matrix::{MatrixSize, MatrixSpec};
-use crate::op::AnyInput;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
+
+/// A run holds every record until it ends, and each takes a few kilobytes with its reports.
+const MAX_CASES: usize = 500_000;
+/// Ids spell out literal operands, and a record holds its id several times over.
+const MAX_ID_BYTES: usize = 128 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Case {
@@ -32,25 +37,30 @@ pub(crate) struct Selection {
     pub filters: Vec<WildMatch>,
     /// By default, large on a GPU and small elsewhere.
     pub size: Option<Size>,
-    pub host_memory: u64,
 }
 
-/// Cases on one matrix come together, and within those, cases on one input.
-pub(crate) fn plan(
+pub(super) struct Plan {
+    /// Cases on one matrix come together, and within those, cases on one input.
+    pub cases: Vec<Case>,
+    /// The kernels that the selection keeps a case of, whether or not any device can run it.
+    pub asked: HashSet<String>,
+    /// A hash of the matrices in every file that the cases read.
+    pub files: u64,
+}
+
+pub(super) fn plan(
     trials: &[Trial],
     kernels: &[KernelInfo<'_>],
     devices: &[DeviceInfo],
     selection: &Selection,
     seed: u64,
-) -> Result<Vec<Case>> {
-    let mut sizes = Sizes { seed, known: HashMap::new() };
+) -> Result<Plan> {
+    let mut sizes = Sizes { seed, known: HashMap::new(), files: Xxh3::new() };
     let (mut matrix_order, mut input_order) = (HashMap::new(), HashMap::new());
     let mut cases: HashMap<(usize, usize, usize, usize), Case> = HashMap::new();
-    for trial in trials {
+    let (mut asked, mut id_bytes) = (HashSet::new(), 0);
+    for trial in trials.iter().filter(|trial| selection.wants(trial.input.op())) {
         let (op, input) = (trial.input.op(), trial.input.to_string());
-        if !selection.wants(op) {
-            continue;
-        }
         // Not found until some case needs it, so that a file that is filtered out stays unread.
         let mut refusal = None;
         let matrix_rank =
@@ -62,46 +72,55 @@ pub(crate) fn plan(
             if kernel.op != op || !is_of_type || !trial.lists(kernel.name) {
                 continue;
             }
-            let input_rank = rank(&mut input_order, (op, dtype, input.clone()));
+            let digest = xxhash_rust::xxh3::xxh3_128(input.as_bytes());
+            let input_rank = rank(&mut input_order, (op, dtype, digest));
             let id = CaseId { op, kernel: kernel.name.to_owned(), dtype, input: input.clone() };
             if !selection.keeps(&id) {
                 continue;
             }
+            asked.insert(kernel_rank);
             for (index, device) in devices.iter().enumerate() {
-                let size = selection.size_on(device);
                 if device.backend.platform() != kernel.platform
-                    || trial.size.is_some_and(|only| only != size)
+                    || trial.size.is_some_and(|only| only != selection.size_on(device))
                 {
                     continue;
                 }
-                let too_large = match (refusal.take(), &trial.input) {
-                    (Some(known), _) => known,
-                    (None, AnyInput::Sparse(input)) => {
-                        input.refusal(&mut |spec| sizes.of(spec), selection.host_memory)?
+                let case = match cases.entry((matrix_rank, input_rank, index, kernel_rank)) {
+                    Entry::Occupied(planned) => planned.into_mut(),
+                    Entry::Vacant(slot) => {
+                        if refusal.is_none() {
+                            refusal = Some(trial.input.refusal(&mut |spec| sizes.of(spec))?);
+                        }
+                        let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
+                        let no_f64 = lacks_f64.then(|| "the device has no f64".into());
+                        id_bytes += input.len();
+                        slot.insert(Case {
+                            id: id.clone(),
+                            device: index,
+                            is_peer: kernel.is_peer,
+                            timed: false,
+                            sweep: None,
+                            skip: refusal.clone().flatten().or(no_f64),
+                        })
                     }
-                    (None, AnyInput::Sampler(input)) => input.refusal(selection.host_memory),
                 };
-                refusal = Some(too_large.clone());
-                let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
-                let skip = too_large.or(lacks_f64.then(|| "the device has no f64".into()));
-                let case = Case {
-                    id: id.clone(),
-                    device: index,
-                    is_peer: kernel.is_peer,
-                    timed: false,
-                    sweep: None,
-                    skip,
-                };
-                let case =
-                    cases.entry((matrix_rank, input_rank, index, kernel_rank)).or_insert(case);
                 case.timed |= trial.timed;
                 case.sweep = case.sweep.take().or_else(|| trial.sweep.clone());
             }
         }
+        ensure!(
+            cases.len() <= MAX_CASES && id_bytes <= MAX_ID_BYTES,
+            "a run may have at most {MAX_CASES} cases, whose ids take at most {} MiB; split the suite, or narrow it with --op, --filter or --backend",
+            MAX_ID_BYTES >> 20
+        );
     }
     let mut cases: Vec<_> = cases.into_iter().collect();
     cases.sort_unstable_by_key(|(ranks, _)| *ranks);
-    Ok(cases.into_iter().map(|(_, case)| case).collect())
+    Ok(Plan {
+        cases: cases.into_iter().map(|(_, case)| case).collect(),
+        asked: asked.into_iter().map(|rank| kernels[rank].key()).collect(),
+        files: sizes.files.digest(),
+    })
 }
 
 impl Selection {
@@ -128,13 +147,14 @@ fn rank<K: std::hash::Hash + Eq>(order: &mut HashMap<K, usize>, key: K) -> usize
 struct Sizes {
     seed: u64,
     known: HashMap<String, MatrixSize>,
+    files: Xxh3,
 }
 
 impl Sizes {
     fn of(&mut self, spec: &MatrixSpec) -> Result<MatrixSize> {
         let size = match self.known.entry(spec.untransposed().to_string()) {
             Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(slot) => *slot.insert(spec.size(self.seed)?),
+            Entry::Vacant(slot) => *slot.insert(spec.size(self.seed, &mut self.files)?),
         };
         Ok(if spec.is_transposed() {
             MatrixSize { rows: size.cols, cols: size.rows, ..size }

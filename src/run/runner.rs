@@ -12,11 +12,13 @@ use crate::error::Result;
 use crate::kernel::Manifest;
 use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record, Status};
 use crate::spec::{CaseId, Op};
+use crate::suite::KnownIssues;
 
 /// A kernel that has hung once gets this share of the time-out, and no less than `LEAST_PATIENCE`.
 const PATIENCE_AFTER_A_HANG: f64 = 0.1;
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
-/// After this many hangs on one adapter, a kernel's other cases there are not run.
+/// After this many hangs on one adapter, a kernel's other cases there are not run. Hangs that a
+/// known issue excuses do not count: they leave the run green, so every other case must be checked.
 const MOST_HANGS: usize = 3;
 
 pub(crate) struct Runner {
@@ -41,12 +43,13 @@ impl Runner {
         &mut self,
         case: &Case,
         device: &DeviceInfo,
+        known_issues: &KnownIssues,
     ) -> Result<(Record, Option<MatrixInfo>)> {
         let (mut record, mut matrix) = (Record::new(&case.id, device, case.is_peer), None);
         let culprit = (case.id.op, case.id.kernel.clone(), device.id.clone());
         let hangs = self.hangs.get(&culprit).copied().unwrap_or(0);
-        let given_up = (hangs >= MOST_HANGS)
-            .then(|| format!("not run: this kernel has hung {hangs} times here"));
+        let [unrun, hurried] = Record::ABANDONED;
+        let given_up = (hangs >= MOST_HANGS).then(|| format!("{unrun} {hangs} times here"));
         if let Some(reason) = case.skip.clone().or(given_up) {
             record.conclude(Status::Skip, reason);
             return Ok((record, None));
@@ -56,31 +59,36 @@ impl Runner {
             _ => self.timeout.mul_f64(PATIENCE_AFTER_A_HANG).max(LEAST_PATIENCE).min(self.timeout),
         };
         let start = Instant::now();
-        match self.ask(&case.id, device, Task::Run { timed: case.timed }, patience)? {
+        let run = || Task::Run { timed: case.timed };
+        let mut reply = self.ask(&case.id, device, run(), patience)?;
+        // A suspension may be in the timings. The first reply is the one that describes the matrix.
+        if let Ok(Reply::Finished { record, matrix: described }) = &mut reply
+            && record.timing.is_some()
+            && self.idle.as_ref().is_some_and(|worker| worker.was_suspended)
+        {
+            matrix = described.take();
+            reply = self.ask(&case.id, device, run(), patience)?;
+        }
+        match reply {
             Ok(Reply::Finished { record: finished, matrix: described }) => {
-                (record, matrix) = (*finished, described)
+                (record, matrix) = (*finished, described.or(matrix))
             }
             Ok(_) => record.conclude(Status::Error, "the worker answered another question"),
-            // A peer's crash is excused, so it must not be blamed for the harness's own.
-            Err(Loss { message, in_kernel: false, .. }) if case.is_peer => {
-                record.conclude(Status::Error, message)
-            }
-            Err(Loss { status, message, in_kernel }) => {
-                record.conclude(status, message);
-                if status == Status::Timeout && in_kernel {
-                    self.hangs.insert(culprit, hangs + 1);
-                }
-                if status == Status::Timeout && in_kernel && patience < self.timeout {
-                    let seconds = patience.as_secs_f64();
-                    record.conclude(
-                        Status::Skip,
-                        format!("given only {seconds} s, as this kernel has hung here before"),
-                    );
-                }
-            }
+            // The harness's own crash blames no kernel, and nothing may excuse it.
+            Err(Loss { message, in_kernel: false, .. }) => record.conclude(Status::Error, message),
+            Err(Loss { status, message, .. }) => record.conclude(status, message),
         }
         // A lost device stays lost for as long as its process lives.
         self.idle.take_if(|_| record.status == Status::Crash);
+        known_issues.apply(&mut record, device);
+        if record.status == Status::Timeout {
+            self.hangs.insert(culprit, hangs + 1);
+            if patience < self.timeout {
+                let seconds = patience.as_secs_f64();
+                let reason = format!("{hurried} {seconds} s, as this kernel has hung here before");
+                record.conclude(Status::Skip, reason);
+            }
+        }
         record.sweep.clone_from(&case.sweep);
         record.case_s = start.elapsed().as_secs_f64();
         Ok((record, matrix))

@@ -16,6 +16,8 @@ const OUTPUT_LINES_KEPT: usize = 4;
 const HARNESS_PATIENCE: Duration = Duration::from_secs(5);
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(100);
+/// A wait for one poll that takes longer than this was suspended, or starved, along with the worker.
+const LONGEST_POLL: Duration = Duration::from_millis(500);
 
 enum Heard {
     Reply(Reply),
@@ -35,6 +37,8 @@ pub(super) struct Worker {
     process: Child,
     requests: ChildStdin,
     heard: Receiver<Heard>,
+    /// During the last question.
+    pub was_suspended: bool,
 }
 
 impl Worker {
@@ -57,7 +61,8 @@ impl Worker {
         let (sender, heard) = channel();
         listen(process.stdout.take().expect("piped"), sender.clone());
         listen(process.stderr.take().expect("piped"), sender);
-        Ok(Self { requests: process.stdin.take().expect("piped"), process, heard })
+        let requests = process.stdin.take().expect("piped");
+        Ok(Self { process, requests, heard, was_suspended: false })
     }
 
     pub fn tell(&mut self, request: &Request) {
@@ -66,20 +71,28 @@ impl Worker {
         let _ = self.requests.write_all(line.as_bytes());
     }
 
-    /// Waits for the answer for as long as the worker is never silent for `timeout`.
+    /// Waits for the answer for as long as the worker is never silent for `timeout`. Time for which
+    /// the run is suspended does not count.
     pub fn ask(&mut self, request: &Request, timeout: Duration) -> Result<Reply, Loss> {
         self.tell(request);
-        let (mut last_sign, mut in_kernel, mut output) = (Instant::now(), false, VecDeque::new());
+        self.was_suspended = false;
+        let (mut silence, mut in_kernel, mut output) = (Duration::ZERO, false, VecDeque::new());
+        let mut last_look = Instant::now();
         let (status, event) = loop {
             let patience = if in_kernel { timeout } else { timeout.max(HARNESS_PATIENCE) };
             // A kernel that prints for ever keeps the channel full, so the clock is checked first.
             let left = patience
-                .checked_sub(last_sign.elapsed())
+                .checked_sub(silence)
                 .filter(|_| interrupt::check().is_ok())
                 .ok_or(RecvTimeoutError::Timeout);
-            match left.and_then(|left| self.heard.recv_timeout(left.min(INTERRUPT_POLL))) {
+            let heard = left.and_then(|left| self.heard.recv_timeout(left.min(INTERRUPT_POLL)));
+            match std::mem::replace(&mut last_look, Instant::now()).elapsed() {
+                waited if waited > LONGEST_POLL => self.was_suspended = true,
+                waited => silence += waited,
+            }
+            match heard {
                 Ok(Heard::Reply(Reply::Alive { in_kernel: now })) => {
-                    (last_sign, in_kernel) = (Instant::now(), now)
+                    (silence, in_kernel) = (Duration::ZERO, now)
                 }
                 Ok(Heard::Reply(answer)) => return Ok(answer),
                 Ok(Heard::Output(line)) => {

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::case::{Ending, Subject, Watchdog, assay};
 use super::draws;
@@ -24,18 +24,15 @@ use crate::scalar::Scalar;
 use crate::spec::{CaseId, Dtype};
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
-/// After this long in one step, the harness's own work counts as hung too.
-const LONGEST_HARNESS_STEP: Duration = Duration::from_secs(30 * 60);
+/// After half an hour in one step, the harness's own work counts as hung too. That is counted in
+/// heartbeats, since a clock would run on while the process is suspended.
+const MOST_HEARTBEATS: u32 = 4 * 30 * 60;
 
 /// If this process was started as a worker, serves the run that started it.
 pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
     std::env::var_os(WORKER_VARIABLE)?;
-    let mut bench = Workbench {
-        pulse: Pulse::start(),
-        devices: HashMap::new(),
-        loader: Loader::new(0),
-        host_memory: backend::describe_host().memory_bytes,
-    };
+    let mut bench =
+        Workbench { pulse: Pulse::start(), devices: HashMap::new(), loader: Loader::new(0) };
     let (mut single, mut double, mut described) = (None, None, Registry::default());
     for request in requests() {
         match request {
@@ -98,28 +95,29 @@ fn send(reply: &Reply) {
 
 /// Gives signs of life during the harness's own work, so that the time-out counts only the kernel's.
 struct Pulse {
-    harness_since: Arc<Mutex<Option<Instant>>>,
+    beats_left: Arc<Mutex<u32>>,
 }
 
 impl Pulse {
     fn start() -> Self {
-        let harness_since = Arc::new(Mutex::new(None::<Instant>));
-        let shared = harness_since.clone();
+        let beats_left = Arc::new(Mutex::new(0));
+        let shared = beats_left.clone();
         std::thread::spawn(move || {
             loop {
                 std::thread::sleep(HEARTBEAT);
-                let since = shared.lock().expect("nothing panics with this lock");
-                if since.is_some_and(|since| since.elapsed() < LONGEST_HARNESS_STEP) {
+                let mut left = shared.lock().expect("nothing panics with this lock");
+                if *left > 0 {
+                    *left -= 1;
                     send(&Reply::Alive { in_kernel: false });
                 }
             }
         });
-        Self { harness_since }
+        Self { beats_left }
     }
 
     fn set(&self, in_kernel: bool) {
-        let mut since = self.harness_since.lock().expect("nothing panics with this lock");
-        *since = (!in_kernel).then(Instant::now);
+        let mut left = self.beats_left.lock().expect("nothing panics with this lock");
+        *left = if in_kernel { 0 } else { MOST_HEARTBEATS };
         send(&Reply::Alive { in_kernel });
     }
 }
@@ -138,7 +136,6 @@ struct Workbench {
     pulse: Pulse,
     devices: HashMap<String, Device>,
     loader: Loader,
-    host_memory: u64,
 }
 
 impl Workbench {
@@ -156,8 +153,7 @@ impl Workbench {
             let subject = match current {
                 Some(subject) => subject,
                 None => {
-                    let subject =
-                        current.insert(Subject::build(id, &mut self.loader, self.host_memory)?);
+                    let subject = current.insert(Subject::build(id, &mut self.loader)?);
                     matrix = subject.problem.matrix().map(|matrix| matrix.describe());
                     subject
                 }
@@ -168,7 +164,7 @@ impl Workbench {
                 return assay(kernel, subject, device, info, timed, &self.pulse, record);
             };
             let mut fails = |case: &Explicit<T>| {
-                let subject = Subject::of(id, case.problem().ok()?, self.host_memory);
+                let subject = subject.with_problem(case.problem().ok()?);
                 let record = record_of(Some(kernel), id, info, |kernel, record| {
                     let attempt = AssertUnwindSafe(|| {
                         assay(kernel, &subject, device, info, false, &self.pulse, record)

@@ -80,7 +80,7 @@ impl Value for String {
 
 /// One or more numbers, joined by `_`.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Numbers(pub Vec<f64>);
+pub(crate) struct Numbers(pub std::sync::Arc<[f64]>);
 
 impl Value for Numbers {
     fn parse(text: &str) -> Result<Self, String> {

@@ -55,7 +55,7 @@ macro_rules! named_enum {
                 let all = Self::ALL.iter().copied();
                 let text = text.trim();
                 all.clone()
-                    .find(|variant| variant.name() == text)
+                    .find(|variant| variant.name().eq_ignore_ascii_case(text))
                     .ok_or_else(|| $crate::spec::unknown($kind, text, all.map(Self::name)))
             }
         }

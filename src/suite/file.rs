@@ -4,17 +4,18 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::braces::expand_braces;
+use super::list::Items;
 use super::{Group, Location, Size, Trial};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
 use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, SamplerInput};
-use crate::spec::{Dtype, Numbers, Op, unknown};
+use crate::spec::{Dtype, Numbers, Op, expand_braces, unknown};
 use crate::text_file::TextFile;
 
 const SUITE_KEYS: [&str; 4] = ["description", "include", "small_without", "group"];
@@ -47,9 +48,11 @@ const MAX_SPECS: usize = 5000;
 const MAX_TIMED: usize = 100_000;
 /// The most values on any other axis.
 const MAX_AXIS_LEN: usize = 64;
+/// The most values in `x` or `y`, which every case id spells out.
+const MAX_CYCLE_LEN: usize = 4096;
 
 type Keys = BTreeMap<Spanned<String>, IgnoredAny>;
-type List<V> = Option<Spanned<Vec<Spanned<V>>>>;
+type List<V> = Option<Spanned<Items<V>>>;
 
 #[derive(Deserialize)]
 struct GroupKeys {
@@ -59,8 +62,7 @@ struct GroupKeys {
 
 #[derive(Deserialize)]
 struct RawSuite {
-    #[serde(default)]
-    include: Vec<Spanned<String>>,
+    include: List<String>,
     small_without: List<String>,
     #[serde(default)]
     group: Vec<Spanned<RawGroup>>,
@@ -95,12 +97,21 @@ struct RawGroup {
 
 pub(super) struct SuiteFile {
     pub includes: Vec<Location>,
-    pub trials: Vec<Trial>,
+    /// Each with its offset in the file.
+    pub groups: Vec<(usize, AnyGroup)>,
+}
+
+pub(super) enum AnyGroup {
+    /// Not yet expanded, since it may stand for more trials than a run can hold.
+    Sparse(Box<Group>),
+    Samplers(Vec<Trial>),
 }
 
 impl SuiteFile {
-    pub fn parse(file: &TextFile, kernels: &[&str]) -> Result<Self> {
-        let mut source = Source { file, kernels, small_without: Vec::new(), specs: Cell::new(0) };
+    /// `kernels` are the names that it may use, and `always` are added to each list of them.
+    pub fn parse(file: &TextFile, kernels: &[&str], always: &[&str]) -> Result<Self> {
+        let (small_without, specs) = Default::default();
+        let mut source = Source { file, kernels, always, small_without, specs };
         source.check_keys(&file.toml()?, &SUITE_KEYS)?;
         for keys in file.toml::<GroupKeys>()?.group {
             let is_like =
@@ -111,29 +122,21 @@ impl SuiteFile {
             )?;
         }
         let raw: RawSuite = file.toml()?;
-        source.small_without = source.kernels(&raw.small_without)?.unwrap_or_default();
-        if raw.include.is_empty() && raw.group.is_empty() {
+        source.small_without = source.kernel_names(&raw.small_without)?.unwrap_or_default();
+        let include = raw.include.filter(|names| !names.get_ref().0.is_empty());
+        if include.is_none() && raw.group.is_empty() {
             return Err(source.at(0..0, "a suite needs a [[group]] or an `include`"));
         }
-        let include = |name: &Spanned<String>| {
-            Location::find(name.get_ref(), source.file.folder())
-                .map_err(|error| source.at(name.span(), error))
-        };
-        Ok(Self {
-            includes: raw.include.iter().map(include).collect::<Result<_>>()?,
-            trials: raw
-                .group
-                .iter()
-                .map(|group| source.trials(group))
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
-        })
+        let includes = source.list(&include, |name| Location::find(name, file.folder()))?;
+        let groups = raw.group.iter().map(|raw| Ok((raw.span().start, source.any_group(raw)?)));
+        Ok(Self { includes: includes.unwrap_or_default(), groups: groups.collect::<Result<_>>()? })
     }
 }
 
 struct Source<'a> {
     file: &'a TextFile,
     kernels: &'a [&'a str],
+    always: &'a [&'a str],
     small_without: Vec<String>,
     specs: Cell<usize>,
 }
@@ -156,12 +159,23 @@ impl Source<'_> {
     /// Reads each item of a list, if the list is given.
     fn list<R, V>(&self, list: &List<R>, read: impl Fn(&R) -> Result<V>) -> Result<Option<Vec<V>>> {
         let Some(list) = list else { return Ok(None) };
-        if list.get_ref().is_empty() {
+        let Items(items) = list.get_ref();
+        if items.is_empty() {
             return Err(self.at(list.span(), "this list is empty; fill it or leave its key out"));
         }
-        let read =
-            |item: &Spanned<R>| read(item.get_ref()).map_err(|error| self.at(item.span(), error));
-        list.get_ref().iter().map(read).collect::<Result<_>>().map(Some)
+        let read = |(offset, item): &(Option<usize>, R)| {
+            read(item).map_err(|error| self.file.at(offset.unwrap_or(list.span().start), error))
+        };
+        items.iter().map(read).collect::<Result<_>>().map(Some)
+    }
+
+    fn check_len<R>(&self, list: &List<R>, len: usize, most: usize) -> Result<()> {
+        match list.as_ref().filter(|_| len > most) {
+            Some(long) => {
+                Err(self.at(long.span(), format!("this list may hold at most {most} values")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Replaces `axis` with a list, if the list is given.
@@ -171,19 +185,16 @@ impl Source<'_> {
         list: &List<R>,
         read: impl Fn(&R) -> Result<V>,
     ) -> Result<()> {
-        if let Some(long) = list.as_ref().filter(|list| list.get_ref().len() > MAX_AXIS_LEN) {
-            return Err(
-                self.at(long.span(), format!("this list may hold at most {MAX_AXIS_LEN} values"))
-            );
-        }
         if let Some(values) = self.list(list, read)? {
+            self.check_len(list, values.len(), MAX_AXIS_LEN)?;
             *axis = values;
         }
         Ok(())
     }
 
     fn expand(&self, text: &str) -> Result<Vec<String>> {
-        let specs = expand_braces(text)?;
+        let is_file = self.file.folder().join(text).is_file();
+        let specs = if is_file { vec![text.into()] } else { expand_braces(text)? };
         self.specs.update(|count| count + specs.len());
         ensure!(
             self.specs.get() <= MAX_SPECS,
@@ -192,22 +203,48 @@ impl Source<'_> {
         Ok(specs)
     }
 
-    fn matrices(&self, list: &List<String>) -> Result<Option<Vec<MatrixSpec>>> {
-        let specs = self.list(list, |text| -> Result<Vec<_>> {
-            let spec = |text: &String| MatrixSpec::from_argument(text, self.file.folder(), false);
-            self.expand(text)?.iter().map(spec).collect()
+    /// Reads each spec that a list stands for.
+    fn specs<V>(
+        &self,
+        list: &List<String>,
+        read: impl Fn(&str) -> Result<V>,
+    ) -> Result<Option<Vec<V>>> {
+        let specs = self.list(list, |text| -> Result<Vec<V>> {
+            self.expand(text)?.iter().map(|spec| read(spec)).collect()
         })?;
-        Ok(specs.map(|specs| specs.concat()))
+        Ok(specs.map(|specs| specs.into_iter().flatten().collect()))
     }
 
-    fn kernels(&self, list: &List<String>) -> Result<Option<Vec<String>>> {
+    fn matrices(&self, list: &List<String>) -> Result<Option<Vec<MatrixSpec>>> {
+        self.specs(list, |text| MatrixSpec::from_argument(text, self.file.folder(), false))
+    }
+
+    fn partners(&self, list: &List<String>) -> Result<Option<Vec<Option<Partner>>>> {
+        let partners =
+            self.specs(list, |text| Partner::from_argument(text, self.file.folder()).map(Some))?;
+        self.check_len(list, partners.as_ref().map_or(0, Vec::len), MAX_AXIS_LEN)?;
+        Ok(partners)
+    }
+
+    fn cycle(&self, list: &List<f64>) -> Result<Option<Dense>> {
+        let values = self.list(list, |value| Ok(*value))?;
+        self.check_len(list, values.as_ref().map_or(0, Vec::len), MAX_CYCLE_LEN)?;
+        Ok(values.map(|values| Dense::Cycle(Numbers(values.into()))))
+    }
+
+    fn kernels(&self, list: &List<String>) -> Result<Option<Arc<[String]>>> {
+        let always = || self.always.iter().map(|name| (*name).to_owned());
+        Ok(self.kernel_names(list)?.map(|names| names.into_iter().chain(always()).collect()))
+    }
+
+    fn kernel_names(&self, list: &List<String>) -> Result<Option<Vec<String>>> {
         self.list(list, |name| match self.kernels.contains(&name.as_str()) {
             true => Ok(name.clone()),
             false => Err(unknown("kernel", name, self.kernels.iter().copied())),
         })
     }
 
-    fn trials(&self, group: &Spanned<RawGroup>) -> Result<Vec<Trial>> {
+    fn any_group(&self, group: &Spanned<RawGroup>) -> Result<AnyGroup> {
         let (raw, kernels) = (group.get_ref(), self.kernels(&group.get_ref().kernels)?);
         // A group that sets its own draws has no scan unless it sets that too.
         let counts = |draws: Option<usize>, scan: Option<usize>, usual: [usize; 2]| {
@@ -220,24 +257,23 @@ impl Source<'_> {
                 counts(raw.large_draws.or(raw.draws), raw.large_scan.or(raw.scan), USUAL_DRAWS[1]),
             ),
         ];
-        let of_samplers = self.list(&raw.samplers, |text| {
-            let mut trials = Vec::new();
-            for (spec, (size, [draws, scan])) in
-                self.expand(text)?.iter().flat_map(|spec| sizes.map(|size| (spec, size)))
-            {
-                let input = AnyInput::Sampler(SamplerInput::new(spec.parse()?, draws, scan)?);
-                trials.push(Trial {
-                    input,
+        let of_samplers = self.specs(&raw.samplers, |spec| -> Result<Vec<Trial>> {
+            let trial = |(size, [draws, scan]): (Size, [usize; 2])| {
+                Ok(Trial {
+                    input: AnyInput::Sampler(SamplerInput::new(spec.parse()?, draws, scan)?),
                     dtype: Dtype::F32,
                     timed: raw.timed,
                     sweep: None,
                     kernels: kernels.clone(),
                     size: Some(size),
-                });
-            }
-            Ok(trials)
+                })
+            };
+            sizes.into_iter().map(trial).collect()
         })?;
-        of_samplers.map_or_else(|| Ok(self.group(group)?.trials()), |trials| Ok(trials.concat()))
+        Ok(match of_samplers {
+            Some(trials) => AnyGroup::Samplers(trials.concat()),
+            None => AnyGroup::Sparse(self.group(group)?.into()),
+        })
     }
 
     fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
@@ -250,9 +286,8 @@ impl Source<'_> {
         group.large = self.matrices(&raw.large)?;
         group.timed = raw.timed || raw.sweep.is_some();
         group.sweep.clone_from(&raw.sweep);
-        let partner = |text: &String| Partner::from_argument(text, self.file.folder()).map(Some);
-        self.axis(&mut group.partners, &raw.partners, partner)?;
-        group.large_partners = self.list(&raw.large_partners, partner)?;
+        group.partners = self.partners(&raw.partners)?.unwrap_or(group.partners);
+        group.large_partners = self.partners(&raw.large_partners)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
         group.kernels = self.kernels(&raw.kernels)?;
         group.large_kernels = self.kernels(&raw.large_kernels)?;
@@ -260,12 +295,15 @@ impl Source<'_> {
             let all = || self.kernels.iter().map(|name| (*name).to_owned()).collect();
             let listed = group.kernels.get_or_insert_with(all);
             group.large_kernels.get_or_insert_with(|| listed.clone());
-            listed.retain(|name| !self.small_without.contains(name));
+            let stays = |name: &&String| {
+                !self.small_without.contains(name) || self.always.contains(&name.as_str())
+            };
+            *listed = listed.iter().filter(stays).cloned().collect();
         }
-        group.x = self.list(&raw.x, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
-        group.y = self.list(&raw.y, |value| Ok(*value))?.map(Numbers).map(Dense::Cycle);
+        (group.x, group.y) = (self.cycle(&raw.x)?, self.cycle(&raw.y)?);
         self.axis(&mut group.ops, &raw.ops, |name| {
-            let op = Op::SPARSE.iter().find(|op| op.name() == name).copied();
+            let op =
+                Op::SPARSE.iter().find(|op| op.name().eq_ignore_ascii_case(name.trim())).copied();
             op.ok_or_else(|| unknown("operation", name, Op::SPARSE.iter().map(|op| op.name())))
         })?;
         self.axis(&mut group.dtypes, &raw.dtypes, named)?;

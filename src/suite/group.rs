@@ -1,5 +1,7 @@
 //! A group of a suite, and the inputs that it stands for.
 
+use std::sync::Arc;
+
 use super::pairwise;
 use crate::matrix::MatrixSpec;
 use crate::op::{AnyInput, Bases, Dense, Input, Partner, ValueMode};
@@ -20,8 +22,8 @@ pub(crate) struct Group {
     pub large: Option<Vec<MatrixSpec>>,
     pub ops: Vec<Op>,
     /// The only kernels to run, if not all.
-    pub kernels: Option<Vec<String>>,
-    pub large_kernels: Option<Vec<String>>,
+    pub kernels: Option<Arc<[String]>>,
+    pub large_kernels: Option<Arc<[String]>>,
     pub dtypes: Vec<Dtype>,
     pub values: Vec<ValueMode>,
     pub alpha: Vec<f64>,
@@ -45,7 +47,7 @@ pub(crate) struct Trial {
     pub dtype: Dtype,
     pub timed: bool,
     pub sweep: Option<String>,
-    pub kernels: Option<Vec<String>>,
+    pub kernels: Option<Arc<[String]>>,
     /// The only size that it runs at, if not both.
     pub size: Option<Size>,
 }
@@ -80,24 +82,42 @@ impl Group {
         }
     }
 
-    /// At most how many inputs one operation has, if every combination is taken.
-    pub fn combinations(&self) -> usize {
-        let matrices = self.matrices.len().max(self.large.as_ref().map_or(0, Vec::len));
-        let partners = self.partners.len().max(self.large_partners.as_ref().map_or(0, Vec::len));
-        let others = [
+    /// The length of each list, at the size where it is longer.
+    fn list_lens(&self) -> [usize; 8] {
+        [
+            self.matrices.len().max(self.large.as_ref().map_or(0, Vec::len)),
+            self.partners.len().max(self.large_partners.as_ref().map_or(0, Vec::len)),
             self.widths.len(),
             self.values.len(),
             self.dtypes.len(),
             self.alpha.len(),
             self.beta.len(),
             self.bases.len(),
-        ];
-        others.into_iter().fold(matrices * partners, usize::saturating_mul)
+        ]
+    }
+
+    /// At most how many inputs one operation has, if every combination is taken.
+    pub fn combinations(&self) -> usize {
+        self.list_lens().into_iter().fold(1, usize::saturating_mul)
+    }
+
+    /// About how many trials it stands for, found without making them.
+    pub fn trial_count(&self) -> usize {
+        let mut lens = self.list_lens();
+        let baselines = lens[0] * lens[1];
+        lens.sort_unstable();
+        let varied = if self.timed { self.combinations() } else { lens[6] * lens[7] };
+        let sizes = 1 + usize::from(self.has_two_sizes());
+        varied.saturating_add(baselines).saturating_mul(sizes * self.ops.len())
+    }
+
+    fn has_two_sizes(&self) -> bool {
+        self.large.is_some() || self.large_partners.is_some() || self.large_kernels.is_some()
     }
 
     pub fn trials(&self) -> Vec<Trial> {
         let mut lists = vec![(&self.matrices, &self.partners, None)];
-        if self.large.is_some() || self.large_partners.is_some() || self.large_kernels.is_some() {
+        if self.has_two_sizes() {
             lists[0].2 = Some(Size::Small);
             let matrices = self.large.as_ref().unwrap_or(&self.matrices);
             lists.push((

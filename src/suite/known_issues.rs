@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 use crate::backend::Selector;
 use crate::error::{Result, ensure};
 use crate::record::{DeviceInfo, Record, Status};
-use crate::spec::unknown;
+use crate::spec::{expand_argument, unknown};
 use crate::text_file::{TextFile, strings};
 
 const PROBES: [&str; 4] = ["loop_cap", "keeps_subnormals", "fused_fma", "timestamps"];
@@ -106,6 +106,10 @@ fn list<V>(
     file.with(key, |value| {
         let items = strings(value)?;
         ensure!(!items.is_empty(), "this list is empty; fill it or leave its key out");
+        ensure!(
+            items.iter().all(|item| !item.trim().is_empty()),
+            "this text is empty; fill it or leave its key out"
+        );
         items.into_iter().map(|item| read(item.trim())).collect()
     })
 }
@@ -133,13 +137,18 @@ impl Issue {
             })?;
         }
         let status = |name: &str| {
-            let found = EXCUSABLE.into_iter().find(|status| status.name() == name);
+            let found =
+                EXCUSABLE.into_iter().find(|status| status.name().eq_ignore_ascii_case(name));
             found.ok_or_else(|| unknown("status", name, EXCUSABLE.map(Status::name)))
         };
         Ok(Self {
             place,
             reason: raw.reason.get_ref().trim().to_owned(),
-            cases: list(file, &raw.case, |glob| Ok(WildMatch::new(glob)))?,
+            cases: list(file, &raw.case, expand_argument)?
+                .concat()
+                .iter()
+                .map(|glob| WildMatch::new(glob))
+                .collect(),
             backends: list(file, &raw.backend, str::parse)?,
             drivers: list(file, &raw.driver, |part| {
                 Ok(WildMatch::new_case_insensitive(&format!("*{part}*")))

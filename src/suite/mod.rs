@@ -1,9 +1,9 @@
 //! Suite files, and their expansion into inputs. docs/suites.md describes the format.
 
-mod braces;
 mod file;
 mod group;
 mod known_issues;
+mod list;
 mod pairwise;
 #[cfg(test)]
 mod tests;
@@ -16,13 +16,17 @@ use include_dir::{Dir, include_dir};
 pub(crate) use group::{Group, Size, Trial};
 pub(crate) use known_issues::KnownIssues;
 
-use self::file::SuiteFile;
-use crate::error::{Error, Result};
+use self::file::{AnyGroup, SuiteFile};
+use crate::error::{Error, Result, ensure};
 use crate::kernel::{KernelInfo, Registry};
 use crate::spec::unknown;
 use crate::text_file::TextFile;
 
 static BUILTIN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
+
+/// The most inputs that the suites of one run may stand for. Each takes some hundreds of bytes.
+const MAX_TRIALS: usize = 1_100_000;
+const MAX_INCLUDE_DEPTH: usize = 100;
 
 fn builtin_names() -> impl Iterator<Item = &'static str> {
     BUILTIN.files().filter_map(|file| file.path().file_stem()?.to_str())
@@ -40,12 +44,29 @@ pub(crate) fn load(names: &[String], lineup: &[KernelInfo<'_>]) -> Result<Vec<Tr
         kernels: &Vec::from_iter(kernels),
         own: &own,
         seen: HashSet::new(),
-        trials: Vec::new(),
+        groups: Vec::new(),
+        trial_count: 0,
     };
     for name in names {
-        loader.add(Location::find(name, Path::new(""))?)?;
+        loader.add(Location::find(name, Path::new(""))?, 0)?;
     }
-    Ok(loader.trials)
+    Ok(loader.groups.into_iter().flat_map(AnyGroup::into_trials).collect())
+}
+
+impl AnyGroup {
+    fn into_trials(self) -> Vec<Trial> {
+        match self {
+            Self::Sparse(group) => group.trials(),
+            Self::Samplers(trials) => trials,
+        }
+    }
+
+    fn trial_count(&self) -> usize {
+        match self {
+            Self::Sparse(group) => group.trial_count(),
+            Self::Samplers(trials) => trials.len(),
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -83,11 +104,12 @@ struct SuiteLoader<'a> {
     kernels: &'a [&'a str],
     own: &'a [&'a str],
     seen: HashSet<Location>,
-    trials: Vec<Trial>,
+    groups: Vec<AnyGroup>,
+    trial_count: usize,
 }
 
 impl SuiteLoader<'_> {
-    fn add(&mut self, location: Location) -> Result<()> {
+    fn add(&mut self, location: Location, depth: usize) -> Result<()> {
         let identity = match &location {
             Location::File(path) => Location::File(path.canonicalize().unwrap_or(path.clone())),
             builtin => builtin.clone(),
@@ -96,14 +118,26 @@ impl SuiteLoader<'_> {
             return Ok(());
         }
 
-        let mut suite = SuiteFile::parse(&location.read()?, self.kernels)?;
-        if matches!(location, Location::Builtin(_)) {
-            // A built-in suite leaves out some of our kernels to save time, and none of the user's.
-            let lists = suite.trials.iter_mut().filter_map(|trial| trial.kernels.as_mut());
-            lists.for_each(|list| list.extend(self.own.iter().map(|name| (*name).to_owned())));
+        let file = location.read()?;
+        ensure!(
+            depth <= MAX_INCLUDE_DEPTH,
+            "{}: suites may include each other at most {MAX_INCLUDE_DEPTH} deep",
+            file.path.display()
+        );
+        // A built-in suite leaves out some of our kernels to save time, and none of the user's.
+        let always = if matches!(location, Location::Builtin(_)) { self.own } else { &[] };
+        let suite = SuiteFile::parse(&file, self.kernels, always)?;
+        for (offset, group) in &suite.groups {
+            self.trial_count = self.trial_count.saturating_add(group.trial_count());
+            if self.trial_count > MAX_TRIALS {
+                let cause = format!(
+                    "the suites of a run may stand for at most {MAX_TRIALS} inputs, and this group passes that"
+                );
+                return Err(file.at(*offset, cause));
+            }
         }
-        suite.includes.into_iter().try_for_each(|included| self.add(included))?;
-        self.trials.extend(suite.trials);
+        suite.includes.into_iter().try_for_each(|included| self.add(included, depth + 1))?;
+        self.groups.extend(suite.groups.into_iter().map(|(_, group)| group));
         Ok(())
     }
 }

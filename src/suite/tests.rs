@@ -7,11 +7,9 @@ use super::*;
 use crate::op::AnyInput;
 
 fn parse(text: &str) -> Result<Vec<Trial>> {
-    SuiteFile::parse(
-        &TextFile { path: "my.toml".into(), text: text.into() },
-        &["row", "merge_path"],
-    )
-    .map(|suite| suite.trials)
+    let file = TextFile { path: "my.toml".into(), text: text.into() };
+    let groups = SuiteFile::parse(&file, &["row", "merge_path"], &[])?.groups;
+    Ok(groups.into_iter().flat_map(|(_, group)| group.into_trials()).collect())
 }
 
 fn builtin_inputs(name: &str) -> BTreeSet<String> {
@@ -60,7 +58,10 @@ fn a_fault_gets_its_line_and_a_suggestion() {
         ("large = ['identty:n=1']", "unknown matrix `identty`; did you mean `identity`?"),
         ("large = ['rmat:scal=1']", "unknown rmat key `scal`; did you mean `scale`?"),
         ("large = ['identity:n={1']", "no closing brace"),
-        ("ops = 'spmv'", "expected a list"),
+        ("ops = true", "expected a list"),
+        ("ops = 'spvm'", "did you mean `spmv`?"),
+        ("partners = 'identity:n={1,2,3,4,5,6,7,8,9}{1,2,3,4,5,6,7,8}'", "at most 64 values"),
+        (&format!("x = {:?}", [1; 4097]), "at most 4096 values"),
         ("ops = []", "empty"),
         ("alpha = [nan]", "finite"),
         ("widths = [99999999999]", "limit"),
@@ -87,6 +88,44 @@ fn a_fault_gets_its_line_and_a_suggestion() {
     );
     let error = parse("\ninclude = ['quik']").err().unwrap().to_string();
     assert!(error.starts_with("my.toml:2: unknown suite `quik`; did you mean `quick`?"), "{error}");
+}
+
+#[test]
+fn names_in_any_case_lone_values_and_braces_read_as_the_plain_lists_do() {
+    let inputs = |keys: &str| -> Vec<String> {
+        let trials = parse(&format!("[[group]]\n{keys}")).unwrap().into_iter();
+        trials
+            .map(|trial| format!("{} {} {}", trial.input.op(), trial.dtype, trial.input))
+            .collect()
+    };
+    assert_eq!(
+        inputs(
+            "ops = 'SpGEMM'\nmatrices = 'Identity:n=2'\ndtypes = 'F64'\nalpha = 2\npartners = 'dense:rows=2,cols={1,2}'"
+        ),
+        inputs(
+            "ops = ['spgemm']\nmatrices = ['identity:n=2']\ndtypes = ['f64']\nalpha = [2]\npartners = ['dense:rows=2,cols=1', 'dense:rows=2,cols=2']"
+        ),
+    );
+    assert_eq!(inputs("samplers = 'Poisson:lambda=3'"), inputs("samplers = ['poisson:lambda=3']"));
+}
+
+#[test]
+fn too_many_inputs_or_too_long_a_chain_of_includes_is_refused_before_any_is_made() {
+    let folder = tempfile::tempdir().unwrap();
+    let refusal = |name: &str| {
+        load(&[folder.path().join(name).display().to_string()], &[]).err().unwrap().to_string()
+    };
+    let many = format!("{:?}", Vec::from_iter(1..=46));
+    let group = format!(
+        "[[group]]\nmatrices = 'identity:n=1'\ntimed = true\nwidths = {many}\nalpha = {many}\nbeta = {many}\n"
+    );
+    std::fs::write(folder.path().join("wide.toml"), group.repeat(100)).unwrap();
+    assert!(refusal("wide.toml").contains("wide.toml:13: the suites of a run may stand for"));
+    for link in 0..110 {
+        let text = format!("include = '{}.toml'", link + 1);
+        std::fs::write(folder.path().join(format!("{link}.toml")), text).unwrap();
+    }
+    assert!(refusal("0.toml").contains("at most 100 deep"));
 }
 
 #[test]

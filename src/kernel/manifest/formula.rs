@@ -67,7 +67,7 @@ pub(super) trait Values {
     fn element(&mut self, buffer: &str, index: i128) -> Result<u32, Fault>;
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Term {
     Literal(Number),
     Name(String),
@@ -76,7 +76,7 @@ enum Term {
     Call(Function, Vec<Term>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Formula {
     pub text: String,
     pub kind: Kind,
@@ -84,6 +84,10 @@ pub(super) struct Formula {
 }
 
 impl Formula {
+    pub fn whole(value: usize) -> Self {
+        Self { text: value.to_string(), kind: Kind::Whole, term: Term::Literal(value.into()) }
+    }
+
     pub fn parse(text: &str, names: &mut dyn Names) -> Result<Self> {
         ensure!(text.len() <= MAX_LEN, "a formula may have at most {MAX_LEN} characters");
         let mut parser = Parser { rest: text, names };

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::formula::{Number, Values};
+use super::loop_count;
 use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
-use super::stage::{Stage, over_words};
+use super::stage::{Stage, over_words, slot};
 use super::vocabulary;
 use crate::backend::{Bindings, Dispatch, Elapsed, Fault, Gpu};
 use crate::distribution::Support;
@@ -216,6 +217,15 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
 
     fn stray_write(&mut self) -> Result<Option<String>, Fault> {
         self.bindings.stray_write()
+    }
+
+    fn loops_reach(&mut self, iterations: u64) -> Option<bool> {
+        self.recipe = loop_count::counting_to(iterations, &self.recipe)?.into();
+        self.fixed = None;
+        let flag = slot(&self.recipe, loop_count::FLAG);
+        self.bindings.output::<u32>(&flag, 1).ok()?;
+        self.analyse().and_then(|_| self.run(1)).ok()?;
+        Some(self.bindings.read_one::<u32>(&flag, 0).ok()? != 0)
     }
 
     fn as_sampler(&mut self) -> Option<&mut dyn SamplerJob> {

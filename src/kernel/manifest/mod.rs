@@ -5,6 +5,7 @@ mod check;
 mod formula;
 mod guess;
 mod job;
+mod loop_count;
 mod operands;
 mod raw;
 mod recipe;

@@ -8,6 +8,7 @@ use super::reflect::Elements;
 use crate::backend::Program;
 use crate::spec::{Dtype, Op};
 
+#[derive(Clone)]
 pub(super) struct Recipe {
     pub name: String,
     pub op: Op,
@@ -29,12 +30,14 @@ pub(super) struct Recipe {
     pub has_integer_output: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Scratch {
     pub len: Formula,
     /// The bytes of the largest element that any pass takes it to have.
     pub stride: usize,
 }
 
+#[derive(Clone)]
 pub(super) enum Step {
     Pass(Pass),
     /// An exclusive prefix sum of `length` counts, with their total after them.
@@ -45,6 +48,7 @@ pub(super) enum Step {
     },
 }
 
+#[derive(Clone)]
 pub(super) struct Pass {
     pub program: Arc<Program>,
     pub entry: String,
@@ -53,6 +57,7 @@ pub(super) struct Pass {
     pub variables: Vec<(naga::ResourceBinding, Argument)>,
 }
 
+#[derive(Clone)]
 pub(super) struct Grid {
     /// One to three dimensions.
     pub extents: Vec<Formula>,
@@ -61,12 +66,14 @@ pub(super) struct Grid {
     pub fold: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(super) enum Argument {
     Buffer { name: String, elements: Elements, is_writable: bool, is_length_read: bool },
     Numbers { bytes: usize, fields: Vec<Field> },
 }
 
 /// One scalar in a uniform.
+#[derive(Clone)]
 pub(super) struct Field {
     /// Such as `params.rows`.
     pub path: String,

@@ -40,7 +40,7 @@ pub(super) struct Stage<'a, 'b, T> {
 }
 
 /// Keeps a user's scratch buffers apart from those of the harness's own passes.
-fn slot(recipe: &Recipe, name: &str) -> String {
+pub(super) fn slot(recipe: &Recipe, name: &str) -> String {
     if recipe.scratch.contains_key(name) { format!("scratch.{name}") } else { name.into() }
 }
 

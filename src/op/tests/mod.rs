@@ -167,12 +167,11 @@ fn a_factor_that_alpha_may_overflow_excuses_its_own_row_and_no_other() {
 }
 
 #[test]
-fn an_empty_row_beside_unchecked_ones_proves_nothing() {
-    assert!(judge(&spmv("literal:cols=1,cells=3e38_.@values=given,x=2"), &[0.0; 2]).proves_nothing);
-    assert!(
-        !judge(&spmv("literal:cols=1,cells=3e38_1@values=given,x=2"), &[0.0, 2.0]).proves_nothing
-    );
-    assert!(!judge(&spmv("empty:rows=2"), &[0.0; 2]).proves_nothing);
+fn a_result_that_zeros_would_satisfy_is_not_telling() {
+    let is_telling = |input, result: [f32; 2]| judge(&spmv(input), &result).is_telling;
+    assert!(!is_telling("literal:cols=1,cells=3e38_.@values=given,x=2", [0.0; 2]));
+    assert!(is_telling("literal:cols=1,cells=3e38_1@values=given,x=2", [0.0, 2.0]));
+    assert!(!is_telling("empty:rows=2", [0.0; 2]));
 }
 
 #[test]

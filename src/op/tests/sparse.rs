@@ -106,12 +106,9 @@ fn mismatched_shapes_are_an_error_that_gives_both() {
 
 #[test]
 fn a_result_too_large_for_the_host_is_refused_by_its_true_size_and_not_by_its_products() {
-    let refusal = |input| {
-        Problem::<f32>::generate(Op::Spgemm, input, 0)
-            .unwrap()
-            .operation()
-            .unwrap()
-            .refusal(1 << 20)
+    let refusal = |input| match Problem::<f32>::generate(Op::Spgemm, input, 0).unwrap() {
+        Problem::Spgemm(product) => product.refusal_within(1 << 20),
+        other => panic!("{other:?}"),
     };
     assert_eq!(refusal("banded:n=100,half_width=20+same"), None);
     assert!(

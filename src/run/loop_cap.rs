@@ -1,0 +1,64 @@
+//! Whether a driver's cap on loop iterations explains a wrong result. docs/verdicts.md has the rule.
+
+use super::case::{Ending, Subject};
+use crate::kernel::{Job, Kernel};
+use crate::op::Explicit;
+use crate::record::Status;
+use crate::scalar::Scalar;
+
+/// The driver counts once for all the invocations that it runs side by side, so where they take
+/// different paths, each may be cut short after this share of the cap.
+const SIDE_BY_SIDE: u64 = 16;
+/// The lengths that rows are cut to, in turn, until the kernel's loops are well within the cap.
+const CUT_ROWS: [usize; 3] = [1024, 16, 0];
+
+/// How a case ends that `job` got wrong with `fault`. `retry` checks the kernel on another input.
+pub(super) fn weigh<T: Scalar>(
+    fault: String,
+    cap: Option<u64>,
+    (kernel, job): (&dyn Kernel<T>, &mut dyn Job<T>),
+    subject: &Subject<T>,
+    retry: impl FnOnce(&Subject<T>) -> Result<(), Ending>,
+) -> Ending {
+    let Some(cap) = cap else { return (Status::Fail, fault) };
+    let Some(declared) = kernel.serial_loop_len(&subject.problem).filter(|len| *len > cap) else {
+        let hint = match subject.longest_row() as u64 {
+            terms if terms >= cap => format!(
+                "; a row has {terms} terms, and this driver has a loop cap of {cap} iterations (a kernel that declares its `serial_loop_len` is excused)"
+            ),
+            _ => String::new(),
+        };
+        return (Status::Fail, fault + &hint);
+    };
+    let unexplained = |why: String| {
+        (Status::Fail, format!("{fault}; the driver's loop cap is not the cause: {why}"))
+    };
+    if job.loops_reach(cap / SIDE_BY_SIDE) == Some(false) {
+        return unexplained(format!(
+            "`serial_loop_len` is {declared}, but no invocation made even {} iterations",
+            cap / SIDE_BY_SIDE
+        ));
+    }
+    if let Some((len, shortened)) = within_cap(kernel, subject, cap)
+        && let Err((Status::Fail, again)) = retry(&shortened)
+    {
+        return unexplained(format!("with each row cut to {len} entries, {again}"));
+    }
+    let cause = format!("the driver's loop cap of {cap} iterations ends this kernel's {declared}");
+    (Status::Known, format!("{cause} early: {fault}"))
+}
+
+/// The same case with its long rows cut so short that, by the kernel's own account, it must be right.
+fn within_cap<T: Scalar>(
+    kernel: &dyn Kernel<T>,
+    subject: &Subject<T>,
+    cap: u64,
+) -> Option<(usize, Subject<T>)> {
+    let mut case = Explicit::of(&subject.problem)?;
+    CUT_ROWS.into_iter().find_map(|len| {
+        case.cut_rows_to(len);
+        let problem = case.problem().ok()?;
+        let fits = kernel.serial_loop_len(&problem)? <= cap / SIDE_BY_SIDE;
+        fits.then(|| (len, subject.with_problem(problem)))
+    })
+}
