@@ -1,5 +1,6 @@
 //! The devices that kernels run on.
 
+mod cublas;
 mod cuda;
 mod curand;
 mod gpu;
@@ -9,6 +10,7 @@ mod selector;
 
 use std::time::Instant;
 
+pub(crate) use cublas::Cublas;
 pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub(crate) use curand::Curand;

@@ -1,9 +1,10 @@
-//! `cusparseSpMV` and `cusparseSpMM`. A `dsmm` is an SpMM on column-major operands.
+//! `cusparseSpMV` and `cusparseSpMM`. A `dsmm` is an SpMM on column-major operands, or on
+//! row-major ones between two transpositions by cuBLAS, which are timed with it.
 
 use cudarc::cusparse::sys::{self, cusparseOrder_t, cusparseSpMMAlg_t, cusparseSpMVAlg_t};
 
 use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, fastest, host_pointer};
-use crate::backend::{Cuda, CudaBuffer, Elapsed, Fault};
+use crate::backend::{Cublas, Cuda, CudaBuffer, Elapsed, Fault};
 use crate::kernel::{Job, Prepared, product_of};
 use crate::op::{Output, Problem, Product};
 use crate::scalar::Scalar;
@@ -34,10 +35,14 @@ pub(in crate::kernel) fn prepare<'a, T: Scalar>(
     let (a, x) = (DeviceCsr::upload(cuda, &product.a)?, cuda.upload(&product.x)?);
     let mut y = cuda.allocate(product.output_len() * size_of::<T>())?;
     y.arm_guard()?;
-    let operands = Operands { cuda, product, a, x, y };
-    let algorithms = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
+    let can_transpose = product.op == Op::Dsmm && !product.x.is_empty() && product.output_len() > 0;
+    let transposed = can_transpose.then(|| Transposed::new(cuda, product)).transpose()?;
+    let operands = Operands { cuda, product, a, x, y, transposed };
+    let as_given = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
         .chain(MATRIX_ALGORITHMS.iter().filter(|_| product.op != Op::Spmv));
-    let plans = algorithms.map(|algorithm| operands.plan(*algorithm));
+    let transposing = MATRIX_ALGORITHMS.iter().filter(|_| can_transpose);
+    let plans = (as_given.map(|algorithm| operands.plan(*algorithm, false)))
+        .chain(transposing.map(|algorithm| operands.plan(*algorithm, true)));
     let plan = fastest(plans, |plan, repeats| operands.run(plan, repeats))?;
     Ok(Box::new(ProductJob { plan, operands }))
 }
@@ -48,11 +53,27 @@ struct Operands<'a, T> {
     a: DeviceCsr<'a, T>,
     x: CudaBuffer,
     y: CudaBuffer,
+    transposed: Option<Transposed>,
+}
+
+/// Room for the transposes of a `dsmm`'s dense operands.
+struct Transposed {
+    blas: Cublas,
+    x: CudaBuffer,
+    y: CudaBuffer,
+}
+
+impl Transposed {
+    fn new<T: Scalar>(cuda: &Cuda, product: &Product<T>) -> Result<Self, Fault> {
+        let room = |len: usize| cuda.allocate(len * size_of::<T>());
+        Ok(Self { blas: Cublas::new()?, x: room(product.x.len())?, y: room(product.output_len())? })
+    }
 }
 
 /// One algorithm, preprocessed.
 struct Plan {
     algorithm: Algorithm,
+    transposes: bool,
     a: Descriptor<sys::cusparseSpMatDescr>,
     vectors: [Descriptor<sys::cusparseDnVecDescr>; 2],
     matrices: [Descriptor<sys::cusparseDnMatDescr>; 2],
@@ -65,8 +86,9 @@ struct Plan {
 macro_rules! multiply {
     ($operands:expr, $plan:expr, $for_vector:ident | $for_matrix:ident, $last:expr) => {{
         let (handle, a, scalar) = ($operands.cuda.sparse.0, $plan.a.raw, data_type::<T>());
-        let (alpha, beta) =
-            (host_pointer(&$operands.product.alpha), host_pointer(&$operands.product.beta));
+        // The second transposition adds the old output.
+        let beta = if $plan.transposes { T::zero() } else { $operands.product.beta };
+        let (alpha, beta) = (host_pointer(&$operands.product.alpha), host_pointer(&beta));
         match $plan.algorithm {
             Algorithm::Vector(algorithm) => {
                 let (x, y) = ($plan.vectors[0].raw, $plan.vectors[1].raw);
@@ -83,13 +105,21 @@ macro_rules! multiply {
 }
 
 impl<T: Scalar> Operands<'_, T> {
-    fn plan(&self, algorithm: Algorithm) -> Result<Plan, Fault> {
+    fn plan(&self, algorithm: Algorithm, transposes: bool) -> Result<Plan, Fault> {
         let (rows, cols) = (self.product.a.rows() as i64, self.product.a.cols() as i64);
+        let (x, y, is_column_major) = match self.transposed.as_ref().filter(|_| transposes) {
+            Some(Transposed { x, y, .. }) => (x, y, false),
+            None => (&self.x, &self.y, self.product.op == Op::Dsmm),
+        };
         let mut plan = Plan {
             algorithm,
+            transposes,
             a: self.a.describe()?,
             vectors: [self.vector(&self.x, cols)?, self.vector(&self.y, rows)?],
-            matrices: [self.matrix(&self.x, cols)?, self.matrix(&self.y, rows)?],
+            matrices: [
+                self.matrix(x, cols, is_column_major)?,
+                self.matrix(y, rows, is_column_major)?,
+            ],
             workspace: self.cuda.allocate(0)?,
             preprocessing: Elapsed::NONE,
         };
@@ -118,11 +148,12 @@ impl<T: Scalar> Operands<'_, T> {
         &self,
         buffer: &CudaBuffer,
         rows: i64,
+        is_column_major: bool,
     ) -> Result<Descriptor<sys::cusparseDnMatDescr>, Fault> {
         let (width, values) = (self.product.width as i64, buffer.pointer());
-        let (order, stride) = match self.product.op {
-            Op::Dsmm => (cusparseOrder_t::CUSPARSE_ORDER_COL, rows.max(1)),
-            _ => (cusparseOrder_t::CUSPARSE_ORDER_ROW, width.max(1)),
+        let (order, stride) = match is_column_major {
+            true => (cusparseOrder_t::CUSPARSE_ORDER_COL, rows.max(1)),
+            false => (cusparseOrder_t::CUSPARSE_ORDER_ROW, width.max(1)),
         };
         Descriptor::new(
             |raw| {
@@ -142,7 +173,17 @@ impl<T: Scalar> Operands<'_, T> {
 
     fn run(&self, plan: &Plan, repeats: u32) -> Result<Elapsed, Fault> {
         let workspace = plan.workspace.pointer();
-        self.cuda.time(repeats, || multiply!(self, plan, cusparseSpMV | cusparseSpMM, workspace))
+        let Product { a, width, beta, .. } = self.product;
+        let transposed = self.transposed.as_ref().filter(|_| plan.transposes);
+        self.cuda.time(repeats, || {
+            if let Some(Transposed { blas, x, .. }) = transposed {
+                blas.transpose(&self.x, [*width, a.cols()], T::zero(), x)?;
+            }
+            multiply!(self, plan, cusparseSpMV | cusparseSpMM, workspace)?;
+            transposed.map_or(Ok(()), |Transposed { blas, y, .. }| {
+                blas.transpose(y, [a.rows(), *width], *beta, &self.y)
+            })
+        })
     }
 }
 
@@ -153,7 +194,7 @@ struct ProductJob<'a, T> {
 
 impl<T: Scalar> Job<T> for ProductJob<'_, T> {
     fn analyse(&mut self) -> Result<Elapsed, Fault> {
-        self.plan = self.operands.plan(self.plan.algorithm)?;
+        self.plan = self.operands.plan(self.plan.algorithm, self.plan.transposes)?;
         Ok(self.plan.preprocessing)
     }
 
@@ -175,9 +216,10 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
     }
 
     fn variant(&self) -> Option<String> {
+        let around = if self.plan.transposes { ", between transpositions" } else { "" };
         Some(match self.plan.algorithm {
             Algorithm::Vector(algorithm) => format!("{algorithm:?}"),
-            Algorithm::Matrix(algorithm) => format!("{algorithm:?}"),
+            Algorithm::Matrix(algorithm) => format!("{algorithm:?}{around}"),
         })
     }
 }
