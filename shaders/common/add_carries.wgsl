@@ -34,22 +34,23 @@ fn partial_before(end: u32, at: u32) -> Pack {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let workgroup = workgroup_index(grid.group, grid.groups);
     let shares = share_count();
-    let pack = workgroup_index(grid) % params.packs;
-    let base = min(workgroup_index(grid) / params.packs * THREADS, shares);
-    let share = base + grid.local;
+    let pack = workgroup % params.packs;
+    let base = min(workgroup / params.packs * THREADS, shares);
+    let share = base + local;
 
     let entering_row = first_rows[base];
     var earlier = Pack();
     if entering_row < first_rows[min(base + THREADS, shares)] {
-        for (var at = first_share_of(entering_row) + grid.local; at < base; at += 4u * THREADS) {
+        for (var at = first_share_of(entering_row) + local; at < base; at += 4u * THREADS) {
             earlier += (carry_before(base, at, pack) + carry_before(base, at + THREADS, pack))
                 + (carry_before(base, at + 2u * THREADS, pack) + carry_before(base, at + 3u * THREADS, pack));
         }
     }
-    partials[grid.local] = earlier;
-    partials[THREADS + grid.local] = carry_before(shares, share, pack);
+    partials[local] = earlier;
+    partials[THREADS + local] = carry_before(shares, share, pack);
     workgroupBarrier();
 
     if share >= shares {
@@ -70,7 +71,7 @@ fn main(grid: Grid) {
             sum += (partials[at] + partials[at + 1u]) + (partials[at + 2u] + partials[at + 3u]);
         }
     }
-    let end = THREADS + grid.local;
+    let end = THREADS + local;
     for (var at = THREADS + max(first, base) - base; at < end; at += 4u) {
         sum += (partials[at] + partial_before(end, at + 1u))
             + (partial_before(end, at + 2u) + partial_before(end, at + 3u));

@@ -13,8 +13,8 @@ struct Extent {
 @group(0) @binding(1) var<storage, read_write> written: array<u32>;
 
 @compute @workgroup_size(256)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * 256u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * 256u + local;
     if at < extent.words {
         written[at] = select(extent.even_word, extent.odd_word, at % 2u == 1u);
     }

@@ -6,8 +6,8 @@
 @group(0) @binding(6) var<storage, read_write> first_rows: array<u32>;
 
 @compute @workgroup_size(64)
-fn main(grid: Grid) {
-    let share = workgroup_index(grid) * 64u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let share = workgroup_index(grid.group, grid.groups) * 64u + local;
     if share > share_count() {
         return;
     }

@@ -13,8 +13,8 @@ struct Dense {
 @group(0) @binding(6) var<uniform> dense: Dense;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * THREADS + local;
     let line = at / params.rows;
     if line < dense.width {
         let column = at - line * params.rows;

@@ -24,8 +24,8 @@ struct Place {
     pack: u32,
 }
 
-fn place_of(grid: Grid) -> Place {
-    let octet = workgroup_index(grid) * (THREADS / 8u) + grid.local / 8u;
+fn place_of(workgroup: u32, local: u32) -> Place {
+    let octet = workgroup * (THREADS / 8u) + local / 8u;
     let band = octet / params.packs;
-    return Place(band * 8u + grid.local % 8u, octet - band * params.packs);
+    return Place(band * 8u + local % 8u, octet - band * params.packs);
 }

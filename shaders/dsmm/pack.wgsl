@@ -7,8 +7,8 @@
 @group(0) @binding(2) var<storage, read_write> packed: array<vec4<Scalar>>;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let place = place_of(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let place = place_of(workgroup_index(grid.group, grid.groups), local);
     if place.position < params.length {
         let line = min(vec4(4u * place.pack) + vec4(0u, 1u, 2u, 3u), vec4(params.width - 1u));
         let at = line * params.length + place.position;

@@ -17,8 +17,8 @@ fn store(line: u32, position: u32, product: Scalar) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let place = place_of(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let place = place_of(workgroup_index(grid.group, grid.groups), local);
     if place.position < params.length {
         let products = packed[place.position * params.packs + place.pack];
         store(4u * place.pack, place.position, products.x);

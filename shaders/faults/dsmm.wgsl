@@ -4,7 +4,7 @@
 
 @compute @workgroup_size(64)
 fn main(place: Place) {
-    let element = thread_of(place);
+    let element = thread_of(place.group, place.groups, place.local);
     if element >= params.rows * params.width {
         return;
     }

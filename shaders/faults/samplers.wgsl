@@ -21,8 +21,8 @@ var<private> draw: u32;
 var<private> blocks_used: u32;
 
 // Whether this thread has a draw to make.
-fn begin(place: Place) -> bool {
-    draw = thread_of(place);
+fn begin(thread: u32) -> bool {
+    draw = thread;
     return draw < stream.count;
 }
 
@@ -71,14 +71,14 @@ fn category_of(u: f32) -> u32 {
 
 @compute @workgroup_size(64)
 fn bernoulli(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         counts[draw] = u32(uniforms4().x < law.x);
     }
 }
 
 @compute @workgroup_size(64)
 fn beta(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         let first = standard_gamma(law.x);
         out[draw] = min(first / (first + standard_gamma(law.y)), 1.0);
     }
@@ -86,14 +86,14 @@ fn beta(place: Place) {
 
 @compute @workgroup_size(64)
 fn gamma(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         out[draw] = standard_gamma(law.x) * law.y;
     }
 }
 
 @compute @workgroup_size(64)
 fn exponential(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         out[draw] = exponential_of(uniforms4().x) / law.x;
     }
 }
@@ -101,7 +101,7 @@ fn exponential(place: Place) {
 // Counts the arrivals in a span of `lambda`.
 @compute @workgroup_size(64)
 fn poisson(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         var arrivals = 0u;
         var time = 0.0;
         while time <= law.x {
@@ -117,7 +117,7 @@ fn poisson(place: Place) {
 
 @compute @workgroup_size(64)
 fn binomial(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         var successes = 0u;
         for (var trial = 0.0; trial < law.x; trial += 4.0) {
             let is_trial = trial + vec4(0.0, 1.0, 2.0, 3.0) < vec4(law.x);
@@ -129,7 +129,7 @@ fn binomial(place: Place) {
 
 @compute @workgroup_size(64)
 fn laplace(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         let u = uniforms4();
         out[draw] = law.x + law.y * select(-1.0, 1.0, u.y < 0.5) * exponential_of(u.x);
     }
@@ -137,28 +137,28 @@ fn laplace(place: Place) {
 
 @compute @workgroup_size(64)
 fn chi_squared(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         out[draw] = chi_squared_of(law.x);
     }
 }
 
 @compute @workgroup_size(64)
 fn student_t(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         out[draw] = normal_of(uniforms4().xy) * sqrt(law.x / chi_squared_of(law.x));
     }
 }
 
 @compute @workgroup_size(64)
 fn f(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         out[draw] = (chi_squared_of(law.x) / law.x) / (chi_squared_of(law.y) / law.y);
     }
 }
 
 @compute @workgroup_size(64)
 fn multinomial(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         for (var left = u32(law.x); left > 0u; left--) {
             counts[draw * arrayLength(&cdf) + category_of(uniforms4().x)]++;
         }
@@ -167,7 +167,7 @@ fn multinomial(place: Place) {
 
 @compute @workgroup_size(64)
 fn multinomial_count(place: Place) {
-    if begin(place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
         let trials = u32(law.x);
         for (var at = 0u; at < trials; at++) {
             counts[draw * arrayLength(&cdf) + category_of(uniforms[draw * trials + at])]++;

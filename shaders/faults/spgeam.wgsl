@@ -37,7 +37,7 @@ fn room_of(row: u32) -> u32 {
 
 @compute @workgroup_size(64)
 fn merge(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row >= params.rows {
         return;
     }
@@ -64,7 +64,7 @@ fn merge(place: Place) {
 
 @compute @workgroup_size(64)
 fn compact(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row < params.rows {
         let start = c_ptr[row] - params.bases.z;
         for (var offset = 0u; offset < c_ptr[row + 1u] - c_ptr[row]; offset++) {

@@ -26,7 +26,7 @@ struct Cell {
 
 @compute @workgroup_size(64)
 fn gather(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row >= params.rows {
         return;
     }
@@ -45,7 +45,7 @@ fn gather(place: Place) {
 
 @compute @workgroup_size(64)
 fn compact(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row < params.rows {
         var next = c_ptr[row];
         for (var column = 0u; column < params.cols; column++) {

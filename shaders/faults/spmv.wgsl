@@ -4,7 +4,7 @@
 
 @compute @workgroup_size(64)
 fn main(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row >= params.rows {
         return;
     }

@@ -12,7 +12,7 @@ const SHARE = 32u;
 
 @compute @workgroup_size(64)
 fn find_rows(place: Place) {
-    let start = thread_of(place) * SHARE;
+    let start = thread_of(place.group, place.groups, place.local) * SHARE;
     if start >= params.nnz {
         return;
     }
@@ -26,12 +26,12 @@ fn find_rows(place: Place) {
             high = middle;
         }
     }
-    first_rows[thread_of(place)] = low;
+    first_rows[thread_of(place.group, place.groups, place.local)] = low;
 }
 
 @compute @workgroup_size(64)
 fn walk(place: Place) {
-    let share = thread_of(place);
+    let share = thread_of(place.group, place.groups, place.local);
     let start = share * SHARE;
     if start >= params.nnz {
         return;
@@ -52,7 +52,7 @@ fn walk(place: Place) {
 
 @compute @workgroup_size(64)
 fn add_carries(place: Place) {
-    let row = thread_of(place);
+    let row = thread_of(place.group, place.groups, place.local);
     if row >= params.rows {
         return;
     }

@@ -11,8 +11,8 @@ struct Extent {
 @group(0) @binding(2) var<storage, read> copied: array<u32>;
 
 @compute @workgroup_size(256)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * 256u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * 256u + local;
     if at < extent.words {
         written[at] = copied[at];
     }

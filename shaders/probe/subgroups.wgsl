@@ -1,6 +1,8 @@
 // Counts the threads that sit where scan/subgroups.wgsl expects them. WGSL does not promise that a
 // subgroup holds consecutive threads.
 
+enable subgroups;
+
 const THREADS = 128u;
 const SUBGROUP = 32u;
 

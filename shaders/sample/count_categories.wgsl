@@ -17,8 +17,8 @@ struct Params {
 @group(0) @binding(3) var<storage, read_write> tallies: array<atomic<u32>>;
 
 @compute @workgroup_size(256)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * 256u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * 256u + local;
     if at >= params.samples * params.trials {
         return;
     }

@@ -68,8 +68,8 @@ fn binomial(trials: u32, share: vec2<f32>) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * THREADS + local;
     if at >= window.count {
         return;
     }

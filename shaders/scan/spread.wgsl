@@ -10,11 +10,11 @@ fn put(at: u32, sum: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let block = workgroup_index(grid);
-    let first = 4u * (block * THREADS + grid.local);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let block = workgroup_index(grid.group, grid.groups);
+    let first = 4u * (block * THREADS + local);
     let next = four_items(first);
-    var before = saturating_add(params.scan_origin, workgroup_scan(grid.local, running_sums(0u, next).w).before);
+    var before = saturating_add(params.scan_origin, workgroup_scan(local, running_sums(0u, next).w).before);
     if block > 0u && first <= params.length {
         before = saturating_add(before, block_sums[block]);
     }

@@ -1,6 +1,8 @@
 // Stands in for scan/workgroup.wgsl where probe/subgroups.wgsl has found subgroups of one size, dealt
 // out in order. It takes one barrier, and its sums wrap.
 
+enable subgroups;
+
 const SUBGROUP = 32u;
 const SUBGROUPS = (THREADS + SUBGROUP - 1u) / SUBGROUP;
 

@@ -37,8 +37,8 @@ fn put(first_out: u32, out: u32, outputs: u32, entry: Entry) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let share = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let share = workgroup_index(grid.group, grid.groups);
     if share >= share_count() {
         return;
     }
@@ -47,7 +47,7 @@ fn main(grid: Grid) {
     let rows = vec2(cuts[share].row, cuts[share + 1u].row);
     // Each 32 threads write one aligned stretch of memory. Before the first output, `out` wraps.
     let lead = select(first_out % 32u, 0u, outputs == 0u);
-    for (var place = grid.local; place < lead + outputs; place += 4u * THREADS) {
+    for (var place = local; place < lead + outputs; place += 4u * THREADS) {
         let out = place - lead;
         let first = entry_at(share, out, outputs);
         let second = entry_at(share, out + THREADS, outputs);
@@ -58,10 +58,10 @@ fn main(grid: Grid) {
         put(first_out, out + 2u * THREADS, outputs, third);
         put(first_out, out + 3u * THREADS, outputs, fourth);
     }
-    for (var row = rows.x + 1u + grid.local; row <= rows.y; row += THREADS) {
+    for (var row = rows.x + 1u + local; row <= rows.y; row += THREADS) {
         c_row_ptr[row] += first_out + params.c_base;
     }
-    if share == 0u && grid.local == 0u {
+    if share == 0u && local == 0u {
         c_row_ptr[0] = params.c_base;
     }
 }

@@ -156,22 +156,22 @@ fn put_bits(first_word: u32, place: u32, own: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let share = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let share = workgroup_index(grid.group, grid.groups);
     if share >= share_count() {
         return;
     }
     origin = cuts[share];
     let after = cuts[share + 1u];
     size = Cut(after.row - origin.row, after.a - origin.a, after.b - origin.b);
-    stage(grid.local);
-    if grid.local < 2u * SOURCES_PER_SHARE {
-        atomicStore(&bits[grid.local], 0u);
+    stage(local);
+    if local < 2u * SOURCES_PER_SHARE {
+        atomicStore(&bits[local], 0u);
     }
     workgroupBarrier();
 
     let steps = size.row + size.a + size.b;
-    let first_step = min(grid.local * STEPS, steps);
+    let first_step = min(local * STEPS, steps);
     let start = find(first_step);
     at = start;
     end = row_end(at.row);
@@ -185,7 +185,7 @@ fn main(grid: Grid) {
     take_five_steps(5u);
     take_five_steps(10u);
 
-    let outputs = workgroup_scan(grid.local, countOneBits(gave));
+    let outputs = workgroup_scan(local, countOneBits(gave));
     let own = pair_of(found_in);
     put_bits(0u, outputs.before, own.x);
     put_bits(SOURCES_PER_SHARE, outputs.before, own.y);
@@ -202,12 +202,12 @@ fn main(grid: Grid) {
     }
     workgroupBarrier();
 
-    if 32u * grid.local < outputs.total {
-        let first = vec2(origin.a, origin.b) + firsts[grid.local];
-        let in_b = atomicLoad(&bits[SOURCES_PER_SHARE + grid.local]);
-        sources[share * SOURCES_PER_SHARE + grid.local] = Sources(atomicLoad(&bits[grid.local]), in_b, first.x, first.y);
+    if 32u * local < outputs.total {
+        let first = vec2(origin.a, origin.b) + firsts[local];
+        let in_b = atomicLoad(&bits[SOURCES_PER_SHARE + local]);
+        sources[share * SOURCES_PER_SHARE + local] = Sources(atomicLoad(&bits[local]), in_b, first.x, first.y);
     }
-    if grid.local == 0u {
+    if local == 0u {
         share_ptr[share] = outputs.total;
     }
 }

@@ -11,8 +11,8 @@ fn steps_before(row: u32) -> u32 {
 }
 
 @compute @workgroup_size(64)
-fn main(grid: Grid) {
-    let share = workgroup_index(grid) * 64u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let share = workgroup_index(grid.group, grid.groups) * 64u + local;
     if share > share_count() {
         return;
     }

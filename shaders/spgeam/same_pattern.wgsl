@@ -57,8 +57,8 @@ fn copy_pointers(rows: vec4<u32>) -> bool {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if grid.local == 0u {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    if local == 0u {
         is_void = atomicLoad(&patterns_differ) != 0u;
         atomicStore(&has_told, 0u);
     }
@@ -67,7 +67,7 @@ fn main(grid: Grid) {
     }
     var agree = true;
     for (var step = 0u; step < SPAN && agree; step += 4u * THREADS) {
-        let own = workgroup_index(grid) * SPAN + step + grid.local + THREADS * vec4(0u, 1u, 2u, 3u);
+        let own = workgroup_index(grid.group, grid.groups) * SPAN + step + local + THREADS * vec4(0u, 1u, 2u, 3u);
         agree = (own.x >= params.a_nnz || add_entries(own)) && (own.x > params.rows || copy_pointers(own));
     }
     // Stores to one word of storage take turns, so a workgroup makes only one.

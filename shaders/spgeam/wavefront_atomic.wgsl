@@ -9,6 +9,6 @@ fn vote(first_word: u32, lane: u32, is_set: bool) {
 }
 
 @compute @workgroup_size(LANES)
-fn main(grid: Grid) {
-    sweep(workgroup_index(grid), grid.local);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    sweep(workgroup_index(grid.group, grid.groups), local);
 }

@@ -1,6 +1,8 @@
 // The wavefront sweep with subgroups of any size: each takes its own ballot, and its first lane
 // shifts that into the window's. Lanes are numbered by subgroup, so that the bits line up.
 
+enable subgroups;
+
 // #import spgeam/wavefront.wgsl
 
 var<private> leads_subgroup: bool;
@@ -23,5 +25,5 @@ fn main(
     @builtin(subgroup_invocation_id) member: u32,
 ) {
     leads_subgroup = member == 0u;
-    sweep(workgroup_index(grid), subgroup * size + member);
+    sweep(workgroup_index(grid.group, grid.groups), subgroup * size + member);
 }

@@ -104,13 +104,13 @@ fn bin_of(row: u32, products: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if grid.local < TALLIES {
-        atomicStore(&tallies[grid.local], 0u);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    if local < TALLIES {
+        atomicStore(&tallies[local], 0u);
     }
     workgroupBarrier();
 
-    let row = workgroup_index(grid) * THREADS + grid.local;
+    let row = workgroup_index(grid.group, grid.groups) * THREADS + local;
     var bin = NONE;
     var place = 0u;
     if row < params.rows {
@@ -130,16 +130,16 @@ fn main(grid: Grid) {
     }
     workgroupBarrier();
 
-    if grid.local < BINS && atomicLoad(&tallies[grid.local]) > 0u {
-        let first = atomicAdd(&census.rows_in_bin[grid.local], atomicLoad(&tallies[grid.local]));
-        atomicStore(&tallies[grid.local], first);
+    if local < BINS && atomicLoad(&tallies[local]) > 0u {
+        let first = atomicAdd(&census.rows_in_bin[local], atomicLoad(&tallies[local]));
+        atomicStore(&tallies[local], first);
     }
     if FILL {
         workgroupBarrier();
         if bin != NONE {
             binned_rows[atomicLoad(&tallies[bin]) + place] = row;
         }
-    } else if grid.local == 0u {
+    } else if local == 0u {
         atomicMax(&census.products, product_ptr[params.a_nnz]);
         atomicMax(&census.most_in_a_row, atomicLoad(&tallies[MOST_IN_A_ROW]));
         atomicMax(&census.widest_narrow_row, atomicLoad(&tallies[WIDEST_NARROW_ROW]));

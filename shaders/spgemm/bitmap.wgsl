@@ -90,18 +90,20 @@ fn smallest_column(local: u32, column: u32) -> u32 {
     return workgroupUniformLoad(&next_window);
 }
 
+// With an early return, FXC would doubt that all threads get the same window, and refuse the barriers.
 fn first_window(row: Row, local: u32) -> u32 {
-    if params.cols <= WINDOW {
-        return 0u;
-    }
-    var smallest = NONE;
-    for (var entry = row.entries.x + local; entry < row.entries.y; entry += THREADS) {
-        let first = b_start(col_idx[entry]);
-        if first < b_start(col_idx[entry] + 1u) {
-            smallest = min(smallest, col_idx[first]);
+    var window = 0u;
+    if params.cols > WINDOW {
+        var smallest = NONE;
+        for (var entry = row.entries.x + local; entry < row.entries.y; entry += THREADS) {
+            let first = b_start(col_idx[entry]);
+            if first < b_start(col_idx[entry] + 1u) {
+                smallest = min(smallest, col_idx[first]);
+            }
         }
+        window = smallest_column(local, smallest);
     }
-    return smallest_column(local, smallest);
+    return window;
 }
 
 fn set_bit(bit: u32) {
@@ -125,11 +127,14 @@ fn mark_window(row: Row, local: u32, window: u32) -> u32 {
             beyond = min(beyond, select(vec4(NONE), columns, columns >= vec4(window + WINDOW)));
         }
     }
+    // One return, as in `first_window`.
+    var following = NONE;
     if params.cols <= WINDOW {
         workgroupBarrier();
-        return NONE;
+    } else {
+        following = smallest_column(local, min(min(beyond.x, beyond.y), min(beyond.z, beyond.w)));
     }
-    return smallest_column(local, min(min(beyond.x, beyond.y), min(beyond.z, beyond.w)));
+    return following;
 }
 
 fn row_by_bitmap(row: Row, local: u32) {

@@ -6,8 +6,8 @@
 @group(0) @binding(7) var<storage, read_write> product_ptr: array<u32>;
 
 @compute @workgroup_size(256)
-fn main(grid: Grid) {
-    let entry = workgroup_index(grid) * 256u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let entry = workgroup_index(grid.group, grid.groups) * 256u + local;
     if entry < params.a_nnz {
         product_ptr[entry] = b_start(col_idx[entry] + 1u) - b_start(col_idx[entry]);
     }

@@ -20,8 +20,8 @@ struct Batch {
 @group(0) @binding(9) var<uniform> batch: Batch;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let slot = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let slot = workgroup_index(grid.group, grid.groups);
     let row = batch.first_row + slot;
     if row >= batch.end_row {
         return;
@@ -39,7 +39,7 @@ fn main(grid: Grid) {
         }
         low = min(low, col_idx[span.x] / 32u);
         high = max(high, col_idx[span.y - 1u] / 32u + 1u);
-        for (var b = span.x + grid.local; b < span.y; b += THREADS) {
+        for (var b = span.x + local; b < span.y; b += THREADS) {
             let column = col_idx[b];
             let bit = 1u << (column % 32u);
             let was_set = (atomicOr(&flags[first_flag + column / 32u], bit) & bit) != 0u;
@@ -56,12 +56,12 @@ fn main(grid: Grid) {
 
     low = min(low, high);
     let run = (high - low + THREADS - 1u) / THREADS;
-    let words = min(vec2(low) + run * vec2(grid.local, grid.local + 1u), vec2(high));
+    let words = min(vec2(low) + run * vec2(local, local + 1u), vec2(high));
     var count = 0u;
     for (var word = words.x; word < words.y; word += 1u) {
         count += countOneBits(atomicLoad(&flags[first_flag + word]));
     }
-    let scanned = workgroup_scan(grid.local, count);
+    let scanned = workgroup_scan(local, count);
     var out = scanned.before;
     for (var word = words.x; word < words.y && out < scanned.before + count; word += 1u) {
         var bits = atomicExchange(&flags[first_flag + word], 0u);
@@ -71,7 +71,7 @@ fn main(grid: Grid) {
             out += 1u;
         }
     }
-    if !FILL && grid.local == 0u {
+    if !FILL && local == 0u {
         c_row_ptr[row] = scanned.total;
     }
 }

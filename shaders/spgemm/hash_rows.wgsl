@@ -160,12 +160,13 @@ fn write_sorted(row: u32, local: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if workgroup_index(grid) >= bin.bin_len {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let workgroup = workgroup_index(grid.group, grid.groups);
+    if workgroup >= bin.bin_len {
         return;
     }
-    let row = binned_rows[bin.bin_start + workgroup_index(grid)];
-    for (var slot = grid.local; slot < table_size.slots; slot += 2u * THREADS) {
+    let row = binned_rows[bin.bin_start + workgroup];
+    for (var slot = local; slot < table_size.slots; slot += 2u * THREADS) {
         atomicStore(&table[slot], NONE);
         atomicStore(&table[slot + THREADS], NONE);
         if FILL {
@@ -174,15 +175,15 @@ fn main(grid: Grid) {
         }
     }
     if FILL {
-        for (var bucket = grid.local; bucket <= BUCKETS; bucket += THREADS) {
+        for (var bucket = local; bucket <= BUCKETS; bucket += THREADS) {
             atomicStore(&buckets[bucket], 0u);
         }
     }
-    if grid.local < 3u {
-        atomicStore(&summary[grid.local], select(0u, NONE, grid.local == 1u));
+    if local < 3u {
+        atomicStore(&summary[local], select(0u, NONE, local == 1u));
     }
     claimed = vec3(0u, NONE, 0u);
-    add_products(row, grid.local);
+    add_products(row, local);
     if FILL {
         atomicMin(&summary[1], claimed.y);
         atomicMax(&summary[2], claimed.z);
@@ -191,8 +192,8 @@ fn main(grid: Grid) {
     }
     workgroupBarrier();
     if FILL {
-        write_sorted(row, grid.local);
-    } else if grid.local == 0u {
+        write_sorted(row, local);
+    } else if local == 0u {
         let count = atomicLoad(&summary[0]);
         c_row_ptr[row] = count;
         if count > atomicLoad(&longest) {

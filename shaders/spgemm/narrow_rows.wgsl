@@ -85,25 +85,25 @@ fn four_bits(column: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    team = grid.local / LANES;
-    lane = grid.local % LANES;
-    let index = workgroup_index(grid) * TEAMS + team;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    team = local / LANES;
+    lane = local % LANES;
+    let index = workgroup_index(grid.group, grid.groups) * TEAMS + team;
     let row = binned_rows[bin.bin_start + min(index, bin.bin_len - 1u)];
-    for (var slot = grid.local; slot < TEAMS * SLOTS; slot += THREADS) {
+    for (var slot = local; slot < TEAMS * SLOTS; slot += THREADS) {
         table[slot] = NONE;
         if FILL {
             sums[slot] = Scalar();
         }
     }
     atomicStore(&smallest[team], NONE);
-    add_products(select(vec2(0u), vec2(a_start(row), a_start(row + 1u)), index < bin.bin_len), grid.local);
+    add_products(select(vec2(0u), vec2(a_start(row), a_start(row + 1u)), index < bin.bin_len), local);
 
     let origin = atomicLoad(&smallest[team]);
     let first = origin + 16u * lane;
     let bits = four_bits(first) | (four_bits(first + 4u) << 4u) | (four_bits(first + 8u) << 8u) | (four_bits(first + 12u) << 12u);
-    let before = workgroup_scan(grid.local, countOneBits(bits)).before;
-    found[grid.local] = vec2(bits, before);
+    let before = workgroup_scan(local, countOneBits(bits)).before;
+    found[local] = vec2(bits, before);
     workgroupBarrier();
     let before_team = found[team * LANES].y;
     if !FILL {

@@ -5,9 +5,10 @@
 // #import spgemm/binned.wgsl
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if workgroup_index(grid) < bin.bin_len {
-        let row = binned_rows[(bin.bin_start + bin.bin_len - 1u - workgroup_index(grid)) % params.rows];
-        row_by_bitmap(Row(row, vec2(a_start(row), a_start(row + 1u))), grid.local);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let workgroup = workgroup_index(grid.group, grid.groups);
+    if workgroup < bin.bin_len {
+        let row = binned_rows[(bin.bin_start + bin.bin_len - 1u - workgroup) % params.rows];
+        row_by_bitmap(Row(row, vec2(a_start(row), a_start(row + 1u))), local);
     }
 }

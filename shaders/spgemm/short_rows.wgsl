@@ -90,8 +90,8 @@ fn least(four: vec4<u32>) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let index = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let index = workgroup_index(grid.group, grid.groups) * THREADS + local;
     // Spare threads make the last row again, and store none of it.
     let row = binned_rows[bin.bin_start + min(index, bin.bin_len - 1u)];
     entries = vec2(a_start(row), a_start(row + 1u));
@@ -109,8 +109,8 @@ fn main(grid: Grid) {
     var most = 1u;
     if FILL {
         let len = select(0u, c_start(row + 1u) - c_start(row), index < bin.bin_len);
-        outputs[grid.local] = vec2(c_start(row), len);
-        most = workgroup_max(grid.local, len);
+        outputs[local] = vec2(c_start(row), len);
+        most = workgroup_max(local, len);
     }
     var step = 0u;
     for (var first_step = 0u; first_step < most; first_step += HELD) {
@@ -126,14 +126,14 @@ fn main(grid: Grid) {
             advance(6u, &g);
             advance(7u, &h);
             if FILL {
-                let held = grid.local * (HELD + 1u) + step % HELD;
+                let held = local * (HELD + 1u) + step % HELD;
                 held_columns[held] = column;
                 held_sums[held] = (terms.x + terms.y) + (terms.z + terms.w);
             }
             step += 1u;
         }
         if FILL {
-            release_all(first_step, grid.local);
+            release_all(first_step, local);
         }
     }
     if !FILL && index < bin.bin_len {

@@ -33,8 +33,8 @@ fn take(entry: u32, is_ours: bool, product: Pack) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * THREADS + local;
     let share = at / params.packs;
     if share >= share_count() {
         return;

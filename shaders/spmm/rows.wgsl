@@ -8,8 +8,8 @@
 const THREADS = 128u;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let at = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at = workgroup_index(grid.group, grid.groups) * THREADS + local;
     let row = at / params.packs;
     if row >= params.rows {
         return;

@@ -27,33 +27,34 @@ fn sort_out(row: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if grid.local == 0u {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let workgroup = workgroup_index(grid.group, grid.groups);
+    if local == 0u {
         atomicStore(&tally, 0u);
     }
     workgroupBarrier();
-    sort_out(workgroup_index(grid) * ROWS + grid.local);
-    sort_out(workgroup_index(grid) * ROWS + THREADS + grid.local);
+    sort_out(workgroup * ROWS + local);
+    sort_out(workgroup * ROWS + THREADS + local);
     workgroupBarrier();
-    if grid.local == 0u {
+    if local == 0u {
         count = atomicLoad(&tally);
     }
     let filled = workgroupUniformLoad(&count);
-    let lane = grid.local % LANES;
-    let team = grid.local / LANES;
+    let lane = local % LANES;
+    let team = local / LANES;
     for (var first = 0u; first < filled; first += TEAMS) {
         if first + team < filled {
             let row = listed[first + team];
             sums[lane * (TEAMS + 1u) + team] = strided_sum(row_ptr[row], row_ptr[row + 1u], lane, LANES, 0u);
         }
         workgroupBarrier();
-        if grid.local < TEAMS && first + grid.local < filled {
+        if local < TEAMS && first + local < filled {
             var sum = Scalar();
             for (var other = 0u; other < LANES; other += 2u) {
-                let at = other * (TEAMS + 1u) + grid.local;
+                let at = other * (TEAMS + 1u) + local;
                 sum += sums[at] + sums[at + TEAMS + 1u];
             }
-            store(listed[first + grid.local], sum);
+            store(listed[first + local], sum);
         }
         workgroupBarrier();
     }

@@ -51,8 +51,8 @@ fn sum_of_four(at: u32) -> Scalar {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let share = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let share = workgroup_index(grid.group, grid.groups);
     if share >= share_count() {
         return;
     }
@@ -65,28 +65,28 @@ fn main(grid: Grid) {
     // Threads past the end load the last quad again. No row reads what they store, and without a
     // branch all of a thread's loads are in flight together.
     let last_quad = (max(end, 1u) - 1u) / 4u;
-    let low = min(origin + grid.local, last_quad);
-    let high = min(origin + grid.local + THREADS, last_quad);
+    let low = min(origin + local, last_quad);
+    let high = min(origin + local + THREADS, last_quad);
     let low_columns = col_idx[low];
     let high_columns = col_idx[high];
     let low_values = values[low];
     let high_values = values[high];
-    var row = first_row + grid.local;
+    var row = first_row + local;
     // Where rows are short a thread has several, and waiting for each in turn would tell.
     var span = span_of(row, open_row);
     var next_span = span_of(row + THREADS, open_row);
     var third_span = span_of(row + 2u * THREADS, open_row);
     let low_products = low_values * gather(low_columns);
     let high_products = high_values * gather(high_columns);
-    products[grid.local] = low_products;
-    products[grid.local + THREADS] = high_products;
-    sums[grid.local] = total(low_products);
-    sums[grid.local + THREADS] = total(high_products);
+    products[local] = low_products;
+    products[local + THREADS] = high_products;
+    sums[local] = total(low_products);
+    sums[local + THREADS] = total(high_products);
     workgroupBarrier();
 
-    if grid.local < QUADS / BLOCK {
-        let at = grid.local * BLOCK;
-        sums[QUADS + grid.local] = sum_of_four(at) + sum_of_four(at + 4u);
+    if local < QUADS / BLOCK {
+        let at = local * BLOCK;
+        sums[QUADS + local] = sum_of_four(at) + sum_of_four(at + 4u);
     }
     workgroupBarrier();
 

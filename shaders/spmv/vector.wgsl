@@ -14,10 +14,10 @@ const STRIDE = (ROWS + u32(THREADS % LANES != 0u)) | 1u;
 var<workgroup> sums: array<Scalar, LANES * STRIDE>;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let first_row = workgroup_index(grid) * ROWS;
-    let lane = grid.local % LANES;
-    let slot = grid.local / LANES;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let first_row = workgroup_index(grid.group, grid.groups) * ROWS;
+    let lane = local % LANES;
+    let slot = local / LANES;
     var sum = Scalar();
     if slot < ROWS && first_row + slot < params.rows {
         sum = strided_sum(row_ptr[first_row + slot], row_ptr[first_row + slot + 1u], lane, LANES, 0u);
@@ -25,12 +25,12 @@ fn main(grid: Grid) {
     sums[lane * STRIDE + slot] = sum;
     workgroupBarrier();
 
-    if grid.local < ROWS && first_row + grid.local < params.rows {
+    if local < ROWS && first_row + local < params.rows {
         var row_sum = Scalar();
         for (var other = 0u; other < LANES; other += 2u) {
-            let at = other * STRIDE + grid.local;
+            let at = other * STRIDE + local;
             row_sum += sums[at] + sums[at + STRIDE];
         }
-        store(first_row + grid.local, row_sum);
+        store(first_row + local, row_sum);
     }
 }

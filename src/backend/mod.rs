@@ -15,7 +15,7 @@ pub(crate) use curand::Curand;
 pub use gpu::Gpu;
 pub(crate) use gpu::{Bindings, Constants, Dispatch, Program, Resource, Shader, embedded_shader};
 #[cfg(test)]
-pub(crate) use gpu::{as_on_a_gpu, on_an_adapter};
+pub(crate) use gpu::{as_on_a_gpu, assert_portable, on_an_adapter};
 pub(crate) use host::describe_host;
 pub(crate) use selector::Selector;
 

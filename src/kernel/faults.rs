@@ -39,13 +39,19 @@ struct Controls {
     kernel: Vec<Table>,
 }
 
-fn embedded(path: &str) -> Result<TextFile> {
-    let text = embedded_shader(path).ok_or_else(|| Error::Invalid(format!("no shader {path}")))?;
-    Ok(TextFile { path: path.into(), text: text.into() })
-}
-
 /// The faults, and the manifests of the controls and then of each fault.
 pub(crate) fn planted_faults() -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
+    plant(embedded_shader)
+}
+
+fn plant<'a>(
+    text_of: impl Fn(&str) -> Option<&'a str>,
+) -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
+    let embedded = |path: &str| {
+        let text = text_of(path).ok_or_else(|| Error::Invalid(format!("no shader {path}")))?;
+        // A checkout may have CRLF line ends, and the text that a fault replaces has LF.
+        Ok(TextFile { path: path.into(), text: text.replace("\r\n", "\n") })
+    };
     let file = embedded("faults/controls.toml")?;
     let (Controls { kernel: controls }, Faults { fault: faults }) =
         (file.toml()?, embedded("faults/faults.toml")?.toml()?);
@@ -75,7 +81,9 @@ pub(crate) fn planted_faults() -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::assert_portable;
     use crate::kernel::Registry;
+    use crate::text_file::strings;
 
     #[test]
     fn every_operation_has_a_fault_and_every_fault_compiles() {
@@ -85,5 +93,36 @@ mod tests {
         for op in Op::ALL {
             assert!(faults.iter().any(|fault| fault.op == *op), "{op}");
         }
+    }
+
+    #[test]
+    fn a_checkout_with_crlf_line_ends_plants_the_same_faults() {
+        let with_crlf = |path: &str| {
+            let lines = embedded_shader(path)?.lines();
+            Some(&*lines.flat_map(|line| [line, "\r\n"]).collect::<String>().leak())
+        };
+        let [usual, converted] = [planted_faults(), plant(with_crlf)].map(|all| all.unwrap().1);
+        assert!(
+            usual.iter().flat_map(Manifest::texts).eq(converted.iter().flat_map(Manifest::texts))
+        );
+    }
+
+    #[test]
+    fn every_control_and_fault_is_portable() {
+        let mut seen = std::collections::HashSet::new();
+        for manifest in planted_faults().unwrap().1 {
+            for kernel in manifest.file.toml::<Controls>().unwrap().kernel {
+                let [op, name] = ["op", "name"].map(|key| kernel[key].as_str().unwrap());
+                let passes = kernel["pass"].as_array().unwrap();
+                for names in passes.iter().filter_map(|pass| pass.get("shader")) {
+                    let files = strings(names).unwrap().into_iter();
+                    let source: String = files.map(|file| &*manifest.shaders[file].text).collect();
+                    if seen.insert(source.clone()) {
+                        assert_portable(&format!("selftest/{op}/{name}"), &source);
+                    }
+                }
+            }
+        }
+        assert!(seen.len() >= 40, "only {} shaders were found", seen.len());
     }
 }

@@ -26,21 +26,21 @@ fn keep(place: u32, kept: u32, out: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let tile = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let tile = workgroup_index(grid.group, grid.groups);
     if tile >= tile_count() {
         return;
     }
-    let first = tile * TILE + 4u * grid.local;
+    let first = tile * TILE + 4u * local;
     let kept = vec4(is_kept(first), is_kept(first + 1u), is_kept(first + 2u), is_kept(first + 3u));
-    let scanned = workgroup_scan(grid.local, dot(kept, vec4(1u)));
+    let scanned = workgroup_scan(local, dot(kept, vec4(1u)));
     if FILL {
         let outs = running_sums(batch.batch_out + tile_ptr[tile] + scanned.before, kept) - kept;
         keep(first, kept.x, outs.x);
         keep(first + 1u, kept.y, outs.y);
         keep(first + 2u, kept.z, outs.z);
         keep(first + 3u, kept.w, outs.w);
-    } else if grid.local == 0u {
+    } else if local == 0u {
         tile_ptr[tile] = scanned.total;
     }
 }

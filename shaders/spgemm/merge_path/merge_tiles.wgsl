@@ -11,8 +11,8 @@ fn run_start(stretch: vec2<u32>, run: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let place = workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let place = workgroup_index(grid.group, grid.groups) * THREADS + local;
     if place >= batch.batch_products {
         return;
     }

@@ -6,8 +6,8 @@
 @group(0) @binding(11) var<storage, read_write> cuts: array<Cut>;
 
 @compute @workgroup_size(64)
-fn main(grid: Grid) {
-    let tile = workgroup_index(grid) * 64u + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let tile = workgroup_index(grid.group, grid.groups) * 64u + local;
     if tile > tile_count() {
         return;
     }

@@ -5,8 +5,8 @@
 @group(0) @binding(11) var<storage, read> tile_ptr: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let row = batch.first_row + workgroup_index(grid) * THREADS + grid.local;
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let row = batch.first_row + workgroup_index(grid.group, grid.groups) * THREADS + local;
     if row > batch.end_row {
         return;
     }

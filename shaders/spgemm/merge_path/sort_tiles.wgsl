@@ -40,18 +40,18 @@ fn put(is_real: bool, row: u32, place: u32, column: u32, term: Scalar) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let tile = workgroup_index(grid);
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let tile = workgroup_index(grid.group, grid.groups);
     if tile >= tile_count() {
         return;
     }
-    if grid.local == 0u {
+    if local == 0u {
         atomicStore(&longest, 0u);
     }
     workgroupBarrier();
 
     let origin = batch.batch_start + tile * TILE;
-    var places = vec4(grid.local) + THREADS * vec4(0u, 1u, 2u, 3u);
+    var places = vec4(local) + THREADS * vec4(0u, 1u, 2u, 3u);
     let entries = vec2(cuts[tile].entry, cuts[tile + 1u].entry + 1u);
     let products = expand(entries, origin + places, batch.batch_start + batch.batch_products);
     let columns = products.columns;
@@ -68,7 +68,7 @@ fn main(grid: Grid) {
         atomicMax(&longest, max(max(lengths.x, lengths.y), max(lengths.z, lengths.w)));
     }
     workgroupBarrier();
-    if grid.local == 0u {
+    if local == 0u {
         longest_part = atomicLoad(&longest);
     }
     let widest = workgroupUniformLoad(&longest_part);

@@ -36,21 +36,21 @@ fn choose_shares() {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    let first_row = workgroup_index(grid) * THREADS;
-    let row = first_row + grid.local;
-    starts[grid.local] = first_product(min(row, params.rows));
-    if grid.local == 0u {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let first_row = workgroup_index(grid.group, grid.groups) * THREADS;
+    let row = first_row + local;
+    starts[local] = first_product(min(row, params.rows));
+    if local == 0u {
         starts[THREADS] = first_product(min(first_row + THREADS, params.rows));
     }
     workgroupBarrier();
 
-    var end = grid.local;
+    var end = local;
     for (var span = THREADS + 1u - end; span > 1u; span -= span / 2u) {
-        end += select(0u, span / 2u, starts[end + span / 2u] - starts[grid.local] <= CAPACITY);
+        end += select(0u, span / 2u, starts[end + span / 2u] - starts[local] <= CAPACITY);
     }
-    ends[grid.local] = end;
-    let products = starts[grid.local + 1u] - starts[grid.local];
+    ends[local] = end;
+    let products = starts[local + 1u] - starts[local];
     if products > VERY_LONG {
         binned_rows[atomicAdd(&tally.very_long_rows, 1u)] = row;
     } else if products > CAPACITY {
@@ -58,14 +58,14 @@ fn main(grid: Grid) {
     }
     workgroupBarrier();
 
-    if grid.local == 0u {
+    if local == 0u {
         choose_shares();
     }
     workgroupBarrier();
 
-    if grid.local < found.x {
-        let own = vec2(chosen[grid.local], ends[chosen[grid.local]]);
+    if local < found.x {
+        let own = vec2(chosen[local], ends[chosen[local]]);
         let rows = min(first_row + own, vec2(params.rows));
-        shares[found.y + grid.local] = Share(rows, vec2(a_start(rows.x), a_start(rows.y)), vec2(starts[own.x], starts[own.y]));
+        shares[found.y + local] = Share(rows, vec2(a_start(rows.x), a_start(rows.y)), vec2(starts[own.x], starts[own.y]));
     }
 }

@@ -150,21 +150,22 @@ fn put(first_out: u32, entry: u32, entries: u32, sum: Scalar) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(grid: Grid) {
-    if workgroup_index(grid) >= plan.share_count {
+fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let workgroup = workgroup_index(grid.group, grid.groups);
+    if workgroup >= plan.share_count {
         return;
     }
-    let share = shares[workgroup_index(grid)];
-    let own = grid.local + THREADS * vec4(0u, 1u, 2u, 3u);
+    let share = shares[workgroup];
+    let own = local + THREADS * vec4(0u, 1u, 2u, 3u);
     atomicStore(&bitmap[own.x], 0u);
     atomicStore(&bitmap[own.y], 0u);
     atomicStore(&bitmap[own.z], 0u);
     atomicStore(&bitmap[own.w], 0u);
-    if grid.local < 2u * CAPACITY / 32u {
-        atomicStore(&heads[grid.local], 0u);
+    if local < 2u * CAPACITY / 32u {
+        atomicStore(&heads[local], 0u);
     }
     workgroupBarrier();
-    stage_share(share, grid.local);
+    stage_share(share, local);
     workgroupBarrier();
 
     let products = min(own, vec4(share.products.y - share.products.x - 1u));
@@ -182,7 +183,7 @@ fn main(grid: Grid) {
     let rows = share.rows.y - share.rows.x;
     var groups = staged_at(heads_of(ROWS, products));
     // The first group of this thread's row, and of the next.
-    var row_groups = min(grid.local + vec2(0u, 1u), vec2(rows));
+    var row_groups = min(local + vec2(0u, 1u), vec2(rows));
     var entries = 0u;
     var bits_left = max(32u - countLeadingZeros(params.cols - 1u), 1u);
     // A digit is as long as the bitmap allows: a word per group, and at first more.
@@ -194,14 +195,14 @@ fn main(grid: Grid) {
         if FILL || bits_left > 0u {
             groups = ranks_of(bits);
         }
-        if !FILL && grid.local < rows {
+        if !FILL && local < rows {
             let row_bits = row_groups << vec2(digit);
             row_groups = select(ranks_of(row_bits.xyxy).xy, vec2(entries), row_bits == vec2(32u * CAPACITY));
         }
     }
     if !FILL {
-        if grid.local < rows {
-            c_row_ptr[share.rows.x + grid.local] = row_groups.y - row_groups.x;
+        if local < rows {
+            c_row_ptr[share.rows.x + local] = row_groups.y - row_groups.x;
         }
         return;
     }

@@ -5,11 +5,15 @@ mod bindings;
 mod buffer;
 mod dispatch;
 mod execute;
+#[cfg(test)]
+mod portability;
 mod probe;
 mod program;
 mod shader;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod variants;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -20,6 +24,8 @@ use std::time::{Duration, Instant};
 pub(super) use adapter::discover;
 pub(crate) use bindings::Bindings;
 pub(crate) use dispatch::{Dispatch, Resource};
+#[cfg(test)]
+pub(crate) use portability::assert_portable;
 pub(crate) use program::{Constants, Program};
 pub(crate) use shader::{Shader, embedded_shader};
 #[cfg(test)]

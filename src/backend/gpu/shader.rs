@@ -17,11 +17,14 @@ pub(crate) fn embedded_shader(path: &str) -> Option<&'static str> {
 }
 
 const IMPORT: &str = "// #import ";
+/// WGSL requires this line of a shader that uses subgroups, and naga refuses it.
+const ENABLE_SUBGROUPS: &str = "enable subgroups;\n";
 const ENTRY_POINT: &str = "main";
 
 /// A file under shaders/, with new values for some of its `const` and `alias` declarations.
 ///
-/// Each file is valid WGSL as it stands, once the files named on its `// #import` lines are added.
+/// Each file is valid WGSL once the files named on its `// #import` lines are added, with their
+/// `enable` lines first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     path: &'static str,
@@ -66,8 +69,10 @@ impl Shader {
         self.role.map_or(name.into(), |role| format!("{name} ({role})"))
     }
 
+    /// The whole text, as the WGSL specification and browsers want it.
     pub(super) fn source(&self) -> Result<String, Fault> {
         let (mut paths, mut lines) = (vec![self.path], Vec::new());
+        let mut directives = BTreeSet::new();
         let mut next = 0;
         while let Some(&path) = paths.get(next) {
             let substitute = self.substitutes.iter().find(|[_, usual]| *usual == path);
@@ -76,6 +81,7 @@ impl Shader {
             for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
                 match line.strip_prefix(IMPORT) {
                     Some(import) if !paths.contains(&import) => paths.push(import),
+                    _ if line.starts_with("enable ") => _ = directives.insert(line),
                     _ => lines.push(line.to_owned()),
                 }
             }
@@ -91,10 +97,15 @@ impl Shader {
             *line = format!("{head}{value};");
         }
         if self.declarations.iter().any(|(_, value)| value == "f64") {
-            lines.insert(0, "enable wgpu_f64;".into());
+            directives.insert("enable wgpu_f64;");
         }
-        Ok(lines.join("\n"))
+        Ok(directives.into_iter().map(String::from).chain(lines).collect::<Vec<_>>().join("\n"))
     }
+}
+
+/// One of our sources, as naga wants it.
+pub(super) fn for_naga(source: &str) -> String {
+    source.replace(ENABLE_SUBGROUPS, "")
 }
 
 /// A variable that an entry point uses.
@@ -146,7 +157,7 @@ impl Gpu {
         if let Some(pipeline) = self.pipelines.borrow().get(shader) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Rc::new(self.compile(&shader.label(), &shader.source()?)?);
+        let pipeline = Rc::new(self.compile(&shader.label(), &for_naga(&shader.source()?))?);
         self.pipelines.borrow_mut().insert(shader.clone(), pipeline.clone());
         Ok(pipeline)
     }

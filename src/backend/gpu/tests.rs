@@ -1,7 +1,6 @@
 use std::io::Write;
 use std::rc::Rc;
 
-use super::shader::{SHADERS, validate};
 use super::*;
 use crate::backend::Device;
 use crate::spec::{Backend, Limits};
@@ -82,62 +81,4 @@ fn a_destroyed_device_is_reported_as_lost() {
         gpu.device().destroy();
         assert!(matches!(gpu.wait(), Err(Fault::DeviceLost(_))));
     });
-}
-
-/// Metal and DX12 cannot run in CI, so this is all that is known of the shaders there.
-#[test]
-fn every_shader_translates_to_msl_and_hlsl() {
-    use naga::back::{hlsl, msl};
-    let folders = SHADERS.dirs().flat_map(|dir| dir.dirs().chain([dir]));
-    let paths = folders.flat_map(|dir| dir.files()).map(|file| file.path().to_str().unwrap());
-    let mut translated = 0;
-    for shader in paths
-        .map(Shader::new)
-        .filter(|shader| shader.source().unwrap().contains("@compute"))
-        .filter(|shader| !shader.label().starts_with("sample/by_"))
-    {
-        let packed = shader
-            .clone()
-            .with("Pack", "vec4<Scalar>")
-            .source()
-            .ok()
-            .filter(|_| !shader.source().unwrap().contains("alias Quad"));
-        let wide = shader
-            .clone()
-            .importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl")
-            .source()
-            .ok();
-        let by_subgroups = shader.clone().importing("scan/subgroups.wgsl", "scan/workgroup.wgsl");
-        // The multi-level scan needs sums that saturate, and never uses subgroups.
-        let by_subgroups = by_subgroups.source().ok().filter(|source| {
-            source.contains("subgroup_totals") && !source.contains("running_sums")
-        });
-        for source in [shader.source().unwrap()]
-            .into_iter()
-            .chain(packed)
-            .chain(by_subgroups)
-            .chain(wide.filter(|source| source.contains("u64(")))
-        {
-            let label = shader.label();
-            let (module, info) =
-                validate(&source).unwrap_or_else(|error| panic!("{label}: {error}"));
-            let options = msl::Options {
-                lang_version: (2, 4),
-                fake_missing_bindings: true,
-                ..Default::default()
-            };
-            let (_, metal) = msl::write_string(&module, &info, &options, &Default::default())
-                .unwrap_or_else(|error| panic!("{label} to MSL: {error}"));
-            assert!(metal.entry_point_names.iter().all(Result::is_ok), "{label} to MSL");
-
-            let options =
-                hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() };
-            let direct3d = hlsl::Writer::new(&mut String::new(), &options, &Default::default())
-                .write(&module, &info, None)
-                .unwrap_or_else(|error| panic!("{label} to HLSL: {error}"));
-            assert!(direct3d.entry_point_names.iter().all(Result::is_ok), "{label} to HLSL");
-            translated += 1;
-        }
-    }
-    assert!(translated >= 30, "only {translated} shaders were found");
 }
