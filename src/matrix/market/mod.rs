@@ -1,12 +1,14 @@
 //! The Matrix Market reader. It streams the file and parses each block in parallel.
 
 mod assemble;
+mod container;
 mod entries;
 mod header;
 #[cfg(test)]
 mod tests;
 mod text;
 
+use std::io::Read;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -17,7 +19,7 @@ use self::text::{Blocks, Lines};
 use super::{Csr, Matrix};
 use crate::error::{Error, Result};
 
-/// Reads a Matrix Market file, plain or gzipped.
+/// Reads a Matrix Market file, plain or gzipped, or the one matrix in a `.tar` or `.tar.gz` archive.
 ///
 /// Symmetry is expanded, duplicates are summed, explicit zeros are kept, and a pattern's entries
 /// are 1.
@@ -59,16 +61,18 @@ impl From<Fault> for Failure {
 }
 
 pub(super) fn read(path: &Path, values: Values) -> Result<Matrix> {
-    parse(path, values).map_err(|failure| match failure {
-        Failure::Io(error) => Error::io(path)(error),
-        Failure::Content(Fault { line, cause }) => {
-            Error::AtLine { path: path.to_owned(), line, cause }
-        }
+    container::read(path, |path, bytes| {
+        parse(bytes, values).map_err(|failure| match failure {
+            Failure::Io(error) => Error::io(path)(error),
+            Failure::Content(Fault { line, cause }) => {
+                Error::AtLine { path: path.to_owned(), line, cause }
+            }
+        })
     })
 }
 
-fn parse(path: &Path, values: Values) -> Result<Matrix, Failure> {
-    let mut blocks = Blocks::open(path)?;
+fn parse(bytes: &mut dyn Read, values: Values) -> Result<Matrix, Failure> {
+    let mut blocks = Blocks::new(bytes);
     let mut header_parser = header::Parser::new(values);
     let mut header: Option<Header> = None;
     let mut pieces: Vec<Entries> = Vec::new();

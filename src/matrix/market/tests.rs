@@ -153,6 +153,61 @@ fn an_endless_line_and_a_cut_archive_are_errors() {
     ));
 }
 
+/// Each `.mtx` member is 1 x 1, and holds its place in the archive.
+fn tar(names: &[&str]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (place, name) in names.iter().enumerate() {
+        let (text, mut header) = (format!("{GENERAL}1 1 1\n1 1 {place}\n"), tar::Header::new_gnu());
+        header.set_size(text.len() as u64);
+        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+#[test]
+fn an_archive_gives_its_matrix_and_not_the_data_beside_it() {
+    for (names, place) in [
+        (&["web/web.mtx", "web/web_b.mtx"][..], 0.0),
+        (&["w_1/w_1_b.mtx", "w_1/README.txt", "w_1/._w_1.mtx", "w_1/w_1.mtx", "w_1/x.mtx"], 3.0),
+        (&["web_coord.mtx", "web.mtx", "._web.mtx"], 1.0),
+        (&["notes.txt", "data/only_one.MTX"], 1.0),
+    ] {
+        assert_eq!(triplets(tar(names)), [(0, 0, place)], "{names:?}");
+        assert_eq!(triplets(gzip(&tar(names))), [(0, 0, place)], "{names:?}");
+    }
+}
+
+#[test]
+fn an_archive_without_one_sound_matrix_says_what_it_holds() {
+    let whole = gzip(&tar(&["a/a.mtx"]));
+    let mut bad_entry = tar(&["a/a.mtx"]);
+    bad_entry[512 + GENERAL.len() + 10] = b'x';
+    for (bytes, cause) in [
+        (tar(&["a/a.mtx", "b/b.mtx"]), "several matrices: a/a.mtx, b/b.mtx;"),
+        (tar(&["a.mtx", "b.mtx"]), "several matrices: a.mtx, b.mtx;"),
+        (tar(&["a/a.rb", "a/a_b.mtx"]), "no NAME.mtx, only a/a.rb, a/a_b.mtx;"),
+        (tar(&["a.txt"; 10]), "a.txt and 2 more"),
+        (whole[..whole.len() - 6].to_vec(), "damaged or cut short"),
+        (bad_entry, "a/a.mtx:3: `x` is not a number"),
+    ] {
+        let message = read_bytes(&bytes, Values::Keep).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_binary_file_is_named_and_not_quoted() {
+    for (bytes, cause) in [
+        (b"PK\x03\x04\x14\0".to_vec(), "this is a zip archive"),
+        (b"MATLAB 5.0 MAT-file\0\x01".to_vec(), "this is a MATLAB file"),
+        (gzip(&gzip(GENERAL.as_bytes())), "this is a gzip file inside another"),
+        (b"\x93NUMPY\x01\0".to_vec(), "this is binary data"),
+        (vec![0; 5 << 20], "this is binary data"),
+    ] {
+        assert!(refusal(bytes).1.starts_with(cause), "{cause}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
 

@@ -1,18 +1,15 @@
 //! A file as blocks of whole lines, lines as tokens, and tokens as numbers.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::io::Read;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
+use super::container::describe_binary;
 use super::{Failure, Fault};
 
 /// Also the longest line.
 const BLOCK_BYTES: usize = 4 << 20;
 const PIECE_BYTES: usize = 128 << 10;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 fn ends_line(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
@@ -23,27 +20,27 @@ fn whole_lines(text: &[u8]) -> Option<usize> {
     text.strip_suffix(b"\r").unwrap_or(text).iter().rposition(ends_line).map(|last| last + 1)
 }
 
-pub(super) struct Blocks {
-    reader: Box<dyn Read>,
+pub(super) struct Blocks<'a> {
+    reader: DecodeReaderBytes<&'a mut dyn Read, Vec<u8>>,
     buffer: Vec<u8>,
     handed_out: usize,
 }
 
-impl Blocks {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let mut file = BufReader::new(File::open(path)?);
-        let bytes: Box<dyn Read> = match file.fill_buf()?.starts_with(&GZIP_MAGIC) {
-            true => Box::new(MultiGzDecoder::new(file)),
-            false => Box::new(file),
-        };
-        let reader = Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes));
-        Ok(Self { reader, buffer: Vec::new(), handed_out: 0 })
+impl<'a> Blocks<'a> {
+    pub fn new(bytes: &'a mut dyn Read) -> Self {
+        let reader = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
+        Self { reader, buffer: Vec::new(), handed_out: 0 }
     }
 
     pub fn next(&mut self, lines_read: usize) -> Result<Option<&[u8]>, Failure> {
         self.buffer.drain(..self.handed_out);
         let room = BLOCK_BYTES - self.buffer.len();
         self.reader.by_ref().take(room as u64).read_to_end(&mut self.buffer)?;
+        if lines_read == 0
+            && let Some(cause) = describe_binary(&self.buffer)
+        {
+            return Err(Fault { line: 1, cause }.into());
+        }
         self.handed_out = match self.buffer.len() {
             0 => return Ok(None),
             BLOCK_BYTES => whole_lines(&self.buffer).ok_or_else(|| Fault {
