@@ -19,7 +19,8 @@ fn sandbox(shader: &str, manifest: &str) -> Sandbox {
 
 #[track_caller]
 fn edited(text: &str, edits: &[(&str, &str)]) -> String {
-    edits.iter().fold(text.into(), |text: String, (old, new)| {
+    // A checkout may have CRLF line ends.
+    edits.iter().fold(text.replace("\r\n", "\n"), |text: String, (old, new)| {
         assert!(text.contains(old), "{old}");
         text.replace(old, new)
     })
@@ -120,7 +121,7 @@ fn a_fault_in_a_joined_shader_is_given_in_its_own_file() {
 
 #[test]
 fn what_init_prints_runs_as_it_is_however_the_files_were_saved() {
-    let sandbox = sandbox(&format!("\u{feff}{}", SHADER.replace('\n', "\r\n")), "");
+    let sandbox = sandbox(&format!("\u{feff}{}", edited(SHADER, &[("\n", "\r\n")])), "");
     let manifest = sandbox
         .run("init spmv.wgsl --op spmv")
         .exits(0)
@@ -168,7 +169,7 @@ fn an_off_by_one_in_100_000_entries_shrinks_to_one_that_replays() {
         .says("\"nnz\": 1");
 
     let replay = outcome.stdout.lines().rfind(|line| line.contains("kernel-assay replay")).unwrap();
-    let replay = replay.trim().replace("kernel-assay ", "").replace('\'', "");
+    let replay = replay.trim().replace("kernel-assay ", "").replace(['\'', '"'], "");
     sandbox.run(&replay).exits(1).says("y[0], a sum of 0 products: got 1.0, expected 0.0");
     sandbox.write("spmv.wgsl", SHADER);
     sandbox.run(&replay).exits(0);
@@ -337,12 +338,46 @@ fn selftest_names_the_check_that_caught_each_fault() {
 }
 
 #[test]
-fn init_excuses_long_rows_only_where_a_thread_seems_to_walk_a_whole_one() {
-    let guess = |shader: &str| sandbox(shader, "").run("init spmv.wgsl --op spmv").exits(0).stdout;
-    assert!(guess(SHADER).contains("serial_loop_len"));
-    let by_workgroups = guess(&edited(SHADER, &[("global_invocation_id", "workgroup_id")]));
-    assert!(
-        !by_workgroups.contains("serial_loop_len")
-            && by_workgroups.contains("workgroups = \"a.rows\"")
+fn a_shader_too_deep_to_compile_is_refused_at_its_line() {
+    let chain = |len: usize, link: &dyn Fn(usize) -> String| (0..len).map(link).collect::<String>();
+    let calls = |len, body: &str| {
+        let link =
+            |at: usize| format!("fn g{at}() {{ {} }}", body.replace('#', &(at + 1).to_string()));
+        format!("{} fn g{len}() {{}}", chain(len, &link))
+    };
+    let within = |body: String| format!("fn deep(z: f32) {{ {body} }}");
+    let structs = chain(20_000, &|at| format!("struct S{at} {{ a: S{} }}", at + 1));
+    for (added, cause) in [
+        (within(format!("_ = z{};", "+z".repeat(25_000))), "more than 5000 operators"),
+        (within(format!("_ = (z{});", "+array<f32, 1>(z)[0]".repeat(25_000))), "5000 operators"),
+        (within(format!("_ = z{};", "+z/*;/*,*/;*/".repeat(25_000))), "5000 operators"),
+        (within(format!("_ = vec2(z){};", ".yx".repeat(25_000))), "5000 operators"),
+        (within(format!("_ = {}z{};", "(".repeat(25_000), ")".repeat(25_000))), "brackets nest"),
+        (within("{".repeat(25_000) + &"}".repeat(25_000)), "nesting limit"),
+        (within(format!("if z > 0 {{}}{}", " else if z > 0 {}".repeat(25_000))), "500 deep"),
+        (calls(25_000, "g#();"), "calls and blocks go more than 500 deep"),
+        (calls(40, "g#(); g#();"), "more than 1000000 operations"),
+        (structs + "struct S20000 { a: f32 }", "types go more than 500 deep"),
+    ] {
+        let sandbox = sandbox(&format!("// One\n// Two\n{added}\n{SHADER}"), MANIFEST);
+        for command in ["init spmv.wgsl --op spmv", SMALL] {
+            sandbox.run(command).exits(2).says("spmv.wgsl:3: ").says(cause);
+        }
+    }
+}
+
+#[test]
+fn a_shader_that_is_long_but_within_the_limits_runs() {
+    let constants: String = (0..30_000).map(|at| format!("const C{at} = C{};", at + 1)).collect();
+    let table = format!("const C30000 = array({})[0];", "-0.0 * -1.0, ".repeat(2000));
+    let sum = format!(
+        "let zero = C0 * sum; {} y[id.x] = sum{};",
+        "if id.y > 0 {} else {}".repeat(600),
+        "+zero".repeat(4900)
     );
+    let sandbox =
+        sandbox(&(edited(SHADER, &[("y[id.x] = sum;", &sum)]) + &constants + &table), MANIFEST);
+    if sandbox.has_adapter() {
+        sandbox.run("replay spmv/my_spmv/f32/identity:n=3 --kernels kernels.toml").exits(0);
+    }
 }

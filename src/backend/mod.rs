@@ -13,7 +13,9 @@ pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub(crate) use curand::Curand;
 pub use gpu::Gpu;
-pub(crate) use gpu::{Bindings, Constants, Dispatch, Program, Resource, Shader, embedded_shader};
+pub(crate) use gpu::{
+    Bindings, Constants, Dispatch, Program, Resource, Shader, blocks_in, embedded_shader,
+};
 #[cfg(test)]
 pub(crate) use gpu::{as_on_a_gpu, assert_portable, on_an_adapter};
 pub(crate) use host::describe_host;

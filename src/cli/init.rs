@@ -11,7 +11,7 @@ use crate::spec::Op;
   kernel-assay init spmv.wgsl --op spmv > kernels.toml
   kernel-assay suite quick --kernels kernels.toml")]
 pub(super) struct Arguments {
-    /// The shader. Its path goes into the manifest as it is given here
+    /// The shader. Save the manifest in the current folder, or beside the shader
     #[arg(value_name = "SHADER.wgsl")]
     shader: PathBuf,
     /// What it computes: spmv, spmm, dsmm, spgemm, spgeam, or a sampler such as poisson

@@ -3,6 +3,7 @@
 mod adapter;
 mod bindings;
 mod buffer;
+mod depth;
 mod dispatch;
 mod execute;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use std::time::{Duration, Instant};
 
 pub(super) use adapter::discover;
 pub(crate) use bindings::Bindings;
+pub(crate) use depth::blocks_in;
 pub(crate) use dispatch::{Dispatch, Resource};
 #[cfg(test)]
 pub(crate) use portability::assert_portable;

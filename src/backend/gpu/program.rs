@@ -4,10 +4,12 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ShaderStage, WithSpan};
 
 use super::Gpu;
+use super::depth::{self, on_a_deep_stack};
 use super::shader::Pipeline;
 use crate::backend::Fault;
 
@@ -40,16 +42,23 @@ pub(crate) struct Rejection {
 pub(crate) type Constants = Vec<(String, f64)>;
 
 impl Program {
-    pub fn parse(source: String) -> Result<Self, Rejection> {
+    pub fn parse(source: &str) -> Result<Self, Rejection> {
+        depth::check_text(source)?;
+        on_a_deep_stack(source, || Self::analyse(source))
+            .map_err(|cause| Rejection { offset: 0, cause })?
+    }
+
+    fn analyse(source: &str) -> Result<Self, Rejection> {
         let start = |span: naga::Span| span.to_range().map(|range| range.start);
-        let module = naga::front::wgsl::parse_str(&source).map_err(|error| Rejection {
-            offset: error.labels().find_map(|(span, _)| start(span)).unwrap_or(0),
-            cause: [error.message()]
-                .into_iter()
-                .chain(error.notes())
-                .collect::<Vec<_>>()
-                .join("; "),
+        let module = naga::front::wgsl::parse_str(source).map_err(|error| {
+            let cause =
+                [error.message()].into_iter().chain(error.notes()).collect::<Vec<_>>().join("; ");
+            match error.labels().find_map(|(span, _)| start(span)) {
+                None if cause.contains("recursion limit") => depth::too_many_brackets(source),
+                offset => Rejection { offset: offset.unwrap_or(0), cause },
+            }
         })?;
+        depth::check_module(&module)?;
         let offered = |left_out: &str| {
             let others = CAPABILITIES.iter().filter(|(name, _)| *name != left_out);
             let capabilities = others.fold(Capabilities::default(), |all, (_, more)| all | *more);
@@ -63,7 +72,7 @@ impl Program {
         let names = CAPABILITIES.iter().map(|(name, _)| *name);
         let features = names.filter(|name| offered(name).validate(&module).is_err()).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
-        Ok(Self { source, module, info, features, hash })
+        Ok(Self { source: source.into(), module, info, features, hash })
     }
 
     /// With its overrides replaced by their values.
@@ -74,12 +83,9 @@ impl Program {
     ) -> Result<(Cow<'_, Module>, Cow<'_, ModuleInfo>), String> {
         let (stage, constants) =
             (Some((ShaderStage::Compute, entry)), constants.iter().cloned().collect());
-        naga::back::pipeline_constants::process_overrides(
-            &self.module,
-            &self.info,
-            stage,
-            &constants,
-        )
+        on_a_deep_stack(&self.source, || {
+            process_overrides(&self.module, &self.info, stage, &constants)
+        })?
         .map_err(|error| format!("the constants of `{entry}`: {error}"))
     }
 }

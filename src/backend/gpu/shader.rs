@@ -6,6 +6,7 @@ use std::rc::Rc;
 use include_dir::{Dir, include_dir};
 use naga::valid::{Capabilities, GlobalUse, ValidationFlags, Validator};
 
+use super::depth::on_a_deep_stack;
 use super::{Gpu, within_limit};
 use crate::backend::Fault;
 use crate::scalar::Scalar;
@@ -182,18 +183,22 @@ impl Gpu {
         compilation_options: wgpu::PipelineCompilationOptions<'_>,
         (variables, workgroup_size): Interface,
     ) -> Result<Pipeline, Fault> {
-        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(label),
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        });
-        let raw = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(label),
-            layout: None,
-            module: &module,
-            entry_point: Some(entry),
-            compilation_options,
-            cache: None,
-        });
+        let device = &self.device;
+        let create = || {
+            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: Some(label),
+                source: wgpu::ShaderSource::Wgsl(source.into()),
+            });
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(label),
+                layout: None,
+                module: &module,
+                entry_point: Some(entry),
+                compilation_options,
+                cache: None,
+            })
+        };
+        let raw = on_a_deep_stack(source, create).map_err(Fault::Failed)?;
         let groups: BTreeSet<u32> = variables.iter().map(|variable| variable.place.group).collect();
         let layouts = groups.into_iter().map(|at| (at, raw.get_bind_group_layout(at))).collect();
         self.take_fault()?;

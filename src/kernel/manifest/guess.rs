@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use naga::{ArraySize, Handle, Scalar, ScalarKind, Type, TypeInner};
+use naga::{ArraySize, BuiltIn, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
 use super::formula::Kind;
+use super::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use super::reflect::{Source, Variable, is_padding};
+use super::usage::Usage;
 use super::vocabulary::{self, Content, Offer};
 use crate::error::Result;
 use crate::spec::Op;
@@ -18,6 +20,10 @@ pub(super) const BLANK: &str = "?";
 
 pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> Result<String> {
     let source = Source::compile(vec![TextFile::read(shader, "a shader")?])?;
+    let doubt = match entry.is_none() && source.entry_names().len() > 1 {
+        true => "  # guess: which entry points are passes, and their order",
+        false => "",
+    };
     let entries = match (entry, source.entry_names()) {
         (None, all) if all.len() > 1 => {
             let fitting: Vec<&str> =
@@ -28,15 +34,21 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
     };
     let mut guesser =
         Guesser { source: &source, op, scratch: Vec::new(), is_f64: false, adds_atomically: false };
-    let mut passes: Vec<String> =
-        entries.iter().map(|entry| guesser.pass(shader, entry, entries.len())).collect();
+    let usages: Vec<_> = entries.iter().map(|entry| Usage::of(&source.program, entry)).collect();
+    // With `/`, a manifest that was made on Windows works elsewhere too.
+    let path = quoted(&shader.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+    let pass = |(entry, usage): (&&str, &Usage<'_>)| {
+        let rest = guesser.pass(entry, usage);
+        format!("\n[[kernel.pass]]\nshader = {path}\nentry = {}{doubt}\n{rest}", quoted(entry))
+    };
+    let mut passes: Vec<String> = entries.iter().zip(&usages).map(pass).collect();
     if op.has_sparse_result() && passes.len() > 1 {
         let counts = guesser
             .scratch
             .iter()
             .find(|name| is_row_counts(name))
             .map_or("c.row_ptr", String::as_str);
-        passes.insert(1, format!("\n[[kernel.pass]]  # guess: the first pass counts each row's entries\nscan = {}\ninto = \"c.row_ptr\"\n", quoted(counts)));
+        passes.insert(1, format!("\n[[kernel.pass]]  # guess: the first pass counts each row's entries\nscan = {}  # guess\ninto = \"c.row_ptr\"  # guess\n", quoted(counts)));
     }
 
     let stem = shader.file_stem().unwrap_or_default().to_string_lossy();
@@ -52,24 +64,22 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         text += "zeroed = \"y\"  # guess: it is atomic\n";
     }
     if guesser.is_f64 {
-        text += "dtype = \"f64\"\n";
+        text += "dtype = \"f64\"  # guess: it binds an array of f64\n";
     }
-    if let Some(len) = loop_len(op).filter(|_| source.has_loop() && !source.shares_rows()) {
-        _ = writeln!(
-            text,
-            "serial_loop_len = \"{len}\"  # guess: one thread walks a whole row; if not, remove this"
-        );
+    if let Some(len) = loop_len(op).filter(|_| usages.iter().any(|usage| usage.has_loop)) {
+        text += &match usages.iter().any(Usage::shares_rows) {
+            true => "# guess: threads share each row, so none reaches a driver's loop cap\n".into(),
+            false => format!(
+                "serial_loop_len = \"{len}\"  # guess: one thread walks a whole row; if not, remove this\n"
+            ),
+        };
     }
     if !guesser.scratch.is_empty() {
         text += "\n[kernel.scratch]  # elements in each\n";
     }
     for name in &guesser.scratch {
-        let len = if op.has_sparse_result() && is_row_counts(name) {
-            "\"a.rows\"  # guess".into()
-        } else {
-            quoted(BLANK)
-        };
-        _ = writeln!(text, "{} = {len}", key(name));
+        let len = if op.has_sparse_result() && is_row_counts(name) { "a.rows" } else { BLANK };
+        _ = writeln!(text, "{} = {}  # guess", key(name), quoted(len));
     }
     Ok(text + &passes.concat())
 }
@@ -92,64 +102,6 @@ fn key(name: &str) -> String {
     if name.is_ascii() { name.into() } else { quoted(name) }
 }
 
-/// `rowPtr` and `row_ptr` both give `row` and `ptr`.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (before, c) in "_".chars().chain(name.chars()).zip(name.chars()) {
-        spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some('_'));
-        spaced.extend(c.to_lowercase());
-    }
-    spaced.split(['_', '.']).filter(|word| !word.is_empty()).map(String::from).collect()
-}
-
-fn is_row_counts(name: &str) -> bool {
-    words(name).iter().any(|word| ["nnz", "count", "counts"].contains(&word.as_str()))
-}
-
-/// Words that shaders use for one of our names, or for its last part.
-fn synonyms(op: Op, name: &str) -> &'static str {
-    match (op, name) {
-        (Op::Dsmm, "x") => "x a dense input lhs left",
-        (_, "x") => "x b v vec vector dense input in",
-        (_, "y" | "out") => "y c out output result counts samples",
-        (Op::Spmv, "a.rows") | (Op::Spgeam, "a.rows") => "m n rows nrows height size",
-        (Op::Spmv | Op::Spgeam, "a.cols") => "n k cols ncols columns width",
-        (_, "a.rows") => "m rows nrows height",
-        (_, "a.cols" | "s.rows") => "k inner",
-        (Op::Dsmm, "n") => "m batch rows",
-        (_, "n" | "b.cols" | "s.cols") => "n cols ncols columns width",
-        (_, "a.nnz" | "s.nnz") => "nonzeros zeros entries",
-        (_, "count") => "count numel n len length size total samples",
-        (_, "categories") => "categories k",
-        (_, "trials") => "trials n",
-        (_, "first") => "first offset start",
-        (_, "rate") => "rate lambda",
-        (_, "lambda") => "lambda lam mean rate",
-        (_, "shape") => "shape alpha k",
-        (_, "p") => "p prob probability",
-        _ if name.ends_with("_ptr") => {
-            "ptr ptrs indptr rowptr colptr offsets offset pointers starts"
-        }
-        _ if name.ends_with("_idx") => "idx indices index ind colidx col cols columns",
-        _ if name.ends_with("values") => "values vals val data entries",
-        _ => "",
-    }
-}
-
-/// How much a shader's name suggests one of ours. It is 0 for not at all.
-fn likeness(op: Op, theirs: &str, ours: &str) -> usize {
-    let (theirs, (owner, last)) = (words(theirs), ours.split_once('.').unwrap_or(("", ours)));
-    let has = |word: &str| theirs.iter().any(|theirs| theirs == word);
-    if theirs.join("_") == words(ours).join("_") {
-        return 100;
-    }
-    let by_synonym =
-        synonyms(op, ours).split(' ').filter(|word| has(word)).map(|word| 2 + word.len().min(2));
-    let score = by_synonym.chain(has(last).then_some(3 + last.len().min(2))).max().unwrap_or(0);
-    let names_owner = has(owner) || (owner == "c" && (has("out") || has("result")));
-    score + 5 * usize::from(score > 0 && names_owner)
-}
-
 struct Guesser<'a> {
     source: &'a Source,
     op: Op,
@@ -159,13 +111,14 @@ struct Guesser<'a> {
 }
 
 impl Guesser<'_> {
-    fn pass(&mut self, shader: &Path, entry: &str, passes: usize) -> String {
+    /// What follows a pass's `entry`.
+    fn pass(&mut self, entry: &str, usage: &Usage<'_>) -> String {
         let mut variables = self.source.variables(entry);
         variables.retain(|variable| !variable.uses.is_empty());
-        let buffers = self.buffers(&variables);
+        let buffers = self.buffers(&variables, usage);
         let is_by_workgroup = self.op.is_sparse()
-            && self.source.has_word("workgroup_id")
-            && !self.source.has_word("global_invocation_id");
+            && usage.reads(BuiltIn::WorkGroupId)
+            && !usage.reads(BuiltIn::GlobalInvocationId);
         let unit = if is_by_workgroup { "workgroups" } else { "threads" };
         let threads = match self.op {
             Op::Spmv if self.adds_atomically && !is_by_workgroup => "\"a.nnz\"",
@@ -178,34 +131,34 @@ impl Guesser<'_> {
         };
         let order =
             if threads.starts_with('[') { ": x runs along a row; if not, swap these" } else { "" };
-        let doubt =
-            if passes > 1 { "  # guess: every entry point is a pass, in this order" } else { "" };
-        let mut text = format!(
-            "\n[[kernel.pass]]\nshader = {}\nentry = {}{doubt}\n{unit} = {threads}  # guess{order}\n",
-            quoted(&shader.to_string_lossy()),
-            quoted(entry)
-        );
-        if !threads.starts_with('[') && self.source.has_word("num_workgroups") {
+        let mut text = format!("{unit} = {threads}  # guess{order}\n");
+        if !threads.starts_with('[') && usage.reads(BuiltIn::NumWorkGroups) {
             text += "fold = true  # guess: the shader reads num_workgroups\n";
         }
-        for name in self.source.required_overrides(entry) {
-            _ = writeln!(
-                text,
-                "constants.{} = {}",
-                key(&name),
-                quoted(self.number(&name, ScalarKind::Uint, &mut Vec::new()))
-            );
+        let required = self.source.required_overrides(entry);
+        for (_, one) in self.source.program.module.overrides.iter() {
+            let Some(name) = one.name.as_ref().filter(|name| required.contains(name)) else {
+                continue;
+            };
+            let (value, ty) =
+                (self.numbers(name, one.ty, &mut Vec::new()), self.source.type_name(one.ty));
+            _ = writeln!(text, "constants.{} = {value}  # guess; {ty}", key(name));
         }
         text += "\n[kernel.pass.bind]\n";
         let mut taken = Vec::new();
         for (variable, buffer) in variables.iter().zip(buffers) {
+            let note =
+                match buffer.as_deref() == Some(BLANK) && self.is_coordinates(variable, usage) {
+                    true => ". It looks like a COO index, and only compressed pointers are offered",
+                    false => "",
+                };
             let value = buffer.map_or_else(
                 || self.numbers(variable.name, variable.ty, &mut taken),
                 |name| quoted(&name),
             );
             _ = writeln!(
                 text,
-                "{} = {value}  # guess; {}",
+                "{} = {value}  # guess; {}{note}",
                 key(variable.name),
                 self.source.type_name(variable.ty)
             );
@@ -213,13 +166,23 @@ impl Guesser<'_> {
         text
     }
 
+    fn is_coordinates(&self, variable: &Variable<'_>, usage: &Usage<'_>) -> bool {
+        self.op.is_sparse()
+            && !variable.is_written()
+            && is_coordinates(self.op, variable.name, usage.times_indexed(variable.name))
+    }
+
     /// The best matches by name go first, and the rest go by order and type.
-    fn buffers(&mut self, variables: &[Variable<'_>]) -> Vec<Option<String>> {
+    fn buffers(&mut self, variables: &[Variable<'_>], usage: &Usage<'_>) -> Vec<Option<String>> {
         let fits = |variable: &Variable<'_>, offer: &Offer| {
             let elements = self.source.elements(variable.ty);
             let is_float = elements.scalar.is_some_and(|scalar| scalar.kind == ScalarKind::Float);
             let holds_it = match offer.content {
-                Content::Indices => !is_float,
+                Content::Indices => {
+                    !is_float
+                        && !crosses_axes(variable.name, offer.name)
+                        && !self.is_coordinates(variable, usage)
+                }
                 Content::Scalars => is_float || (elements.is_atomic && offer.name == "y"),
                 Content::Counts => true,
             };

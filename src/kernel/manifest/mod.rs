@@ -5,16 +5,18 @@ mod check;
 mod formula;
 mod guess;
 mod job;
+mod likeness;
 mod operands;
 mod raw;
 mod recipe;
 mod reflect;
 mod scope;
 mod stage;
+mod usage;
 mod vocabulary;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use guess::starting_manifest;
@@ -24,7 +26,7 @@ use self::raw::RawManifest;
 use self::recipe::Recipe;
 use super::{Kernel, Prepared, Registry};
 use crate::backend::Device;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::op::Problem;
 use crate::scalar::Scalar;
 use crate::spec::{Dtype, Op, Platform};
@@ -42,8 +44,12 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub fn read(path: &Path, shader_dir: Option<&Path>) -> Result<Self> {
         let file = TextFile::read(path, "a manifest")?;
-        let folder = shader_dir.unwrap_or(file.folder()).to_owned();
-        Self::gather(file, |name| TextFile::read(&folder.join(name), "a shader"))
+        let folder = file.folder().to_owned();
+        Self::gather(file, |name| {
+            let path =
+                shader_dir.map_or_else(|| locate(&folder, name), |dir| Ok(dir.join(name)))?;
+            TextFile::read(&path, "a shader")
+        })
     }
 
     /// Gets each shader that `file` names from `find`.
@@ -67,6 +73,26 @@ impl Manifest {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         [&self.file].into_iter().chain(self.shaders.values()).map(|file| file.text.as_str())
     }
+}
+
+/// A shader's path starts from its manifest's folder. `init` cannot know where its output will be
+/// saved, so a path that leads nowhere from there may also start with that folder's own name, or
+/// with the name of one above it.
+fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
+    let (usual, name) = (folder.join(name), Path::new(name));
+    if usual.exists() {
+        return Ok(usual);
+    }
+    let first = name.iter().find(|part| *part != ".");
+    let absolute = std::path::absolute(folder.join(".")).unwrap_or_default();
+    let named = absolute.ancestors().filter(|above| above.file_name() == first);
+    let found = named.filter_map(|above| Some(above.parent()?.join(name))).find(|it| it.is_file());
+    ensure!(
+        found.is_some() || !name.is_file(),
+        "there is no {}: a shader's path starts from the manifest's folder, so correct it or pass `--shader-dir .`",
+        usual.display()
+    );
+    Ok(found.unwrap_or(usual))
 }
 
 impl Registry {

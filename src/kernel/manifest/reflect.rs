@@ -45,7 +45,7 @@ pub(super) struct Elements {
 impl Source {
     pub fn compile(files: Vec<TextFile>) -> Result<Self> {
         let texts: Vec<&str> = files.iter().map(|file| file.text.as_str()).collect();
-        match Program::parse(texts.join("\n")) {
+        match Program::parse(&texts.join("\n")) {
             Ok(program) => Ok(Self { files, program: program.into() }),
             Err(rejection) => {
                 let (file, offset) = locate(&files, rejection.offset);
@@ -117,31 +117,6 @@ impl Source {
     pub fn workgroup_size(&self, entry: &str) -> [u32; 3] {
         let mut entries = self.program.module.entry_points.iter();
         entries.find(|one| one.name == entry).map_or([1; 3], |one| one.workgroup_size)
-    }
-
-    pub fn has_word(&self, wanted: &str) -> bool {
-        self.program
-            .source
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| word == wanted)
-    }
-
-    pub fn has_loop(&self) -> bool {
-        ["for", "while", "loop"].iter().any(|word| self.has_word(word))
-    }
-
-    /// Whether there is any sign that several threads work on one row.
-    pub fn shares_rows(&self) -> bool {
-        let signs = [
-            "workgroup",
-            "workgroup_id",
-            "local_invocation_id",
-            "local_invocation_index",
-            "subgroup_invocation_id",
-            "subgroupAdd",
-            "atomic",
-        ];
-        signs.iter().any(|word| self.has_word(word))
     }
 
     pub fn inner(&self, ty: Handle<Type>) -> &TypeInner {
