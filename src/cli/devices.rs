@@ -51,6 +51,7 @@ fn describe(device: &DeviceInfo) -> String {
         rows.extend(value.map(|value| [name.to_owned(), value.to_owned()]))
     };
     row("driver", Some(&device.driver));
+    row("compiler", device.compiler.as_deref());
     row(
         "features",
         Some(&if device.features.is_empty() { "none".into() } else { device.features.join(", ") }),

@@ -22,6 +22,9 @@ pub(crate) struct DeviceInfo {
     pub backend: Backend,
     pub name: String,
     pub driver: String,
+    /// What compiles a shader for it, on a wgpu backend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<String>,
     pub kind: DeviceKind,
     /// Why no case can run here.
     pub unusable: Option<String>,
@@ -39,6 +42,7 @@ impl DeviceInfo {
             backend,
             name: String::new(),
             driver: String::new(),
+            compiler: None,
             kind,
             unusable: None,
             limits_setting,

@@ -1,6 +1,6 @@
 //! Finding, naming and opening adapters.
 
-use wgpu::Features;
+use wgpu::{Dx12Compiler, Features};
 
 use super::{Gpu, probe};
 use crate::backend::Fault;
@@ -16,19 +16,57 @@ const SHADER_FEATURES: [(&str, Features); 5] = [
     ("f32_atomics", Features::SHADER_FLOAT32_ATOMIC),
 ];
 
-/// The backend's adapters with their ids.
-fn adapters(backend: Backend) -> Vec<(String, wgpu::Adapter)> {
-    let backends = match backend {
-        Backend::Vulkan => wgpu::Backends::VULKAN,
-        Backend::Gl => wgpu::Backends::GL,
-        Backend::Metal => wgpu::Backends::METAL,
-        Backend::Dx12 => wgpu::Backends::DX12,
-        Backend::Cpu | Backend::Cuda => return Vec::new(),
+struct Found {
+    id: String,
+    adapter: wgpu::Adapter,
+    compiler: &'static str,
+}
+
+/// The backend's adapters, and what compiles their shaders.
+fn enumerate(backend: Backend) -> (Vec<wgpu::Adapter>, &'static str) {
+    let with = |backends, shader_compiler| {
+        // No flags: validation layers would be in the timings.
+        let flags = wgpu::InstanceFlags::empty();
+        let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        let mut descriptor = wgpu::InstanceDescriptor { backends, flags, ..defaults };
+        descriptor.backend_options.dx12.shader_compiler = shader_compiler;
+        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends))
     };
-    // No flags: validation layers would be in the timings.
-    let flags = wgpu::InstanceFlags::empty();
-    let defaults = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..defaults });
+    let (backends, compiler) = match backend {
+        Backend::Vulkan => (wgpu::Backends::VULKAN, "naga to SPIR-V"),
+        Backend::Gl => (wgpu::Backends::GL, "naga to GLSL"),
+        Backend::Metal => (wgpu::Backends::METAL, "naga to MSL"),
+        Backend::Dx12 => {
+            let wanted = Dx12Compiler::default().with_env();
+            return by_best_compiler(wanted, |compiler| with(wgpu::Backends::DX12, compiler));
+        }
+        Backend::Cpu | Backend::Cuda => return (Vec::new(), ""),
+    };
+    (with(backends, Dx12Compiler::default()), compiler)
+}
+
+/// wgpu's `Auto` prefers DXC too, but does not say what it chose. A compiler that cannot be loaded
+/// gives no adapters.
+fn by_best_compiler<A>(
+    wanted: Dx12Compiler,
+    adapters_with: impl Fn(Dx12Compiler) -> Vec<A>,
+) -> (Vec<A>, &'static str) {
+    let with = |compiler| {
+        let is_fxc = matches!(compiler, Dx12Compiler::Fxc);
+        (
+            adapters_with(compiler),
+            if is_fxc { "naga to HLSL, then FXC" } else { "naga to HLSL, then DXC" },
+        )
+    };
+    if !matches!(wanted, Dx12Compiler::Auto) {
+        return with(wanted);
+    }
+    let by_dxc = with(Dx12Compiler::default_dynamic_dxc());
+    if by_dxc.0.is_empty() { with(Dx12Compiler::Fxc) } else { by_dxc }
+}
+
+fn adapters(backend: Backend) -> Vec<Found> {
+    let (adapters, compiler) = enumerate(backend);
     let mut slugs: Vec<String> = Vec::new();
     let name = |adapter: wgpu::Adapter| {
         let slug = slug(&adapter.get_info().name);
@@ -36,9 +74,9 @@ fn adapters(backend: Backend) -> Vec<(String, wgpu::Adapter)> {
         let suffix = if twins == 0 { String::new() } else { format!("-{}", twins + 1) };
         let id = format!("{backend}:{slug}{suffix}");
         slugs.push(slug);
-        (id, adapter)
+        Found { id, adapter, compiler }
     };
-    pollster::block_on(instance.enumerate_adapters(backends)).into_iter().map(name).collect()
+    adapters.into_iter().map(name).collect()
 }
 
 /// `llvmpipe (LLVM 15.0.6, 256 bits)` becomes `llvmpipe`, which a driver update does not change.
@@ -49,8 +87,9 @@ fn slug(name: &str) -> String {
 }
 
 pub(in crate::backend) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
-    let examine = |(id, adapter): (String, wgpu::Adapter)| {
+    let examine = |Found { id, adapter, compiler }| {
         let mut info = describe(&id, backend, &adapter, limits);
+        info.compiler = Some(compiler.into());
         match request(&adapter, &info).and_then(|gpu| probe::run(&gpu)) {
             Ok(probes) => info.probes = probes,
             Err(fault) => info.unusable = Some(fault.to_string()),
@@ -126,9 +165,22 @@ fn request(adapter: &wgpu::Adapter, info: &DeviceInfo) -> Result<Gpu, Fault> {
 impl Gpu {
     /// Opens an adapter that was discovered earlier, perhaps by another process.
     pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, Fault> {
-        let found = adapters(info.backend).into_iter().find(|(id, _)| *id == info.id);
-        let (_, adapter) =
+        let found = adapters(info.backend).into_iter().find(|found| found.id == info.id);
+        let Found { adapter, .. } =
             found.ok_or_else(|| Fault::DeviceLost(format!("{} is gone", info.id)))?;
         request(&adapter, info)
     }
+}
+
+#[test]
+fn dx12_takes_dxc_where_it_loads_and_says_which_it_took() {
+    let chosen = |wanted, has_dxc: bool| {
+        let loads = |compiler| has_dxc || matches!(compiler, Dx12Compiler::Fxc);
+        let (found, name) = by_best_compiler(wanted, |it| vec![(); usize::from(loads(it))]);
+        (found.len(), name.rsplit(' ').next().unwrap())
+    };
+    assert_eq!(chosen(Dx12Compiler::Auto, true), (1, "DXC"));
+    assert_eq!(chosen(Dx12Compiler::Auto, false), (1, "FXC"));
+    assert_eq!(chosen(Dx12Compiler::Fxc, true), (1, "FXC"));
+    assert_eq!(chosen(Dx12Compiler::default_dynamic_dxc(), false), (0, "DXC"));
 }
