@@ -173,7 +173,9 @@ fn a_sampler_that_ignores_its_seed_fails_only_the_tests_between_seeds() {
 }
 
 fn kill_this_process() -> ! {
-    let _ = Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
+    if cfg!(unix) {
+        let _ = Command::new("kill").args(["-9", &std::process::id().to_string()]).status();
+    }
     std::process::abort()
 }
 
@@ -210,6 +212,9 @@ fn costs_one_case(kernel: &str, status: &str, message: &str, exit: i32) -> serde
 }
 
 fn a_run_that_is_stopped_keeps_its_records_and_resumes(signal: &str) {
+    if cfg!(windows) && signal != "-KILL" {
+        return common::say_skipped("Windows cannot send Ctrl-C to one process");
+    }
     let sandbox = sandbox();
     let command = "suite three.toml --backend cpu --filter spmv/hangs/*uniform* --out run";
     let mut run = sandbox.command(&command.split(' ').collect::<Vec<_>>());
@@ -220,7 +225,10 @@ fn a_run_that_is_stopped_keeps_its_records_and_resumes(signal: &str) {
     }
     let first: serde_json::Value = serde_json::from_str(&journal()).unwrap();
     sandbox.run(&format!("{command} --resume")).exits(2).says("another run is writing");
-    Command::new("kill").args([signal, &run.id().to_string()]).status().unwrap();
+    match signal {
+        "-KILL" => run.kill().unwrap(),
+        _ => _ = Command::new("kill").args([signal, &run.id().to_string()]).status().unwrap(),
+    }
     assert!(!run.wait().unwrap().success());
     if signal == "-KILL" {
         sandbox.write("run/journal.jsonl", journal() + "{\"id\":\"half writ");
