@@ -58,11 +58,6 @@ impl<T: Scalar> Builtin<T> {
         Self { loop_len: Some(loop_len), ..self.row_based() }
     }
 
-    /// Left out of the load-balance study.
-    pub fn unscheduled(self) -> Self {
-        Self { schedule: None, ..self }
-    }
-
     pub fn merge_path(self) -> Self {
         Self { schedule: Some(Schedule::MergePath), ..self }
     }

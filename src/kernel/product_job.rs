@@ -48,6 +48,8 @@ fn prepare<'a, T: Scalar>(gpu: &'a Gpu, product: &'a Product<T>, plan: Plan<T>) 
 pub(super) enum Workers {
     /// A team per row.
     Rows { lanes: usize, per_workgroup: usize },
+    /// A workgroup per `rows` rows, whose `teams` teams take the ones that are not empty in rounds.
+    FilledRows { lanes: usize, teams: usize, rows: usize },
     /// A team per share of `share_len` steps, cut where `first_rows` says.
     Shares { share_len: usize, lanes: usize, per_workgroup: usize },
 }
@@ -145,6 +147,14 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
             Some(Workers::Rows { lanes, per_workgroup }) => {
                 let work = a.row_lens().map(|len| len + 1);
                 partition.add_workers(work, per_workgroup, 4 * lanes);
+            }
+            Some(Workers::FilledRows { lanes, teams, rows }) => {
+                for first in (0..a.rows()).step_by(rows) {
+                    let work = (first..a.rows().min(first + rows)).map(|row| a.row(row).len() + 1);
+                    // One thread finishes an empty row, and no team waits for it.
+                    partition.add_workers(work.clone().filter(|work| *work == 1), 1, 1);
+                    partition.add_workers(work.filter(|work| *work > 1), teams, 4 * lanes);
+                }
             }
             Some(Workers::Shares { share_len, lanes, per_workgroup }) => {
                 let first_rows: Vec<u32> = self.bindings.read("first_rows")?;

@@ -18,9 +18,7 @@ fn sparse<T: Scalar>() -> Vec<Builtin<T>> {
     let mut kernels = vec![
         product(Spmv, "row", spmv::row).looping(spmv::row_loop_len),
         product(Spmv, "vector", spmv::vector).looping(spmv::vector_loop_len),
-        product(Spmv, "filled_rows", spmv::filled_rows)
-            .looping(spmv::filled_rows_loop_len)
-            .unscheduled(),
+        product(Spmv, "filled_rows", spmv::filled_rows).looping(spmv::filled_rows_loop_len),
         product(Spmv, "merge_path", spmv::merge_path).merge_path(),
         product(Spmv, "auto", spmv::auto),
         product(Spmm, "element", spmm::element).looping(spmv::row_loop_len),

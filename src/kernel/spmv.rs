@@ -1,7 +1,7 @@
 //! Host side of shaders/spmv/.
 
 use super::merge_path::{self, Packing};
-use super::product_job::{ProductJob, RowLens};
+use super::product_job::{ProductJob, RowLens, Workers};
 use crate::backend::{Fault, Shader};
 use crate::matrix::Pattern;
 use crate::op::Problem;
@@ -13,6 +13,8 @@ const VECTOR_THREADS: usize = 128;
 const MERGE_THREADS: usize = 128;
 /// Of `filled_rows`.
 const SOFTWARE_LANES: usize = 4;
+/// ROWS over THREADS in spmv/filled_rows.wgsl.
+const ROWS_PER_THREAD: usize = 2;
 
 pub(super) fn row<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), Fault> {
     let shader = Shader::of::<T>("spmv/row.wgsl");
@@ -71,7 +73,14 @@ pub(super) fn filled_rows<T: Scalar>(job: &mut ProductJob<'_, T>) -> Result<(), 
     };
     let shader = Shader::of::<T>("spmv/filled_rows.wgsl").with_u32("LANES", lanes);
     job.variant = Some(format!("filled_rows, {lanes} lanes"));
-    job.passes.push(job.bindings.threads(&shader, job.product.a.rows().div_ceil(2))?);
+    let pass = job.bindings.threads(&shader, job.product.a.rows().div_ceil(ROWS_PER_THREAD))?;
+    let threads = pass.workgroup_size();
+    job.workers = Some(Workers::FilledRows {
+        lanes,
+        teams: threads / lanes,
+        rows: ROWS_PER_THREAD * threads,
+    });
+    job.passes.push(pass);
     Ok(())
 }
 
