@@ -3,6 +3,7 @@
 mod cells;
 mod dependence;
 mod moments;
+mod picture;
 mod repeats;
 mod shape;
 
@@ -85,7 +86,7 @@ impl Battery {
         tests.extend(self.moments.tests(&self.cells, own));
         tests.extend(dependence::tests(&self.cells, own, others));
         tests.extend(repeats::tests(&self.cells, own, others));
-        Findings { tests, picture: Some(shape::picture(&self.cells, own)) }
+        Findings { tests, picture: Some(picture::of(&self.cells, own, self.support.is_whole)) }
     }
 }
 

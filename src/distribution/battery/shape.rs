@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::{LEVEL, Sample, bisect, chi_squared, result};
 use crate::distribution::special::binomial_p_value;
-use crate::record::{Picture, TestResult};
+use crate::record::TestResult;
 
 const MOST_BINS: f64 = 256.0;
 /// The least expected count in a bin, for the chi-squared law to hold as far out as the level.
@@ -63,32 +63,4 @@ pub(super) fn tests(cells: &Cells, sample: &Sample<'_>) -> Vec<TestResult> {
         }
     }
     tests
-}
-
-/// What a histogram and a Q-Q plot need.
-pub(super) fn picture(cells: &Cells, sample: &Sample<'_>) -> Picture {
-    let (cuts, n) = (cells.pool(1.0 / 48.0), sample.len() as f64);
-    let tails =
-        (1..=6).rev().map(|digits| 0.1_f64.powi(digits) / 2.0).filter(|chance| chance * n >= 1.0);
-    let levels: Vec<f64> = tails
-        .clone()
-        .chain((2..19).map(|step| f64::from(step) / 20.0))
-        .chain(tails.rev().map(|chance| 1.0 - chance))
-        .collect();
-    let value_at = |edge: usize| cells.edges[edge.clamp(1, (cells.len() - 1).max(1))].value;
-    let expected =
-        |level: &f64| value_at(cells.edges.partition_point(|edge| edge.below.nominal < *level));
-    let observed =
-        |level: &f64| value_at(sample.below.partition_point(|below| (*below as f64) < level * n));
-    Picture {
-        bin_edges: cuts[1..cuts.len() - 1].iter().map(|cut| cells.edges[*cut].value).collect(),
-        observed_counts: cuts.windows(2).map(|ends| sample.between(ends[0], ends[1])).collect(),
-        expected_counts: cuts
-            .windows(2)
-            .map(|ends| (n * cells.chance_between(ends[0], ends[1]).nominal) as f32)
-            .collect(),
-        expected_quantiles: levels.iter().map(expected).collect(),
-        observed_quantiles: levels.iter().map(observed).collect(),
-        quantile_levels: levels.iter().map(|level| *level as f32).collect(),
-    }
 }
