@@ -1,5 +1,14 @@
 // Error against its bound, reproducibility, and which adapters give the same bits.
 
+/** @param {Case[]} own A case that is wrong on its first run has no second run to compare. */
+function sameness(own) {
+  const [varying, same] = [0, 1].map((answer) => own.filter((one) => one.reproducible === answer).length);
+  if (same === own.length) return "yes";
+  if (varying + same === 0) return "not compared";
+  const uncompared = own.length - varying - same;
+  return (varying > 0 ? `no, in ${count(varying)}` : `same in ${count(same)}`) + (uncompared > 0 ? `; ${count(uncompared)} not compared` : "");
+}
+
 function accuracyTable() {
   const judged = cases.filter((one) => one.status !== "known" && one.status !== "skip");
   const rows = [...groupBy(judged, (one) => `${one.key} ${one.adapter}`).values()].map((own) => {
@@ -11,19 +20,19 @@ function accuracyTable() {
       overBound: worst("overBound"),
       ulps: worst("ulps"),
       unchecked: own.reduce((sum, one) => sum + uncheckedIn(one), 0),
-      varying: own.filter((one) => one.reproducible === 0).length,
+      sameness: sameness(own),
     };
   });
   const overBound = (/** @type {number | null} */ ratio) =>
     ratio === null ? [] : [figure(ratio), bar(ratio, ratio > 1 ? "color: var(--bad)" : colour(0))];
-  return table("accuracy", sortedBy(rows, (row) => row.overBound, -1), [
+  return table("accuracy", "accuracy", sortedBy(rows, (row) => row.overBound, -1), [
     { title: "Kernel", value: (row) => row.key },
     { title: "Adapter", value: (row) => row.adapter },
     { title: "Cases", value: (row) => row.cases, format: count },
     { title: "Worst error / bound", value: (row) => row.overBound, format: figure, cell: (row) => overBound(row.overBound) },
     { title: "Worst ULPs", value: (row) => row.ulps, format: figure },
     { title: "Unchecked elements", value: (row) => row.unchecked, format: count },
-    { title: "Same bits each run", value: (row) => (row.varying > 0 ? `no, in ${count(row.varying)}` : "yes") },
+    { title: "Same bits each run", value: (row) => row.sameness },
   ]);
 }
 
@@ -35,33 +44,62 @@ function agreements() {
     .flatMap((alike) => alike.flatMap((left, at) => alike.slice(at + 1).map((right) => [left, right])));
   return [...groupBy(pairs, ([left, right]) => `${left.key} ${left.adapter} ${right.adapter}`).values()].map((shared) => {
     const [[first, second]] = shared;
-    const byVerdict = shared.filter(([left, right]) => left.status !== right.status);
-    const byBits = shared.filter(([left, right]) => left.output !== null && right.output !== null && left.output !== right.output);
-    return { key: first.key, adapters: `${first.adapter} and ${second.adapter}`, shared: shared.length, byVerdict, byBits };
+    const [key, adapters] = [first.key, `${first.adapter} and ${second.adapter}`];
+    /** @type {(what: string, some: Case[][]) => Subset} */
+    const subset = (what, some) => {
+      const title = `${key} on ${adapters}: ${what}`;
+      if (some.length > 0) dialogs.set(title, () => [caseTable(some.flat())]);
+      return { title, size: some.length };
+    };
+    // Bits say nothing unless both gave a result, and for the same operands.
+    const isComparable = (/** @type {Case[]} */ [left, right]) => left.bits !== null && left.bits.input === right.bits?.input;
+    return {
+      key, adapters, shared: shared.length,
+      byVerdict: subset("verdicts that differ", shared.filter(([left, right]) => left.status !== right.status)),
+      byBits: subset("bits that differ", shared.filter(isComparable).filter(([left, right]) => left.bits?.output !== right.bits?.output)),
+      uncompared: subset("bits not compared", shared.filter((pair) => !isComparable(pair))),
+    };
   });
+}
+
+/** @typedef {{ title: string, size: number }} Subset Some pairs of cases, and the dialog that lists them. */
+/** @typedef {ReturnType<typeof agreements>[number]} Agreement */
+
+/**
+ * @param {string} title
+ * @param {(row: Agreement) => Subset} subsetOf
+ * @returns {Column<Agreement>}
+ */
+function subsetColumn(title, subsetOf) {
+  const text = (/** @type {Agreement} */ row) => `${count(subsetOf(row).size)} of ${count(row.shared)}`;
+  return {
+    title, text,
+    value: (row) => subsetOf(row).size,
+    cell: (row) => [subsetOf(row).size > 0 ? dialogOpener(subsetOf(row).title, chip("unchecked", text(row))) : text(row)],
+  };
 }
 
 function drawAccuracy() {
   if (cases.length === 0) return addToSection("accuracy", aside("No case has finished."));
   addToSection("accuracy",
-    aside("An error over bound of at most 1 passes. ULPs are of the true value, so cancellation makes them large in a correct kernel."),
+    aside("An error over bound of at most 1 passes. ULPs are of the true value, so cancellation makes them large in a correct kernel. "
+      + "A case that is wrong on its first run is not run again, so its runs are not compared."),
     accuracyTable(),
     html("h3", {}, "Where adapters disagree"));
   const compared = agreements();
-  const rows = compared.filter((row) => row.byVerdict.length + row.byBits.length > 0);
+  if (compared.length === 0) return addToSection("accuracy", aside("Not compared: no kernel ran a case on two adapters."));
+  const rows = compared.filter((row) => row.byVerdict.size + row.byBits.size + row.uncompared.size > 0);
   if (rows.length === 0) {
-    return addToSection("accuracy", aside(compared.length > 0 ? "Nowhere: every case has the same verdict and the same bits on every adapter." : "No case ran on two adapters."));
+    return addToSection("accuracy", aside("Nowhere: each case that one kernel ran on two adapters gave the same verdict and the same bits on both."));
   }
-  const opener = (/** @type {string} */ key, /** @type {Case[][]} */ differing) =>
-    differing.length > 0 ? [button(() => openCases(key, differing.flat()), chip("unchecked", `${count(differing.length)} differ`))] : ["none"];
   addToSection("accuracy",
-    aside("Two results may differ in their bits and both be within the bound."),
-    table("disagreements", sortedBy(rows, (row) => row.byVerdict.length * 1e6 + row.byBits.length, -1), [
+    aside("Two results may differ in their bits and both be within the bound. Bits are compared for wrong results too, but not where an adapter gave no result."),
+    table("disagreements", "disagreements", sortedBy(rows, (row) => row.byVerdict.size * 1e6 + row.byBits.size, -1), [
       { title: "Kernel", value: (row) => row.key },
       { title: "Adapters", value: (row) => row.adapters },
-      { title: "Cases in common", value: (row) => row.shared, format: count },
-      { title: "Verdicts", value: (row) => row.byVerdict.length, cell: (row) => opener(row.key, row.byVerdict) },
-      { title: "Bits", value: (row) => row.byBits.length, cell: (row) => opener(row.key, row.byBits) },
+      subsetColumn("Verdicts differ", (row) => row.byVerdict),
+      subsetColumn("Bits differ", (row) => row.byBits),
+      subsetColumn("Bits not compared", (row) => row.uncompared),
     ], 10));
 }
 

@@ -3,32 +3,26 @@
 /** @param {Sweep} sweep */
 function sweepView(sweep) {
   const placed = sweep.points.flatMap((point, x) => point.entrants.map((entrant) => ({ x, entrant })));
-  const byKernel = [...groupBy(placed, ({ entrant }) => entrant.kernel)];
-  /** @type {(pointOf: (entrant: Entrant) => Omit<Point, "x">) => Series[]} */
-  const seriesOf = (pointOf) => byKernel.map(([kernel, own], index) => ({
-    name: own[0].entrant.schedule === "row_based" ? `${kernel} (row-based)` : kernel,
-    style: "line",
-    colour: index,
-    points: own.map(({ x, entrant }) => ({ x, ...pointOf(entrant) })),
-  }));
+  const byKernel = [...groupBy(placed, ({ entrant }) => entrant.name)];
+  /** @type {(pointOf: (entrant: Entrant) => Omit<Point, "x"> | null) => Series[]} */
+  const seriesOf = (pointOf) => byKernel.flatMap(([name, own], index) => {
+    const points = own.flatMap(({ x, entrant }) => [pointOf(entrant) ?? []].flat().map((point) => ({ x, ...point })));
+    return points.length > 0 ? [{ name, style: "line", colour: index, points }] : [];
+  });
   /** @type {Axis} */
-  const skew = {
-    title: "skew: coefficient of variation of the row lengths",
-    scale: "linear",
-    ticks: sweep.points.map((_, at) => at),
-    format: (at) => figure(sweep.points[at].cv),
-  };
+  const skew = { title: "row CV", scale: "linear", ticks: sweep.points.map((_, at) => at), format: (at) => sweep.points[at].skew };
   const crossover = sweep.firstOfWins ? { from: sweep.firstOfWins - 1, to: sweep.firstOfWins, name: "crossover" } : undefined;
-  const times = seriesOf(({ kernel, time: [y, low, high] }) => ({ y, low, high, note: `${kernel}: ${duration(y)}` }));
-  const work = seriesOf(({ kernel, spread, workers, idle }) => ({
-    y: Math.max(spread, 1), note: `${kernel}: ${count(workers)} workers, ${percent(idle)} of lanes idle`,
-  }));
+  const times = seriesOf(({ name, variant, time: [median, low, high] }) =>
+    ({ y: median[0], low: low[0], high: high[0], note: `${name}: ${median[1]}${variant ? `, as ${variant}` : ""}` }));
+  const work = seriesOf(({ name, spread }) => spread && { y: Math.max(spread[0], 1), note: `${name}: ${spread[1]}` });
   return [
     html("h3", {}, sweep.title),
     html("p", {}, sweep.conclusion[0].toUpperCase() + sweep.conclusion.slice(1)),
+    ...(sweep.choicesOfAuto ? [html("p", {}, html("b", {}, "auto"), ` ran ${sweep.choicesOfAuto}.`)] : []),
     html("div", { class: "plots" },
-      plot("Time against skew", skew, { title: "Median and its interval; lower is better", scale: "log", format: duration }, times, crossover),
+      plot("Time against skew", skew, { title: "Median and its interval; lower is better", scale: "log", format: (time) => withPrefix(time, "s") }, times, crossover),
       plot("Work per worker", skew, { title: "The busiest worker's share over the mean; 1 is even", scale: "log", format: figure }, work)),
+    plainTable(sweep.title, sweep.table.heading, sweep.table.rows),
     html("div", { class: "matrices" }, ...sweep.points.map((point) => matrixPicture(point.matrix))),
   ];
 }
@@ -37,6 +31,7 @@ if (data.sweeps.length === 0) {
   addToSection("balance", aside("This run has no sweep with both a row-based and a merge-path kernel. The balance suite makes one."));
 } else {
   addToSection("balance",
-    aside("Under each sweep are its matrices: the pattern, and beside it the rows by length."),
-    adapterChooser(data.sweeps, (sweeps) => sweeps.flatMap(sweepView)));
+    aside("A sweep is a series of matrices that differ only in skew. Row CV measures skew: it is the standard deviation of the row lengths over their mean. "
+      + "Under each sweep are its matrices: the pattern, and beside it the rows by length."),
+    adapterChooser("balance.adapter", data.sweeps, (sweeps) => sweeps.flatMap(sweepView)));
 }

@@ -4,7 +4,7 @@ const STATUSES = ["fail", "crash", "timeout", "error", "unexpected_pass", "pass"
 
 /** @param {Case} one */
 function replayCommand(one) {
-  return `kernel-assay replay '${`${one.key}/${one.input}`.replaceAll("'", "'\\''")}' ${one.flags}`;
+  return command(`Run this case again on ${one.adapter}`, one.command.join(""));
 }
 
 /** @param {Case} one */
@@ -26,31 +26,26 @@ function statusChip(one, text) {
   return chip(one.hasFailed && one.isPeer && one.status !== "error" ? "excused" : one.status, text);
 }
 
+/** @param {Case[]} shown */
+function caseTable(shown) {
+  const outcome = (/** @type {Case} */ one) => [one.message, disclosure("open.commands", one.index, "Replay command", replayCommand(one))];
+  return table("open", "cases", sortedBy(shown, urgency, 1), [
+    { title: "Case", value: (one) => `${one.key}/${one.input}`, isLong: true },
+    { title: "Status", value: (one) => one.status, cell: (one) => [statusChip(one, one.status)] },
+    { title: "Adapter", value: (one) => one.adapter },
+    { title: "Outcome", value: (one) => one.message || " ", cell: outcome, isLong: true },
+    { title: "Error / bound", value: (one) => one.accuracy?.overBound, format: figure },
+    { title: "Unchecked", value: (one) => uncheckedIn(one) || null, format: count },
+  ], 25);
+}
+
 /**
- * @param {string} title
- * @param {Case[]} shown
- * @param {string} [kernel] Whose findings to repeat.
+ * @param {string} kernel
+ * @param {string} adapter
  */
-function openCases(title, shown, kernel) {
-  const findings = [...document.querySelectorAll("#findings .finding")]
-    .filter((finding) => finding.getAttribute("data-kernel") === kernel && shown.some((one) => one.hasFailed))
-    .map((finding) => html("article", { class: finding.className }, ...finding.cloneNode(true).childNodes));
-  const outcome = (/** @type {Case} */ one) => [one.message, html("details", {}, html("summary", {}, "Replay"), html("pre", {}, replayCommand(one)))];
-  const dialog = html("dialog", { "aria-label": title });
-  dialog.append(
-    html("div", { class: "controls" }, html("h2", {}, title), button(() => dialog.close(), "Close")),
-    ...findings,
-    table("cases", sortedBy(shown, urgency, 1), [
-      { title: "Status", value: (one) => one.status, cell: (one) => [statusChip(one, one.status)] },
-      { title: "Case", value: (one) => `${one.key}/${one.input}`, isLong: true },
-      { title: "Adapter", value: (one) => one.adapter },
-      { title: "Outcome", value: (one) => one.message || " ", cell: outcome, isLong: true },
-      { title: "Error / bound", value: (one) => one.accuracy?.overBound, format: figure },
-      { title: "Unchecked", value: (one) => uncheckedIn(one) || null, format: count },
-    ], 25));
-  dialog.addEventListener("close", () => dialog.remove());
-  document.body.append(dialog);
-  dialog.showModal();
+function findingsOn(kernel, adapter) {
+  const own = [...document.querySelectorAll("template")].filter(({ dataset }) => dataset.kernel === kernel && dataset.adapter === adapter);
+  return own.map((template) => template.content.cloneNode(true));
 }
 
 /**
@@ -65,10 +60,11 @@ function gridCell(kernel, own) {
   });
   const unchecked = own.reduce((sum, one) => sum + uncheckedIn(one), 0);
   if (unchecked > 0) chips.push(chip("unchecked", `${count(unchecked)} unchecked`));
-  const title = `${kernel} on ${own[0].adapter}`;
-  const opener = button(() => openCases(title, own, kernel), ...chips);
-  opener.setAttribute("aria-label", `${title}: ${chips.map((one) => one.textContent).join(", ")}`);
-  return opener;
+  const [title, text] = [`${kernel} on ${own[0].adapter}`, chips.map((one) => one.textContent).join(", ")];
+  dialogs.set(title, () => [...findingsOn(kernel, own[0].adapter), caseTable(own)]);
+  const opener = dialogOpener(title, ...chips);
+  opener.setAttribute("aria-label", `${title}: ${text}`);
+  return { opener, text, urgency: smallest(own.map(urgency)) };
 }
 
 function drawGrid() {
@@ -77,30 +73,29 @@ function drawGrid() {
     op: own[0].op,
     isPeer: own[0].isPeer,
     hasFailed: own.some((one) => one.hasFailed),
-    byAdapter: groupBy(own, (one) => one.adapter),
+    cells: new Map([...groupBy(own, (one) => one.adapter)].map(([id, alike]) => [id, gridCell(kernel, alike)])),
   }));
   /** @type {Column<(typeof rows)[number]>[]} */
   const columns = data.adapters.map(({ id }) => ({
     title: adapterLabel(id),
-    value: (row) => row.byAdapter.get(id)?.reduce((least, one) => Math.min(least, urgency(one)), 9),
-    cell: (row) => {
-      const own = row.byAdapter.get(id);
-      return own ? [gridCell(row.kernel, own)] : [];
-    },
+    value: (row) => row.cells.get(id)?.urgency,
+    text: (row) => row.cells.get(id)?.text ?? "",
+    cell: (row) => [row.cells.get(id)?.opener ?? ""],
   }));
   const ordered = sortedBy(sortedBy(rows, (row) => rankOf(row.op), 1), (row) => 2 * Number(!row.hasFailed) + Number(row.isPeer), 1);
+  dialogs.set("All cases", () => [caseTable(cases)]);
   addToSection("cases",
-    table("kernels by adapter", ordered, [{ title: "Kernel", value: (row) => row.kernel + (row.isPeer ? " (peer)" : "") }, ...columns], 25),
-    html("p", {}, button(() => openCases("All cases", cases), `All ${count(cases.length)} cases`)));
+    table("cases", "kernels by adapter", ordered, [{ title: "Kernel", value: (row) => row.kernel + (row.isPeer ? " (peer)" : "") }, ...columns], 25),
+    html("p", {}, dialogOpener("All cases", `All ${count(cases.length)} cases`)));
 }
 
 drawGrid();
-addToSection("run", table("adapters", data.adapters, [
+addToSection("run", table("adapters", "adapters", data.adapters, [
   { title: "Adapter", value: (adapter) => adapterLabel(adapter.id) },
   { title: "Name", value: (adapter) => (adapter.unusable ? `Unusable: ${adapter.unusable}` : adapter.name), isLong: true },
   { title: "Driver", value: (adapter) => adapter.driver },
   { title: "Limits", value: (adapter) => adapter.limits },
   { title: "Features", value: (adapter) => adapter.features.join(", ") },
   { title: "Loop cap", value: (adapter) => adapter.loopCap, format: count },
-  { title: "Copy rate", value: (adapter) => adapter.copyRate, format: (rate) => withPrefix(rate, "B/s") },
+  figureColumn("Copy rate", ({ copyRate }) => copyRate && figureOf(copyRate)),
 ]));

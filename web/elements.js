@@ -83,35 +83,3 @@ function bar(share, style, interval) {
   }
   return track;
 }
-
-/**
- * A menu, and below it whatever its choice shows. Only that is drawn, which keeps a large run quick.
- * @template T
- * @param {string} label
- * @param {[string, T][]} choices
- * @param {(choice: T) => Content[]} show
- */
-function chooser(label, choices, show) {
-  const menu = html("select");
-  for (const [name] of choices) menu.append(html("option", {}, name));
-  const shown = html("div");
-  const update = () => shown.replaceChildren(...show(choices[menu.selectedIndex][1]));
-  menu.addEventListener("change", update);
-  update();
-  return html("div", {}, html("div", { class: "controls" }, html("label", {}, `${label} `, menu)), shown);
-}
-
-/**
- * @template {{ adapter: string }} T
- * @param {T[]} items
- * @param {(items: T[]) => Content[]} show
- */
-function adapterChooser(items, show) {
-  const rank = (/** @type {string} */ id) => data.adapters.findIndex((one) => one.id === id) + (adapterOf(id)?.kind === "gpu" ? 0 : 1000);
-  const groups = [...groupBy(items, (item) => item.adapter)].sort(([left], [right]) => rank(left) - rank(right));
-  return chooser("Adapter", groups.map(([id, group]) => [adapterLabel(id), group]), (group) => {
-    const isSoftware = adapterOf(group[0].adapter)?.kind === "software";
-    const warning = html("p", { class: "notice" }, "This adapter emulates a GPU, so its timings say nothing about one.");
-    return [...(isSoftware ? [warning] : []), ...show(group)];
-  });
-}

@@ -11,7 +11,9 @@
  * @property {number[]} [ticks]
  */
 
-const FRAME = { left: 66, right: 466, top: 18, bottom: 226, width: 480, height: 270 };
+/** In pixels. A plot is drawn at the width that it has, so that its labels never shrink. */
+const FRAME = { top: 18, bottom: 226, height: 270, rightMargin: 20, widest: 640 };
+const LETTER_WIDTH = 7;
 const MARKERS = ["●", "■", "▲", "◆", "▼", "✚", "✖"];
 
 /**
@@ -19,8 +21,9 @@ const MARKERS = ["●", "■", "▲", "◆", "▼", "✚", "✖"];
  * @param {number[]} values
  * @param {number} from
  * @param {number} to
+ * @param {(label: string) => number} roomFor How much of the axis a label takes up.
  */
-function scaleOf(axis, values, from, to) {
+function scaleOf(axis, values, from, to, roomFor) {
   const unit = Math.min(smallest(values.map(Math.abs).filter((size) => size > 0)), 1e300);
   /** @type {(value: number) => number} */
   const stretch = { linear: Number, log: Math.log10, wide: (/** @type {number} */ value) => Math.asinh(value / unit) }[axis.scale];
@@ -31,7 +34,7 @@ function scaleOf(axis, values, from, to) {
   const isInside = (/** @type {number} */ tick) => stretch(tick) >= low && stretch(tick) <= high;
   let ticks = (axis.ticks ?? roundNumbers(axis.scale, least, most)).filter(isInside);
   if (ticks.length < 2 && !axis.ticks) ticks = [...new Set([least, most])];
-  const room = Math.abs(to - from) / 8;
+  const room = largest(ticks.map((tick) => roomFor(axis.format(tick))));
   let last = Infinity;
   const spaced = ticks.filter((tick) => Math.abs(place(tick) - last) >= room && Number.isFinite((last = place(tick))));
   return { place, ticks: spaced };
@@ -52,7 +55,7 @@ function roundNumbers(scale, least, most) {
   }
   const factors = scale === "log" && most / least < 100 ? [1, 2, 5] : [1];
   const sizes = Array.from({ length: 84 }, (_, index) => factors.map((factor) => Number(`${factor}e${index - 45}`))).flat();
-  return scale === "log" ? sizes : [...sizes.map((size) => -size).reverse(), ...sizes];
+  return scale === "log" ? sizes : [...sizes.map((size) => -size).reverse(), ...sizes].filter((tick) => tick >= least && tick <= most);
 }
 
 /**
@@ -63,11 +66,35 @@ function roundNumbers(scale, least, most) {
  * @param {{ from: number, to: number, name: string }} [band]
  */
 function plot(title, xAxis, yAxis, allSeries, band) {
+  const picture = svg("svg", { class: "plot", height: FRAME.height, role: "img", "aria-label": title });
+  const key = (/** @type {Series} */ series) => {
+    const symbol = { dashes: "╌╌", bars: "▮", line: markerOf(series), dots: markerOf(series) }[series.style];
+    return html("span", {}, html("span", { style: colour(series.colour) }, symbol), ` ${series.name}`);
+  };
+  const whole = html("figure", {}, html("figcaption", {}, title), aside(yAxis.title), picture, html("div", { class: "legend" }, ...allSeries.map(key)));
+  const observer = new ResizeObserver(() => {
+    if (!whole.isConnected) return observer.disconnect();
+    picture.replaceChildren(drawing(Math.min(whole.clientWidth, FRAME.widest), xAxis, yAxis, allSeries, band));
+  });
+  observer.observe(whole);
+  return whole;
+}
+
+/**
+ * @param {number} width
+ * @param {Axis} xAxis
+ * @param {Axis} yAxis
+ * @param {Series[]} allSeries
+ * @param {{ from: number, to: number, name: string }} [band]
+ */
+function drawing(width, xAxis, yAxis, allSeries, band) {
   const points = allSeries.flatMap((series) => series.points);
   const floor = allSeries.some((series) => series.style === "bars") ? [0] : [];
-  const x = scaleOf(xAxis, points.flatMap((point) => [point.x, point.until ?? point.x]), FRAME.left, FRAME.right);
-  const y = scaleOf(yAxis, points.flatMap((point) => [point.low ?? point.y, point.high ?? point.y]).concat(floor), FRAME.bottom, FRAME.top);
-  const picture = svg("svg", { class: "plot", viewBox: `0 0 ${FRAME.width} ${FRAME.height}`, role: "img", "aria-label": title });
+  const widthOf = (/** @type {string} */ label) => LETTER_WIDTH * label.length + 12;
+  const y = scaleOf(yAxis, points.flatMap((point) => [point.low ?? point.y, point.high ?? point.y]).concat(floor), FRAME.bottom, FRAME.top, () => 26);
+  const [left, right] = [largest([20, ...y.ticks.map((tick) => widthOf(yAxis.format(tick)))]), width - FRAME.rightMargin];
+  const x = scaleOf(xAxis, points.flatMap((point) => [point.x, point.until ?? point.x]), left, right, widthOf);
+  const picture = svg("g", {});
   if (band) {
     const [from, to] = [x.place(band.from), x.place(band.to)];
     picture.append(
@@ -76,21 +103,17 @@ function plot(title, xAxis, yAxis, allSeries, band) {
   }
   for (const tick of y.ticks) {
     picture.append(
-      svg("path", { class: "rule", d: `M${FRAME.left} ${y.place(tick)}H${FRAME.right}` }),
-      svg("text", { x: FRAME.left - 5, y: y.place(tick) + 4, "text-anchor": "end" }, yAxis.format(tick)));
+      svg("path", { class: "rule", d: `M${left} ${y.place(tick)}H${right}` }),
+      svg("text", { x: left - 5, y: y.place(tick) + 4, "text-anchor": "end" }, yAxis.format(tick)));
   }
   for (const tick of x.ticks) {
     picture.append(
       svg("path", { class: "rule", d: `M${x.place(tick)} ${FRAME.top}V${FRAME.bottom + 4}` }),
       svg("text", { x: x.place(tick), y: FRAME.bottom + 18, "text-anchor": "middle" }, xAxis.format(tick)));
   }
-  picture.append(svg("text", { x: (FRAME.left + FRAME.right) / 2, y: FRAME.height - 6, "text-anchor": "middle" }, xAxis.title));
+  picture.append(svg("text", { x: (left + right) / 2, y: FRAME.height - 6, "text-anchor": "middle" }, xAxis.title));
   for (const series of allSeries) picture.append(marks(series, x.place, y.place));
-  const key = (/** @type {Series} */ series) => {
-    const symbol = { dashes: "╌╌", bars: "▮", line: markerOf(series), dots: markerOf(series) }[series.style];
-    return html("span", {}, html("span", { style: colour(series.colour) }, symbol), ` ${series.name}`);
-  };
-  return html("figure", {}, html("figcaption", {}, title), aside(yAxis.title), picture, html("div", { class: "legend" }, ...allSeries.map(key)));
+  return picture;
 }
 
 /** @param {Series} series Shapes tell series apart where colours do not. */
@@ -118,7 +141,7 @@ function marks(series, x, y) {
     }
     group.append(
       svg("path", { d: `M${left} ${y(point.low ?? point.y)}V${y(point.high ?? point.y)}` }),
-      svg("text", { x: left, y: top + 3.5, "text-anchor": "middle", stroke: "none", style: "fill: currentColor; font-size: 11px" }, markerOf(series), note));
+      svg("text", { x: left, y: top + 4, "text-anchor": "middle", stroke: "none", style: "fill: currentColor" }, markerOf(series), note));
   }
   return group;
 }
@@ -139,6 +162,6 @@ function matrixPicture(key) {
   const heights = matrix.row_len_histogram.map(Math.log1p);
   const lengths = box(heights.length, largest(heights) || 1, "Rows by length, both on log scales");
   lengths.append(svg("path", { d: heights.map((height, at) => `M${at} ${largest(heights)}h1v${-height}h-1z`).join("") }));
-  const caption = [`CV ${figure(matrix.row_len_cv)}, longest ${count(matrix.max_row_len)}`, html("br"), `${count(matrix.nnz)} entries`];
+  const caption = [`CV ${matrix.skew}, longest ${count(matrix.max_row_len)}`, html("br"), `${count(matrix.nnz)} entries`];
   return html("figure", {}, pattern, lengths, html("figcaption", {}, ...caption));
 }

@@ -1,60 +1,51 @@
 // Timings against the peer, against the adapter's copy bandwidth, and against size.
 
-const MOST_CONTESTS = 16;
+const MOST_RACES = 16;
 const MOST_POINTS = 3000;
 
-/**
- * One adapter's timings, with those of the peers on other backends that they were measured against.
- * @param {Timing[]} own
- */
-function withPeers(own) {
-  const wanted = new Set(own.flatMap((one) => (one.versus ? [`${one.op}/${one.versus.peer}/${one.dtype}/${one.input}`] : [])));
-  const twin = own[0].adapter.split("#")[1];
-  const isRival = (/** @type {Timing} */ one) => one.adapter !== own[0].adapter && one.adapter.split("#")[1] === twin;
-  return own.concat(timings.filter((one) => one.isPeer && isRival(one) && wanted.has(`${one.key}/${one.input}`)));
+/** @param {Timing} one Its entry in the menu of operations. */
+function operationOf(one) {
+  return one.matrix ? `${one.op} ${one.dtype}` : "samplers";
 }
 
 /**
- * @param {Timing[]} entrants On one input.
+ * @param {Race} race
  * @param {string[]} kernels
  */
-function contest(entrants, kernels) {
-  const quickest = smallest(entrants.map((one) => one.time[1]));
-  const lines = sortedBy(entrants, (one) => one.time[0], 1).flatMap((one) => {
-    const [median, low, high] = one.time;
-    const facts = [
-      one.drawRate ? withPrefix(one.drawRate, "/s") : duration(median),
-      one.bandwidthShare === null ? "" : `${percent(one.bandwidthShare)} of copy rate`,
-      one.versus ? `${figure(one.versus.ratio)}× peer` : "",
-    ];
+function raceCard({ example: { brief, matrix }, entrants, verdict }, kernels) {
+  const quickest = smallest(entrants.map((one) => one.low.value));
+  const lines = entrants.flatMap((one) => {
+    const facts = [(one.drawRate ?? one.median).text, one.bandwidthShare && `${one.bandwidthShare.text} of copy rate`, one.versus?.text];
     return [
-      html("span", {}, one.kernel + (one.isPeer ? " (peer)" : "")),
-      bar(quickest / median, colour(kernels.indexOf(one.kernel)), [quickest / high, quickest / low]),
-      html("span", {}, facts.filter(Boolean).join(" · ")),
+      html("span", {}, one.label, ...(one.isAuto && one.variant ? [html("span", { class: "aside" }, ` ran ${one.variant}`)] : [])),
+      bar(quickest / one.median.value, colour(kernels.indexOf(one.kernel)), [quickest / one.high.value, quickest / one.low.value]),
+      html("span", { class: "facts" }, facts.filter(Boolean).join(" · ")),
     ];
   });
-  const { brief, matrix } = entrants[0];
-  return html("article", {}, html("h3", {}, ...brief.split(/(?<=[,+])/).flatMap((part) => [part, html("wbr")])), html("div", { class: "race" }, ...lines),
+  return html("article", {},
+    html("h3", {}, ...brief.split(/(?<=[,+])/).flatMap((part) => [part, html("wbr")])),
+    ...(entrants.length > 1 ? [html("p", {}, "Fastest: ", html("b", {}, verdict))] : []),
+    html("div", { class: "race" }, ...lines),
     ...(matrix ? [html("div", { class: "matrices" }, matrixPicture(matrix))] : []));
 }
 
 /**
- * @param {Timing[]} shown
+ * @param {Race[]} own
  * @param {string[]} kernels
  */
-function sizePlot(shown, kernels) {
-  const sized = shown.filter((one) => one.bytes > 0).slice(0, MOST_POINTS);
+function sizePlot(own, kernels) {
+  const sized = own.flatMap((race) => race.entrants).filter((one) => one.bytes > 0).slice(0, MOST_POINTS);
   if (sized.length === 0) return [];
   /** @type {Series[]} */
-  const series = [...groupBy(sized, (one) => one.kernel)].map(([name, own]) => ({
+  const series = [...groupBy(sized, (one) => one.kernel)].map(([name, alike]) => ({
     name, style: "dots", colour: kernels.indexOf(name),
-    points: own.map(({ bytes, time, brief }) => ({
-      x: bytes, y: bytes / time[0], low: bytes / time[2], high: bytes / time[1], note: `${name}, ${brief}: ${duration(time[0])}`,
+    points: alike.map(({ bytes, median, low, high, brief }) => ({
+      x: bytes, y: bytes / median.value, low: bytes / high.value, high: bytes / low.value, note: `${name}, ${brief}: ${median.text}`,
     })),
   }));
-  const [copyRate, sizes] = [adapterOf(shown[0].adapter)?.copyRate, sized.map((one) => one.bytes)];
+  const [copyRate, sizes] = [adapterOf(own[0].adapter)?.copyRate, sized.map((one) => one.bytes)];
   if (copyRate) {
-    const points = [smallest(sizes) / 1.1, largest(sizes) * 1.1].map((x) => ({ x, y: copyRate }));
+    const points = [smallest(sizes) / 1.1, largest(sizes) * 1.1].map((x) => ({ x, y: copyRate[0] }));
     series.push({ name: "measured copy rate", style: "dashes", colour: 6, points });
   }
   return [plot("Against size",
@@ -63,36 +54,46 @@ function sizePlot(shown, kernels) {
     series)];
 }
 
-/** @param {Timing[]} own One operation's, on one adapter. */
+/** @param {Timing} example The rows are those of its adapter and operation. */
+function standingsTable(example) {
+  const { title, basis, heading, rows } = data.standings;
+  const isAlike = (/** @type {Timing} */ one) => one.adapter === example.adapter && operationOf(one) === operationOf(example);
+  const own = rows.filter((_, at) => isAlike(timings[data.standingExamples[at]]));
+  // The menu above names the device, which is the first column.
+  return own.length > 0 ? [html("h3", {}, title), aside(basis), plainTable(title, heading.slice(1), own.map((row) => row.slice(1)))] : [];
+}
+
+/** @param {Race[]} own One operation's, on one adapter. */
 function operationView(own) {
-  const shown = withPeers(own);
-  const kernels = [...new Set(shown.map((one) => one.kernel))];
-  const swept = new Set(data.sweeps.flatMap((sweep) => sweep.points.map((point) => point.matrix)));
-  const contests = sortedBy([...groupBy(shown, (one) => one.input).values()], ([first]) => Number(swept.has(first.matrix ?? "")), 1);
-  const omitted = contests.length - MOST_CONTESTS;
+  const kernels = [...new Set(own.flatMap((race) => race.entrants.map((one) => one.kernel)))].sort();
+  const cards = sortedBy(own, (race) => Number(race.example.isInSweep), 1).slice(0, MOST_RACES).map((race) => raceCard(race, kernels));
   return [
-    aside("A longer bar is faster. The thin line across its end is the median's interval."),
-    html("div", { class: "contests" }, ...contests.slice(0, MOST_CONTESTS).map((entrants) => contest(entrants, kernels)), ...sizePlot(shown, kernels)),
-    ...(omitted > 0 ? [aside(`${count(omitted)} more inputs are in the table.`)] : []),
+    ...standingsTable(own[0].example),
+    html("h3", {}, "Each input"),
+    aside("A longer bar is faster. The thin line across its end is the median's interval. Kernels tie unless their intervals are more than 3% apart."),
+    html("div", { class: "contests" }, ...cards, ...sizePlot(own, kernels)),
+    ...(own.length > MOST_RACES ? [aside(`${count(own.length - MOST_RACES)} more inputs are in the table.`)] : []),
   ];
 }
 
 function drawThroughput() {
   if (timings.length === 0) return addToSection("throughput", aside("Nothing was timed in this run."));
-  const byOperation = (/** @type {Timing[]} */ own) => {
-    const groups = groupBy(own, (one) => (one.matrix ? `${one.op} ${one.dtype}` : "samplers"));
-    return [chooser("Operation", sortedBy([...groups], ([, [first]]) => rankOf(first.op), 1), operationView)];
+  const byOperation = (/** @type {Race[]} */ own) => {
+    const groups = groupBy(sortedBy(own, (race) => rankOf(race.example.op), 1), (race) => operationOf(race.example));
+    return [chooser("throughput.operation", "Operation", groups, operationView)];
   };
-  addToSection("throughput", adapterChooser(timings, byOperation), html("h3", {}, "Every timing"), table("timings", timings, [
+  const passes = (/** @type {Timing} */ one) => (one.passes ? [disclosure("timings.passes", one.index, "Show", one.passes)] : []);
+  addToSection("throughput", adapterChooser("throughput.adapter", races, byOperation), html("h3", {}, "Every timing"), table("timings", "timings", timings, [
     { title: "Kernel", value: (one) => one.key },
     { title: "Input", value: (one) => one.brief, isLong: true },
     { title: "Adapter", value: (one) => adapterLabel(one.adapter) },
-    { title: "Median", value: (one) => one.time[0], format: duration },
-    { title: "Interval", value: (one) => one.time[2] / one.time[1], format: figure, cell: (one) => [`${duration(one.time[1])} to ${duration(one.time[2])}`] },
-    { title: "Of copy rate", value: (one) => one.bandwidthShare, format: percent },
-    { title: "Over peer", value: (one) => one.versus?.ratio, format: (ratio) => `${figure(ratio)}×` },
-    { title: "Of cuRAND's uniforms", value: (one) => one.uniformShare, format: percent },
-    { title: "Passes", value: (one) => one.passes, cell: (one) => (one.passes ? [html("details", {}, html("summary", {}, "Show"), one.passes)] : []) },
+    { title: "Variant", value: (one) => one.variant },
+    figureColumn("Median", (one) => one.median),
+    figureColumn("Interval", ({ low, high }) => ({ value: high.value / low.value, text: `${low.text} to ${high.text}` })),
+    figureColumn("Of copy rate", (one) => one.bandwidthShare),
+    figureColumn("Over peer", (one) => one.versus),
+    figureColumn("Of cuRAND's uniform rate", (one) => one.uniformShare),
+    { title: "Passes", value: (one) => one.passes, text: () => "", cell: passes },
   ], 10));
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::drift::{self, Pair};
-use super::summary::counted;
+use super::units::counted;
 use crate::record::{Record, Results, Status};
 use crate::spec::Dtype;
 

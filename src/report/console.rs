@@ -1,5 +1,7 @@
 //! What the parts of the console output share.
 
+use serde::Serialize;
+
 use crate::record::Record;
 
 /// Aligned columns with no borders.
@@ -9,9 +11,12 @@ pub(crate) fn table<R: Into<comfy_table::Row>>(rows: impl IntoIterator<Item = R>
     table.trim_fmt()
 }
 
-/// A table that the console and summary.md both show.
+/// A table that the console, summary.md and the page show alike.
+#[derive(Serialize)]
 pub(super) struct Section {
     pub title: &'static str,
+    /// What its figures are taken over, and how to read them. It may be empty.
+    pub basis: &'static str,
     pub heading: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
@@ -24,19 +29,34 @@ impl Section {
     ) -> Self {
         Self {
             title,
+            basis: "",
             heading: heading.into_iter().map(String::from).collect(),
             rows: rows.into_iter().collect(),
         }
     }
 
-    /// Nothing, if it has no rows.
-    pub fn for_console(self) -> String {
-        match self.rows.is_empty() {
-            true => String::new(),
-            false => {
-                format!("{}\n{}", self.title, table([self.heading].into_iter().chain(self.rows)))
+    pub fn with_basis(self, basis: &'static str) -> Self {
+        Self { basis, ..self }
+    }
+
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.heading.len()).rev() {
+            if self.rows.iter().all(|row| row[column].is_empty()) {
+                self.heading.remove(column);
+                self.rows.iter_mut().for_each(|row| _ = row.remove(column));
             }
         }
+        self
+    }
+
+    /// Nothing, if it has no rows.
+    pub fn for_console(self) -> String {
+        if self.rows.is_empty() {
+            return String::new();
+        }
+        let table = table([self.heading].into_iter().chain(self.rows));
+        let parts = [self.title, self.basis, &table].into_iter().filter(|part| !part.is_empty());
+        parts.collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::console::{cells, device_label, table};
 use super::findings::{describe_counterexample, replay};
-use super::units::{draw_rate, duration, rate};
+use super::units::{draw_rate, duration, percent, rate};
 use crate::record::{Record, Results, TestResult};
 
 /// Everything that one record holds.
@@ -16,7 +16,9 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
     row("input hash", record.input_hash.clone());
     row("output hash", record.output_hash.clone());
     row("output nnz", record.output_nnz.map(|nnz| nnz.to_string()));
-    row("reproducible", record.reproducible.map(|same| if same { "yes" } else { "no" }.into()));
+    let sameness = record.reproducible.map(|same| if same { "yes" } else { "no" });
+    let sameness = sameness.or(record.output_hash.as_ref().map(|_| "not compared"));
+    row("reproducible", sameness.map(String::from));
     if let Some(found) = &record.accuracy {
         let counts = format!(
             "{}: {} held to equality, {} unchecked, {} wrong",
@@ -28,12 +30,12 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
         row("normwise error", Some(error(found.normwise_error)));
     }
     for test in record.fit.iter().flat_map(|fit| &fit.tests) {
-        let (mark, TestResult { statistic, p_value, detectable, detail, .. }) =
+        let (mark, TestResult { statistic, p_value, level, draws, detectable, detail, .. }) =
             (if test.passed() { "" } else { "FAILED " }, test);
         row(
             &test.name,
             Some(format!(
-                "{mark}{statistic:.3e}, p = {p_value:.1e}, detects {detectable:.1e}  {detail}"
+                "{mark}{statistic:.3e}, p = {p_value:.1e} (fails below {level:e}), {draws} draws, detects {detectable:.1e}  {detail}"
             )),
         );
     }
@@ -54,10 +56,10 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
     }
     if let Some(balance) = &record.balance {
         let (workers, spread, idle) =
-            (balance.workers, balance.work_max_over_mean, 100.0 * balance.idle_lane_share);
+            (balance.workers, balance.work_max_over_mean, percent(balance.idle_lane_share));
         row(
             "balance",
-            Some(format!("{workers} workers, max/mean work {spread:.2}, {idle:.0}% of lanes idle")),
+            Some(format!("{workers} workers, max/mean work {spread:.2}, {idle} of lanes idle")),
         );
     }
     let mut text = format!("{} on {}\n{}", record.id, device_label(record), table(rows));

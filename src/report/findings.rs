@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::summary::counted;
+use super::commands::{Paths, replay_command};
+use super::units::counted;
 use crate::record::{Counterexample, Finding, Record, Results};
-use crate::spec::Limits;
 
 /// A sampler's inputs are short, and which of them fail says much about the cause.
 const INPUTS_NAMED: usize = 6;
@@ -19,6 +19,8 @@ pub(super) struct Account {
     pub kernel: String,
     /// The cause, and how far it reaches.
     pub extent: String,
+    /// Where its example ran, and where its commands run.
+    pub adapter: String,
     pub case: String,
     pub message: String,
     pub replay: String,
@@ -27,15 +29,27 @@ pub(super) struct Account {
     pub counterexample_replay: Option<String>,
 }
 
-pub(super) fn accounts(results: &Results) -> Vec<Account> {
-    results.findings().iter().map(|finding| Account::of(results, finding)).collect()
+pub(super) fn accounts(results: &Results, paths: Paths) -> Vec<Account> {
+    results.findings().iter().map(|finding| Account::of(results, finding, None, paths)).collect()
+}
+
+/// The finding as a whole, and then as it shows on each adapter.
+pub(super) fn views(results: &Results, finding: &Finding<'_>, paths: Paths) -> Vec<Account> {
+    let adapters: BTreeSet<&str> =
+        finding.indices.iter().map(|index| results.records[*index].adapter.as_str()).collect();
+    let scopes = [None].into_iter().chain(adapters.into_iter().map(Some));
+    scopes.map(|adapter| Account::of(results, finding, adapter, paths)).collect()
 }
 
 impl Account {
-    fn of(results: &Results, Finding { cause, indices, example }: &Finding<'_>) -> Self {
-        let records = || indices.iter().map(|index| &results.records[*index]);
+    fn of(results: &Results, finding: &Finding<'_>, adapter: Option<&str>, paths: Paths) -> Self {
+        let records = || {
+            let all = finding.indices.iter().map(|index| &results.records[*index]);
+            all.filter(|record| adapter.is_none_or(|adapter| record.adapter == adapter))
+        };
+        let (cause, example) = (finding.cause, records().next().unwrap_or(finding.example));
         let adapters: BTreeSet<&str> = records().map(|record| record.adapter.as_str()).collect();
-        let cases = counted(indices.len(), "case");
+        let cases = counted(records().count(), "case");
         let peer = if example.peer { " (a peer)" } else { "" };
         let mut seen = BTreeSet::from([&example.input]);
         let others =
@@ -47,19 +61,31 @@ impl Account {
                 record.message.split(": p = ").next().unwrap_or("")
             )
         };
-        let found = example.counterexample.as_deref();
+        // A failure is shrunk on one adapter, and the result is worth trying on the others.
+        let shrunk = [example, finding.example]
+            .into_iter()
+            .find(|record| record.counterexample.is_some() && record.dtype == example.dtype);
+        let describe = |shrunk: &Record| {
+            let text = counterexample_of(results, shrunk, paths)?;
+            let is_own = shrunk.adapter == example.adapter;
+            Some(if is_own { text } else { format!("On {}:\n{text}", shrunk.adapter) })
+        };
+        let replay_shrunk = |shrunk: &Record| {
+            let input = shrunk.counterexample.as_ref()?.input.as_ref()?;
+            Some(replay_command(results, example, input, paths))
+        };
         Self {
             status: example.status.name(),
             fails_the_run: example.fails_the_run(),
             kernel: format!("{}/{}", example.op, example.kernel),
             extent: format!("{cause} in {cases} on {}{peer}", Vec::from_iter(adapters).join(", ")),
+            adapter: example.adapter.clone(),
             case: example.id.clone(),
             message: example.message.clone(),
-            replay: replay(results, example, &example.input),
+            replay: replay_command(results, example, &example.input, paths),
             other_inputs: others.take(INPUTS_NAMED).map(other).collect(),
-            counterexample: found.map(describe_counterexample),
-            counterexample_replay: found
-                .and_then(|found| Some(replay(results, example, found.input.as_ref()?))),
+            counterexample: shrunk.and_then(describe),
+            counterexample_replay: shrunk.and_then(replay_shrunk),
         }
     }
 
@@ -77,6 +103,12 @@ impl Account {
     }
 }
 
+fn counterexample_of(results: &Results, record: &Record, paths: Paths) -> Option<String> {
+    let mut found = record.counterexample.clone()?;
+    found.folder = found.folder.map(|folder| paths.spell(results.context_of(record), &folder));
+    Some(describe_counterexample(&found))
+}
+
 pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
     let Counterexample { rows, cols, entries, original_entries, message, .. } = found;
     let unfinished = if found.is_minimal { "" } else { " when the time for shrinking ran out" };
@@ -91,34 +123,7 @@ pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
     text
 }
 
-/// The command that runs `record`'s kernel on `input` again.
+/// As [`replay_command`], with the paths as the run was given them.
 pub(super) fn replay(results: &Results, record: &Record, input: &str) -> String {
-    let id = format!("{}/{input}", record.kernel_key());
-    format!("kernel-assay replay {} {}", shell_quoted(&id), replay_flags(results, record))
-}
-
-fn shell_quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
-}
-
-pub(super) fn replay_flags(results: &Results, record: &Record) -> String {
-    let context = results.context_of(record);
-    let mut flags = vec![
-        "--backend".to_owned(),
-        record.own_adapter().into(),
-        "--seed".into(),
-        context.seed.to_string(),
-    ];
-    if record.limits != Limits::Native {
-        flags.extend(["--limits".into(), record.limits.to_string()]);
-    }
-    if context.own_kernels.contains(&record.kernel_key()) {
-        flags.extend(context.kernel_flags.iter().cloned());
-    }
-    let is_plain =
-        |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c));
-    let quote = |word: String| {
-        if is_plain(&word) { word } else { shell_quoted(&word) }
-    };
-    flags.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    replay_command(results, record, input, Paths::AsGiven)
 }

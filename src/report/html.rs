@@ -5,33 +5,41 @@ use std::io::{self, Write};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
-use super::findings::accounts;
-use super::page_data::{glance, page_data};
+use super::commands::Paths;
+use super::findings::views;
+use super::glance::glance;
+use super::page_data::page_data;
 use super::summary::{caveats, headline, provenance, tally};
 use crate::record::Results;
 
 const TEMPLATE: &str = include_str!("../../web/page.html");
 const STYLE: &str = include_str!("../../web/page.css");
 /// They share one scope, and each uses only those before it.
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 13] = [
     include_str!("../../web/data.js"),
     include_str!("../../web/elements.js"),
+    include_str!("../../web/view.js"),
     include_str!("../../web/table.js"),
     include_str!("../../web/plot.js"),
+    include_str!("../../web/dialog.js"),
     include_str!("../../web/cases.js"),
     include_str!("../../web/accuracy.js"),
     include_str!("../../web/throughput.js"),
     include_str!("../../web/balance.js"),
+    include_str!("../../web/draws.js"),
     include_str!("../../web/samplers.js"),
+    include_str!("../../web/start.js"),
 ];
 
 /// The grid still reaches every failure past these.
 const MOST_FINDINGS: usize = 200;
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let mut findings = accounts(results);
+    let findings = results.findings();
     let more_findings = findings.len().saturating_sub(MOST_FINDINGS);
-    findings.truncate(MOST_FINDINGS);
+    let findings: Vec<_> = (findings.iter().take(MOST_FINDINGS))
+        .map(|finding| views(results, finding, Paths::Absolute))
+        .collect();
     // With no `<`, nothing in the data can end its element.
     let data = page_data(results)?.replace('<', r"\u003c");
     let values = context! {

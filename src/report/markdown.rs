@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::balance::sweeps;
-use super::comparison::timed;
+use super::commands::Paths;
+use super::comparison::{standings, timed};
 use super::console::Section;
 use super::findings::accounts;
 use super::speed::{against_peers, fastest, sampler_rates};
@@ -20,7 +21,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     list(out, results.objections().iter().chain(&results.context.notices))?;
     table(out, &statuses(results))?;
 
-    let accounts = accounts(results);
+    let accounts = accounts(results, Paths::AsGiven);
     for account in accounts.iter().take(MOST_FINDINGS) {
         let body = cut(&account.body(), LONGEST[0]);
         let fence = "`".repeat(longest_backticks(&body).max(2) + 1);
@@ -43,12 +44,19 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     }
 
     let timed = timed(results);
-    let sweeps = sweeps(results).into_iter().map(|sweep| vec![sweep.title(), sweep.conclusion()]);
-    let balance = Section::new("Load balance", ["sweep", "finding"], sweeps);
+    let sweeps = sweeps(results).into_iter().map(|sweep| {
+        vec![sweep.title(), sweep.conclusion(), sweep.choices_of_auto().unwrap_or_default()]
+    });
+    let balance = Section::new("Load balance", ["sweep", "finding", "auto ran"], sweeps)
+        .without_empty_columns();
+    let peers = against_peers(&standings(&timed));
     writeln!(out)?;
-    for section in [against_peers(&timed), fastest(&timed), sampler_rates(&timed), balance] {
+    for section in [peers, fastest(&timed), sampler_rates(&timed), balance] {
         if !section.rows.is_empty() {
             writeln!(out, "<details><summary>{}</summary>\n", section.title)?;
+            if !section.basis.is_empty() {
+                writeln!(out, "{}\n", section.basis)?;
+            }
             table(out, &section)?;
             writeln!(out, "\n</details>\n")?;
         }

@@ -2,18 +2,23 @@
 
 mod balance;
 mod changes;
+mod commands;
 mod comparison;
 mod console;
 mod details;
 mod drift;
 mod findings;
+mod fit_data;
 mod folder;
+mod glance;
 mod html;
 mod junit;
 mod markdown;
 mod merge;
 mod page_data;
+mod race;
 mod speed;
+mod speed_data;
 mod stored;
 mod summary;
 mod tables;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use anstyle::{AnsiColor, Style};
 
-use super::comparison::timed;
+use super::commands::Paths;
+use super::comparison::{standings, timed};
 use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
 use super::speed::{against_peers, fastest, sampler_rates};
@@ -20,7 +21,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
     let sections = [
         fastest(&timed).for_console(),
         sampler_rates(&timed).for_console(),
-        against_peers(&timed).for_console(),
+        against_peers(&standings(&timed)).for_console(),
         super::balance::summary(results),
         statuses(results).for_console(),
         caveats(results).join("\n"),
@@ -65,10 +66,6 @@ pub(super) fn tally(results: &Results) -> String {
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!(", {count} {what}"));
     format!("{passed} passed, {failed} failed{}", others.collect::<String>())
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A line on each run that went into these results.
@@ -158,7 +155,7 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
 }
 
 fn findings(results: &Results) -> String {
-    let accounts = accounts(results);
+    let accounts = accounts(results, Paths::FromHere);
     let describe = |account: &Account| {
         let style = if account.fails_the_run { BAD } else { Style::new() };
         let (status, body) =

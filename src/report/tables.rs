@@ -92,8 +92,8 @@ pub(super) fn throughput(results: &Results, out: &mut dyn Write) -> io::Result<(
         ("bandwidth_share", |row| cell(row.bandwidth_share)),
         ("samples_per_s", |row| cell(row.timing.samples_per_s)),
         ("uniform_rate_share", |row| cell(row.uniform_share)),
-        ("fastest_peer", |row| text(row.versus.map_or("", |(peer, _)| peer))),
-        ("speed_over_peer", |row| cell(row.versus.map(|(_, ratio)| ratio))),
+        ("fastest_peer", |row| text(row.versus.map_or("", |versus| versus.peer))),
+        ("speed_over_peer", |row| cell(row.versus.map(|versus| versus.speed))),
     ];
     write(out, columns, timed(results).iter().map(|row| (row.record, row)))
 }
@@ -108,25 +108,22 @@ pub(super) fn balance(results: &Results, out: &mut dyn Write) -> io::Result<()> 
     let columns: &[Column<Row<'_>>] = &[
         ("software", |row| row.own.record.software.to_string()),
         ("sweep", |row| text(row.own.record.sweep.as_deref().unwrap_or(""))),
-        ("schedule", |row| row.own.balance.schedule.to_string()),
+        ("schedule", |row| row.own.schedule.to_string()),
         ("rows", |row| row.stats.rows.to_string()),
         ("nnz", |row| row.stats.nnz.to_string()),
         ("max_row_len", |row| row.stats.max_row_len.to_string()),
         ("row_len_cv", |row| cell(Some(row.stats.row_len_cv))),
-        ("workers", |row| row.own.balance.workers.to_string()),
-        ("work_max_over_mean", |row| cell(Some(row.own.balance.work_max_over_mean))),
-        ("idle_lane_share", |row| cell(Some(row.own.balance.idle_lane_share))),
-        ("without_partition_s", |row| cell(Some(row.own.balance.without_partition_s))),
-        ("with_partition_s", |row| cell(Some(row.own.balance.with_partition_s))),
+        ("workers", |row| cell(row.own.balance.map(|own| own.workers))),
+        ("work_max_over_mean", |row| cell(row.own.balance.map(|own| own.work_max_over_mean))),
+        ("idle_lane_share", |row| cell(row.own.balance.map(|own| own.idle_lane_share))),
+        ("without_partition_s", |row| cell(row.own.balance.map(|own| own.without_partition_s))),
+        ("with_partition_s", |row| cell(Some(row.own.with_partition_s()))),
         ("best_row_based", |row| text(row.best_by_rows.map_or("", |best| &best.record.kernel))),
         ("speedup", |row| {
             cell(row.best_by_rows.map(|best| best.timing.median_s / row.own.timing.median_s))
         }),
         ("speedup_with_partition", |row| {
-            cell(
-                row.best_by_rows
-                    .map(|best| best.balance.with_partition_s / row.own.balance.with_partition_s),
-            )
+            cell(row.best_by_rows.map(|best| best.with_partition_s() / row.own.with_partition_s()))
         }),
     ];
     let mut rows = Vec::new();

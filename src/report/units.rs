@@ -32,3 +32,28 @@ pub(crate) fn draw_rate(per_second: f64) -> String {
     let (scale, prefix) = if per_second >= 1e9 { (1e9, "G") } else { (1e6, "M") };
     format!("{} {prefix}/s", three_digits(per_second / scale))
 }
+
+/// Rounded to the three digits that the page shows, so that the page need not round again.
+pub(super) fn shown(value: f64) -> f64 {
+    // It may be a count, which the page shows whole.
+    if value.fract() == 0.0 && value.abs() < 1e6 {
+        return value;
+    }
+    format!("{:.2e}", value.clamp(-1e300, 1e300)).parse().unwrap_or(value)
+}
+
+/// One speed over another.
+pub(super) fn ratio(value: f64) -> String {
+    // Two decimals would show a hundredfold loss as nothing.
+    let decimals = (1.0 - value.log10().floor()).clamp(2.0, 9.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+pub(super) fn percent(share: f64) -> String {
+    let decimals = usize::from(share > 0.0 && share < 0.0095);
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

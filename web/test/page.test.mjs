@@ -1,49 +1,15 @@
-// index.html in Chromium. ASSAY names the binary, and FULL_RUN the folder of a `suite all`.
+// index.html in a browser. ASSAY names the binary, and FULL_RUN the folder of a `suite all`.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
 
 import axe from "axe-core";
-import puppeteer from "puppeteer-core";
 
-const { ASSAY, FULL_RUN, CHROMIUM = "/usr/bin/chromium" } = process.env;
-assert(ASSAY && FULL_RUN, "set ASSAY and FULL_RUN");
-const scratch = mkdtempSync(join(tmpdir(), "assay-page-"));
-const browser = await puppeteer.launch({ executablePath: CHROMIUM, args: ["--no-sandbox"] });
-after(() => browser.close().then(() => rmSync(scratch, { recursive: true })));
-
-const fixture = () => JSON.parse(readFileSync(new URL("../../tests/fixtures/format-1/results.json", import.meta.url)));
-
-function render(results) {
-  const folder = mkdtempSync(join(scratch, "run-"));
-  writeFileSync(join(folder, "results.json"), JSON.stringify({ ...results, planned: results.records.length }));
-  const run = spawnSync(ASSAY, ["report", folder, "--out", join(folder, "out")], { maxBuffer: 1 << 28 });
-  assert(run.status < 2, String(run.stderr));
-  return join(folder, "out");
-}
-
-/** Fails on any script error, console message or request beyond the page itself. */
-async function visit(folder, check, { width = 1280, scheme = "light" } = {}) {
-  const [page, complaints] = [await browser.newPage(), []];
-  const url = pathToFileURL(join(folder, "index.html")).href;
-  page.on("pageerror", (error) => complaints.push(error.stack));
-  page.on("console", (message) => complaints.push(message.text()));
-  page.on("request", (request) => request.url() === url || request.url().startsWith("data:") || complaints.push(request.url()));
-  await page.setViewport({ width, height: 800 });
-  await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: scheme }]);
-  await page.goto(url);
-  await check(page);
-  assert.deepEqual(complaints, []);
-  await page.close();
-}
-
-const textOf = (page, selector) => page.$eval(selector, (element) => element.textContent);
-const firstColumn = (page, root) => page.$$eval(`${root} tbody td:first-child`, (cells) => cells.map((cell) => cell.textContent));
+import { FULL_RUN, column, fixture, frame, inBothBrowsers, render, textOf, visit } from "./browser.mjs";
+import "./claims.mjs";
+import "./view.mjs";
 
 test("a full run's page is small, and every choice in it draws", async () => {
   assert(statSync(join(FULL_RUN, "index.html")).size <= 5e6);
@@ -51,14 +17,21 @@ test("a full run's page is small, and every choice in it draws", async () => {
     assert.equal(await textOf(page, "h1"), "Passed");
     for (const section of ["throughput", "balance", "samplers"]) {
       const plots = await page.$eval(`#${section}`, (root) => {
-        const walk = (depth) => {
+        const walk = async (depth) => {
           const menu = root.querySelectorAll("select")[depth];
-          if (!menu) return root.querySelectorAll(".plot").length;
-          return [...menu.options].reduce((sum, _, index) => {
+          if (!menu) {
+            await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+            if ([...root.querySelectorAll(".plots, .contests")].some(({ innerHTML }) => /NaN|undefined|Infinity/.test(innerHTML))) throw new Error(`a figure is missing at ${location.hash}`);
+            return root.querySelectorAll(".plot > g").length;
+          }
+          let sum = 0;
+          // A sampler's pictures are of one kind on every adapter.
+          for (let index = 0; index < (menu.name === "samplers.adapter" ? 1 : menu.length); index++) {
             menu.selectedIndex = index;
             menu.dispatchEvent(new Event("change"));
-            return sum + walk(depth + 1);
-          }, 0);
+            sum += await walk(depth + 1);
+          }
+          return sum;
         };
         return walk(0);
       });
@@ -67,11 +40,10 @@ test("a full run's page is small, and every choice in it draws", async () => {
   });
 });
 
-test("it fits a phone, and is accessible in light and dark", async () => {
+test("it is accessible on a phone, in light and dark", async () => {
   const backgrounds = new Set();
   for (const [folder, scheme] of [FULL_RUN, render(fixture())].flatMap((folder) => [[folder, "light"], [folder, "dark"]])) {
     await visit(folder, async (page) => {
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate(() => window.axe.run({ runOnly: ["wcag2a", "wcag2aa"] }));
@@ -81,7 +53,27 @@ test("it fits a phone, and is accessible in light and dark", async () => {
   assert.equal(backgrounds.size, 2);
 });
 
-test("the keyboard opens a failing cell onto its counterexample and replay command", async () => {
+inBothBrowsers("on a phone nothing is off the side, no text is tiny, and Close stays in sight", async (visit) => {
+  const faults = async (page) => {
+    await frame(page);
+    return page.$$eval("body, td, pre, .plot text, .race > *, nav a", (all) => all.filter((element) => {
+      const { left, right } = element.getBoundingClientRect();
+      const size = parseFloat(getComputedStyle(element).fontSize) * (element.getScreenCTM?.().a ?? 1);
+      return left < 0 || right > innerWidth || size < 12;
+    }).map((element) => element.outerHTML.slice(0, 200)));
+  };
+  for (const folder of [FULL_RUN, render(fixture())]) {
+    await visit(folder, async (page) => {
+      assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+      await page.click("#cases > p > button");
+      assert.deepEqual(await faults(page), []);
+      await page.$eval("dialog tbody tr:last-child", (row) => row.scrollIntoView());
+      assert(await (await page.$("dialog .title button")).isIntersectingViewport({ threshold: 0.9 }));
+    }, { width: 360 });
+  }
+});
+
+inBothBrowsers("the keyboard opens a failing cell onto its counterexample, and copies its command", async (visit) => {
   await visit(render(fixture()), async (page) => {
     assert.equal(await textOf(page, "h1"), "Failed");
     const isOnFailure = () => page.evaluate(() => /^spmv.* fail/.test(document.activeElement.ariaLabel ?? ""));
@@ -93,6 +85,13 @@ test("the keyboard opens a failing cell onto its counterexample and replay comma
     assert.match(await textOf(page, "dialog[open] .finding"), /Shrunk to/);
     const [shown, own] = [await textOf(page, "dialog .finding pre"), await page.$$eval("dialog td pre", (all) => all.map((one) => one.textContent))];
     assert(own.includes(shown), "a row's replay command is the finding's");
+    await page.evaluate(() => (navigator.clipboard.writeText = async (text) => (window.copied = text)));
+    for (let presses = 0; !(await page.evaluate(() => document.activeElement.matches(".copy"))); presses++) {
+      assert(presses < 4, "Tab never reached Copy");
+      await page.keyboard.press("Tab");
+    }
+    await page.keyboard.press("Enter");
+    assert.deepEqual(await page.evaluate(() => [window.copied, document.activeElement.textContent]), [shown, "Copied"]);
     await page.keyboard.press("Escape");
     assert(await isOnFailure());
   });
@@ -101,16 +100,16 @@ test("the keyboard opens a failing cell onto its counterexample and replay comma
 test("tables sort and filter", async () => {
   await visit(FULL_RUN, async (page) => {
     await page.click("#cases th button");
-    const ascending = await firstColumn(page, "#cases");
+    const ascending = await column(page, "#cases", "Kernel");
     assert.deepEqual(ascending, ascending.toSorted());
     await page.click("#cases th button");
-    assert.notEqual((await firstColumn(page, "#cases"))[0], ascending[0]);
+    assert.notEqual((await column(page, "#cases", "Kernel"))[0], ascending[0]);
     await page.type("#cases input", "SPMV merge");
-    assert.deepEqual(await firstColumn(page, "#cases"), ["spmv/merge_path"]);
+    assert.deepEqual(await column(page, "#cases", "Kernel"), ["spmv/merge_path"]);
   });
 });
 
-test("users' text stays text", async () => {
+inBothBrowsers("users' text stays text", async (visit) => {
   const [results, text] = [fixture(), "</script><img src=x onerror=alert(1)><!-- {{ 1 }} &amp;"];
   for (const record of results.records) Object.assign(record, { message: text, input: text + record.input, kernel: text.replace("/", "") });
   await visit(render(results), async (page) => {
@@ -137,7 +136,8 @@ test("at 100,000 records the document stays small", async (context) => {
   await visit(render(results), async (page) => {
     await page.click("#cases > p > button");
     await page.type("dialog input", "copy=1");
-    assert.equal(await textOf(page, "dialog [role=status]"), `25 of ${once.length.toLocaleString("en")} rows`);
+    const matching = results.records.filter(({ input }) => input.includes("copy=1"));
+    assert.equal(await textOf(page, "dialog [role=status]"), `25 of ${matching.length.toLocaleString("en")} rows`);
     assert((await page.$$eval("*", (all) => all.length)) < 50_000);
     const loaded = await page.evaluate(() => performance.getEntriesByType("navigation")[0].duration);
     context.diagnostic(`loaded in ${Math.round(loaded)} ms`);
