@@ -16,13 +16,12 @@ function sweepView(sweep) {
     ({ y: median[0], low: low[0], high: high[0], note: `${name}: ${median[1]}${variant ? `, as ${variant}` : ""}` }));
   const work = seriesOf(({ name, spread }) => spread && { y: Math.max(spread[0], 1), note: `${name}: ${spread[1]}` });
   return [
-    html("h3", {}, sweep.title),
     html("p", {}, sweep.conclusion[0].toUpperCase() + sweep.conclusion.slice(1)),
     ...(sweep.choicesOfAuto ? [html("p", {}, html("b", {}, "auto"), ` ran ${sweep.choicesOfAuto}.`)] : []),
     html("div", { class: "plots" },
       plot("Time against skew", skew, { title: "Median and its interval; lower is better", scale: "log", format: (time) => withPrefix(time, "s") }, times, crossover),
       plot("Work per worker", skew, { title: "The busiest worker's share over the mean; 1 is even", scale: "log", format: figure }, work)),
-    plainTable(sweep.title, sweep.table.heading, sweep.table.rows),
+    plainTable(sweep.subject, sweep.table.heading, sweep.table.rows),
     html("div", { class: "matrices" }, ...sweep.points.map((point) => matrixPicture(point.matrix))),
   ];
 }
@@ -32,6 +31,7 @@ if (data.sweeps.length === 0) {
 } else {
   addToSection("balance",
     aside("A sweep is a series of matrices that differ only in skew. Row CV measures skew: it is the standard deviation of the row lengths over their mean. "
-      + "Under each sweep are its matrices: the pattern, and beside it the rows by length."),
-    adapterChooser("balance.adapter", data.sweeps, (sweeps) => sweeps.flatMap(sweepView)));
+      + "Under the table are its matrices: the pattern, and beside it the rows by length."),
+    adapterChooser("balance.adapter", data.sweeps, (sweeps) =>
+      [chooser("balance.sweep", "Sweep", groupBy(sweeps, (sweep) => sweep.subject), (own) => own.flatMap(sweepView))]));
 }

@@ -12,7 +12,7 @@
  *   isInSweep: boolean, time: Interval, bytes: number, matrix: string | null, versus: Printed | null,
  *   bandwidthShare: Printed | null, drawRate: Printed | null, uniformShare: Printed | null, passes: string }} Timed
  * @typedef {{ name: string, variant: string | null, time: Interval, spread: Printed | null }} Entrant
- * @typedef {{ adapter: string, title: string, conclusion: string, choicesOfAuto: string | null, table: Section,
+ * @typedef {{ adapter: string, subject: string, conclusion: string, choicesOfAuto: string | null, table: Section,
  *   firstOfWins: number | null, points: { skew: string, matrix: string, entrants: Entrant[] }[] }} Sweep
  * @typedef {{ bin_edges: number[], observed_counts: number[], expected_counts: number[],
  *   quantile_levels: number[], observed_quantiles: number[], expected_quantiles: number[] }} Picture

@@ -172,6 +172,12 @@ impl Sweep<'_> {
         )
     }
 
+    /// As `title`, but the same on every device.
+    pub fn subject(&self) -> String {
+        let Record { op, dtype, input, .. } = self.record();
+        format!("{op} {dtype}{}, {}", telling_settings(input), self.name)
+    }
+
     pub fn is_split(&self) -> bool {
         self.points
             .iter()

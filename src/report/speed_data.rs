@@ -83,8 +83,9 @@ fn timed_data(index: usize, row: &Timed<'_>) -> Value {
 
 fn sweep_data(sweep: &Sweep<'_>) -> Value {
     json!({
-        "adapter": sweep.record().adapter, "title": sweep.title(), "conclusion": sweep.conclusion(),
-        "choicesOfAuto": sweep.choices_of_auto(), "firstOfWins": sweep.first_of_wins(),
+        "adapter": sweep.record().adapter, "subject": sweep.subject(),
+        "conclusion": sweep.conclusion(), "choicesOfAuto": sweep.choices_of_auto(),
+        "firstOfWins": sweep.first_of_wins(),
         "table": sweep.table(), "points": Vec::from_iter(sweep.points.iter().map(point_data)),
     })
 }

@@ -138,7 +138,7 @@ test("at 100,000 records the document stays small", async (context) => {
     await page.type("dialog input", "copy=1");
     const matching = results.records.filter(({ input }) => input.includes("copy=1"));
     assert.equal(await textOf(page, "dialog [role=status]"), `25 of ${matching.length.toLocaleString("en")} rows`);
-    assert((await page.$$eval("*", (all) => all.length)) < 50_000);
+    assert((await page.evaluate(() => document.querySelectorAll("*").length)) < 50_000);
     const loaded = await page.evaluate(() => performance.getEntriesByType("navigation")[0].duration);
     context.diagnostic(`loaded in ${Math.round(loaded)} ms`);
   });
