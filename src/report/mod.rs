@@ -2,22 +2,27 @@
 
 mod balance;
 mod changes;
+mod commands;
 mod comparison;
 mod console;
 mod counterexamples;
 mod details;
 mod drift;
 mod findings;
+mod fit_data;
 mod folder;
 #[cfg(test)]
 mod gate_tests;
+mod glance;
 mod html;
 mod junit;
 mod known_issues;
 mod markdown;
 mod merge;
 mod page_data;
+mod race;
 mod speed;
+mod speed_data;
 mod stored;
 mod summary;
 mod tables;
