@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use kernel_assay::host::{self, Zeros};
-use kernel_assay::{Family, Fault, Op, Product, Registry, Sampler, SparseOutput, SparseProduct};
+use kernel_assay::{Family, JobError, Op, Product, Registry, Sampler, SparseOutput, SparseProduct};
 use rand::{RngExt, SeedableRng};
 
-fn spmv(product: &Product<f32>, y: &mut [f32]) -> Result<(), Fault> {
+fn spmv(product: &Product<f32>, y: &mut [f32]) -> Result<(), JobError> {
     let Product { a, x, alpha, beta, .. } = product;
     for (row, y) in y.iter_mut().enumerate() {
         let sum: f32 = a.span(row).map(|at| a.values()[at] * x[a.col_idx()[at] as usize]).sum();
@@ -19,7 +19,7 @@ fn spmv(product: &Product<f32>, y: &mut [f32]) -> Result<(), Fault> {
     Ok(())
 }
 
-fn spgemm(operands: &SparseProduct<f32>) -> Result<SparseOutput<f32>, Fault> {
+fn spgemm(operands: &SparseProduct<f32>) -> Result<SparseOutput<f32>, JobError> {
     let (a, b) = (operands.a(), operands.b());
     let mut c = SparseOutput { row_ptr: vec![0], ..Default::default() };
     for row in 0..a.rows() {
@@ -37,7 +37,7 @@ fn spgemm(operands: &SparseProduct<f32>) -> Result<SparseOutput<f32>, Fault> {
     Ok(c)
 }
 
-fn exponential(sampler: &Sampler, seed: u64, out: &mut [f32]) -> Result<(), Fault> {
+fn exponential(sampler: &Sampler, seed: u64, out: &mut [f32]) -> Result<(), JobError> {
     let Sampler::Scalar(law) = sampler else { unreachable!("the exponential is a scalar law") };
     let Family::Exponential { rate } = law.family() else {
         unreachable!("it is registered for this law")

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use kernel_assay::wgpu::util::DeviceExt;
 use kernel_assay::{
-    Device, Elapsed, Fault, Gpu, Job, Kernel, Op, Output, Platform, Prepared, Problem, Registry,
+    Device, Elapsed, Gpu, Job, JobError, Kernel, Op, Output, Platform, Prepared, Problem, Registry,
     wgpu,
 };
 
@@ -37,10 +37,10 @@ impl Kernel<f32> for RowSpmv {
         let (a, device) = (&product.a, gpu.device());
         let workgroups = a.rows().div_ceil(WORKGROUP_SIZE) as u32;
         if product.alpha != 1.0 || product.beta != 0.0 {
-            return Err(Fault::Unsupported("it has no alpha or beta".into()));
+            return Err(JobError::Unsupported("it has no alpha or beta".into()));
         }
         if workgroups > device.limits().max_compute_workgroups_per_dimension {
-            return Err(Fault::Unsupported("it has too many rows for one dispatch".into()));
+            return Err(JobError::Unsupported("it has too many rows for one dispatch".into()));
         }
         let buffer = |bytes: &[u8]| {
             use wgpu::BufferUsages as Usage;
@@ -97,12 +97,12 @@ struct RowJob<'a> {
 }
 
 impl Job<f32> for RowJob<'_> {
-    fn reset(&mut self, initial: &[f32]) -> Result<(), Fault> {
+    fn reset(&mut self, initial: &[f32]) -> Result<(), JobError> {
         self.gpu.queue().write_buffer(&self.y, 0, bytemuck::cast_slice(initial));
         Ok(())
     }
 
-    fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault> {
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
@@ -115,7 +115,7 @@ impl Job<f32> for RowJob<'_> {
         })
     }
 
-    fn read_back(&mut self) -> Result<Output<f32>, Fault> {
+    fn read_back(&mut self) -> Result<Output<f32>, JobError> {
         let staging = self.gpu.device().create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: self.y.size(),
@@ -127,8 +127,9 @@ impl Job<f32> for RowJob<'_> {
         self.gpu.queue().submit([encoder.finish()]);
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.wait()?;
-        let bytes =
-            staging.get_mapped_range(..).map_err(|error| Fault::DeviceLost(error.to_string()))?;
+        let bytes = staging
+            .get_mapped_range(..)
+            .map_err(|error| JobError::DeviceLost(error.to_string()))?;
         Ok(Output::Dense(bytemuck::pod_collect_to_vec(&bytes[..4 * self.rows])))
     }
 }

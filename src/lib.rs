@@ -45,6 +45,12 @@ mod backend;
 
 mod kernel;
 
+mod manifest;
+mod native;
+
+mod builtin;
+mod planted;
+
 mod suite;
 
 mod run;
@@ -53,12 +59,15 @@ mod report;
 
 mod cli;
 
-pub use backend::{Cuda, Device, Elapsed, Fault, Gpu};
+/// Another name for [`JobError`].
+pub use backend::JobError as Fault;
+pub use backend::{Cuda, Device, Elapsed, Gpu, JobError};
 pub use cli::{main, test_main};
 pub use distribution::{Battery, Cdf, Family, Findings, LEVEL, Law, Multinomial};
 pub use error::Error;
-pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob, host};
+pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob};
 pub use matrix::{Csr, Pattern, generate_matrix, read_matrix_market};
+pub use native::host;
 pub use op::{
     Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
 };

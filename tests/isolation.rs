@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use common::Sandbox;
 use kernel_assay::{
-    Device, Elapsed, Fault, Job, Kernel, Op, Output, Platform, Prepared, Problem, Product,
+    Device, Elapsed, Job, JobError, Kernel, Op, Output, Platform, Prepared, Problem, Product,
     Registry, SamplerJob, Window,
 };
 use libtest_mimic::{Arguments, Trial};
@@ -73,12 +73,12 @@ struct MisbehavingJob<'a> {
 }
 
 impl Job<f32> for MisbehavingJob<'_> {
-    fn reset(&mut self, initial: &[f32]) -> Result<(), Fault> {
+    fn reset(&mut self, initial: &[f32]) -> Result<(), JobError> {
         self.y = initial.to_vec();
         Ok(())
     }
 
-    fn run(&mut self, _: u32) -> Result<Elapsed, Fault> {
+    fn run(&mut self, _: u32) -> Result<Elapsed, JobError> {
         self.runs += 1;
         match self.vice {
             "hangs" => loop {
@@ -93,8 +93,8 @@ impl Job<f32> for MisbehavingJob<'_> {
             }
             "killed" => kill_this_process(),
             "panics" => panic!("index out of range"),
-            "loses_device" => return Err(Fault::DeviceLost("reset by the driver".into())),
-            "refuses" => return Err(Fault::Unsupported("at most one row".into())),
+            "loses_device" => return Err(JobError::DeviceLost("reset by the driver".into())),
+            "refuses" => return Err(JobError::Unsupported("at most one row".into())),
             "chatters" => print!("{{\"not\": \"a reply\"}}\nand no newline"),
             "stale" if self.runs > 1 => return Ok(Elapsed::NONE),
             _ => {}
@@ -113,11 +113,11 @@ impl Job<f32> for MisbehavingJob<'_> {
         })
     }
 
-    fn read_back(&mut self) -> Result<Output<f32>, Fault> {
+    fn read_back(&mut self) -> Result<Output<f32>, JobError> {
         Ok(Output::Dense(self.y.clone()))
     }
 
-    fn stray_write(&mut self) -> Result<Option<String>, Fault> {
+    fn stray_write(&mut self) -> Result<Option<String>, JobError> {
         Ok((self.vice == "strays").then(|| "wrote past the end".into()))
     }
 }
@@ -144,15 +144,15 @@ impl Kernel<f32> for DeafCoin {
 }
 
 impl Job<f32> for DeafCoin {
-    fn reset(&mut self, _: &[f32]) -> Result<(), Fault> {
+    fn reset(&mut self, _: &[f32]) -> Result<(), JobError> {
         Ok(())
     }
 
-    fn run(&mut self, _: u32) -> Result<Elapsed, Fault> {
+    fn run(&mut self, _: u32) -> Result<Elapsed, JobError> {
         Ok(Elapsed::NONE)
     }
 
-    fn read_back(&mut self) -> Result<Output<f32>, Fault> {
+    fn read_back(&mut self) -> Result<Output<f32>, JobError> {
         let Window { first, count, .. } = self.0.unwrap();
         let flip = |index: u64| (xxhash_rust::xxh3::xxh3_64(&index.to_le_bytes()) & 1) as f32;
         Ok(Output::Dense((first..).take(count).map(flip).collect()))
@@ -168,7 +168,7 @@ impl SamplerJob for DeafCoin {
         1000
     }
 
-    fn seek(&mut self, window: Window) -> Result<(), Fault> {
+    fn seek(&mut self, window: Window) -> Result<(), JobError> {
         self.0 = Some(window);
         Ok(())
     }

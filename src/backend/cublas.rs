@@ -3,11 +3,11 @@
 use cudarc::cublas::result::{self, CublasError};
 use cudarc::cublas::sys::{self, cublasOperation_t};
 
-use super::{CudaBuffer, Fault};
+use super::{CudaBuffer, JobError};
 use crate::scalar::Scalar;
 use crate::spec::Dtype;
 
-impl From<CublasError> for Fault {
+impl From<CublasError> for JobError {
     fn from(error: CublasError) -> Self {
         Self::Failed(format!("cuBLAS: {:?}", error.0))
     }
@@ -17,12 +17,12 @@ impl From<CublasError> for Fault {
 pub(crate) struct Cublas(sys::cublasHandle_t);
 
 impl Cublas {
-    pub fn new() -> Result<Self, Fault> {
+    pub fn new() -> Result<Self, JobError> {
         // SAFETY: this only tries to load NVIDIA's own library.
         match unsafe { sys::is_culib_present() } {
             true => Ok(Self(result::create_handle()?)),
             false => {
-                Err(Fault::Unsupported("cuBLAS (libcublas) is not on the library path".into()))
+                Err(JobError::Unsupported("cuBLAS (libcublas) is not on the library path".into()))
             }
         }
     }
@@ -34,7 +34,7 @@ impl Cublas {
         [rows, cols]: [usize; 2],
         beta: T,
         to: &CudaBuffer,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), JobError> {
         use cublasOperation_t::{CUBLAS_OP_N as AS_IS, CUBLAS_OP_T as TRANSPOSED};
         assert!([from, to].iter().all(|buffer| 4 * buffer.words() == rows * cols * size_of::<T>()));
         // cuBLAS is column-major, so it sees `to` as rows × cols.

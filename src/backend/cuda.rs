@@ -10,11 +10,11 @@ use cudarc::driver::sys::{CUevent_flags, CUresult};
 use cudarc::driver::{self, CudaContext, CudaSlice, CudaStream, DevicePtr, DriverError};
 
 use super::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
-use super::{Curand, Elapsed, Fault, copy_bandwidth, least_time};
+use super::{Curand, Elapsed, JobError, copy_bandwidth, least_time};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
 
-impl From<DriverError> for Fault {
+impl From<DriverError> for JobError {
     fn from(error: DriverError) -> Self {
         match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::Unsupported("out of device memory".into()),
@@ -36,16 +36,16 @@ pub(crate) struct Sparse(pub cusparseHandle_t);
 
 impl Sparse {
     /// Turns the status of the cuSPARSE function `call` into a result.
-    pub fn check(call: &str, status: cusparseStatus_t) -> Result<(), Fault> {
+    pub fn check(call: &str, status: cusparseStatus_t) -> Result<(), JobError> {
         use cusparseStatus_t::*;
         match status {
             CUSPARSE_STATUS_SUCCESS => Ok(()),
             CUSPARSE_STATUS_NOT_SUPPORTED
             | CUSPARSE_STATUS_ALLOC_FAILED
             | CUSPARSE_STATUS_INSUFFICIENT_RESOURCES => {
-                Err(Fault::Unsupported(format!("{call}: {status:?}")))
+                Err(JobError::Unsupported(format!("{call}: {status:?}")))
             }
-            _ => Err(Fault::Failed(format!("{call}: {status:?}"))),
+            _ => Err(JobError::Failed(format!("{call}: {status:?}"))),
         }
     }
 }
@@ -72,7 +72,7 @@ impl CudaBuffer {
         self.bytes / size_of::<u32>()
     }
 
-    pub fn write<V: Pod>(&mut self, values: &[V]) -> Result<(), Fault> {
+    pub fn write<V: Pod>(&mut self, values: &[V]) -> Result<(), JobError> {
         let stream = self.memory.stream().clone();
         if !values.is_empty() {
             stream.memcpy_htod(bytemuck::cast_slice::<V, u8>(values), &mut self.memory)?;
@@ -80,11 +80,11 @@ impl CudaBuffer {
         Ok(stream.synchronize()?)
     }
 
-    pub fn fill<V: Pod>(&mut self, value: V) -> Result<(), Fault> {
+    pub fn fill<V: Pod>(&mut self, value: V) -> Result<(), JobError> {
         self.write(&vec![value; self.bytes / size_of::<V>()])
     }
 
-    pub fn read<V: Pod>(&self) -> Result<Vec<V>, Fault> {
+    pub fn read<V: Pod>(&self) -> Result<Vec<V>, JobError> {
         let (stream, mut values) =
             (self.memory.stream(), bytemuck::zeroed_vec(self.bytes / size_of::<V>()));
         if self.bytes > 0 {
@@ -95,23 +95,27 @@ impl CudaBuffer {
         Ok(values)
     }
 
-    pub fn arm_guard(&mut self) -> Result<(), Fault> {
+    pub fn arm_guard(&mut self) -> Result<(), JobError> {
         let stream = self.memory.stream().clone();
         Ok(stream
             .memcpy_htod(&[GUARD_BYTE; GUARD_BYTES], &mut self.memory.slice_mut(self.bytes..))?)
     }
 
-    pub fn overrun(&self, name: &str) -> Result<Option<String>, Fault> {
+    pub fn overrun(&self, name: &str) -> Result<Option<String>, JobError> {
         Ok(overrun(name, &self.memory.stream().clone_dtoh(&self.memory.slice(self.bytes..))?))
     }
 
-    pub fn tampering<V: Pod>(&self, name: &str, uploaded: &[V]) -> Result<Option<String>, Fault> {
+    pub fn tampering<V: Pod>(
+        &self,
+        name: &str,
+        uploaded: &[V],
+    ) -> Result<Option<String>, JobError> {
         Ok(tampering(name, bytemuck::cast_slice(uploaded), &self.read()?))
     }
 }
 
 impl Cuda {
-    pub(super) fn open() -> Result<Self, Fault> {
+    pub(super) fn open() -> Result<Self, JobError> {
         // SAFETY: these only try to load NVIDIA's own libraries.
         let missing =
             match unsafe { (driver::sys::is_culib_present(), cusparse::sys::is_culib_present()) } {
@@ -120,13 +124,13 @@ impl Cuda {
                 _ => None,
             };
         if let Some(reason) = missing {
-            return Err(Fault::Unsupported(reason.into()));
+            return Err(JobError::Unsupported(reason.into()));
         }
         let context = CudaContext::new(0)?;
         // SAFETY: there is one stream, so no buffer needs events to order its uses.
         unsafe { context.disable_event_tracking() };
         let handle = cusparse::result::create()
-            .map_err(|error| Fault::Failed(format!("cusparseCreate: {error:?}")))?;
+            .map_err(|error| JobError::Failed(format!("cusparseCreate: {error:?}")))?;
         Ok(Self {
             stream: context.default_stream(),
             sparse: Sparse(handle),
@@ -134,12 +138,12 @@ impl Cuda {
         })
     }
 
-    pub(crate) fn allocate(&self, bytes: usize) -> Result<CudaBuffer, Fault> {
+    pub(crate) fn allocate(&self, bytes: usize) -> Result<CudaBuffer, JobError> {
         // SAFETY: any bytes are valid `u8`s.
         Ok(CudaBuffer { memory: unsafe { self.stream.alloc(bytes + GUARD_BYTES) }?, bytes })
     }
 
-    pub(crate) fn upload<V: Pod>(&self, values: &[V]) -> Result<CudaBuffer, Fault> {
+    pub(crate) fn upload<V: Pod>(&self, values: &[V]) -> Result<CudaBuffer, JobError> {
         let start = std::time::Instant::now();
         let mut buffer = self.allocate(size_of_val(values))?;
         buffer.write(values)?;
@@ -147,13 +151,13 @@ impl Cuda {
         Ok(buffer)
     }
 
-    pub(crate) fn wait(&self) -> Result<(), Fault> {
+    pub(crate) fn wait(&self) -> Result<(), JobError> {
         Ok(self.stream.synchronize()?)
     }
 
     /// Has freed memory stay in the pool, or gives it all back. A job that allocates as it runs
     /// then pays the system for that only once, as our own kernels do.
-    pub(crate) fn hold_freed_memory(&self, holds: bool) -> Result<(), Fault> {
+    pub(crate) fn hold_freed_memory(&self, holds: bool) -> Result<(), JobError> {
         use driver::sys::{
             CUmemPool_attribute, cuDeviceGetDefaultMemPool, cuMemPoolSetAttribute, cuMemPoolTrimTo,
         };
@@ -172,8 +176,8 @@ impl Cuda {
     pub(crate) fn time(
         &self,
         repeats: u32,
-        mut launch: impl FnMut() -> Result<(), Fault>,
-    ) -> Result<Elapsed, Fault> {
+        mut launch: impl FnMut() -> Result<(), JobError>,
+    ) -> Result<Elapsed, JobError> {
         let event = || self.stream.context().new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
         let (start, end) = (event()?, event()?);
         let elapsed = Elapsed::of(|| {
@@ -185,7 +189,7 @@ impl Cuda {
         Ok(elapsed.with_device_reading(f64::from(start.elapsed_ms(&end)?) / 1e3))
     }
 
-    fn describe(&self, info: &mut DeviceInfo) -> Result<(), Fault> {
+    fn describe(&self, info: &mut DeviceInfo) -> Result<(), JobError> {
         const COPY_BYTES: usize = 512 << 20;
         const COPIES: u32 = 20;
         let context = self.stream.context();

@@ -3,9 +3,9 @@
 use cudarc::curand::result::{self, CurandError};
 use cudarc::curand::sys::{self, curandRngType_t};
 
-use super::{CudaBuffer, Fault};
+use super::{CudaBuffer, JobError};
 
-impl From<CurandError> for Fault {
+impl From<CurandError> for JobError {
     fn from(error: CurandError) -> Self {
         match error.0 {
             sys::curandStatus_t::CURAND_STATUS_OUT_OF_RANGE => {
@@ -24,7 +24,7 @@ pub(crate) struct Curand {
 
 impl Curand {
     /// Its default generator and its Philox, of which either may be the faster.
-    pub fn candidates() -> impl Iterator<Item = Result<Self, Fault>> {
+    pub fn candidates() -> impl Iterator<Item = Result<Self, JobError>> {
         let kinds = [
             curandRngType_t::CURAND_RNG_PSEUDO_XORWOW,
             curandRngType_t::CURAND_RNG_PSEUDO_PHILOX4_32_10,
@@ -34,26 +34,26 @@ impl Curand {
         kinds.into_iter().map(move |kind| match is_present {
             true => Ok(Self { raw: result::create_generator_kind(kind)?, kind }),
             false => {
-                Err(Fault::Unsupported("cuRAND (libcurand) is not on the library path".into()))
+                Err(JobError::Unsupported("cuRAND (libcurand) is not on the library path".into()))
             }
         })
     }
 
     /// Goes to the start of a seed's stream.
-    pub fn restart(&self, seed: u64) -> Result<(), Fault> {
+    pub fn restart(&self, seed: u64) -> Result<(), JobError> {
         // SAFETY: the generator is live.
         Ok(unsafe {
             result::set_seed(self.raw, seed).and_then(|()| result::set_offset(self.raw, 0))
         }?)
     }
 
-    pub fn fill_with_uniforms(&self, out: &CudaBuffer) -> Result<(), Fault> {
+    pub fn fill_with_uniforms(&self, out: &CudaBuffer) -> Result<(), JobError> {
         // SAFETY: the generator is live, and the buffer holds this many words.
         Ok(unsafe { result::generate::uniform_f32(self.raw, out.pointer().cast(), out.words()) }?)
     }
 
     /// As `u32`s.
-    pub fn fill_with_poisson(&self, out: &CudaBuffer, lambda: f64) -> Result<(), Fault> {
+    pub fn fill_with_poisson(&self, out: &CudaBuffer, lambda: f64) -> Result<(), JobError> {
         // SAFETY: the generator is live, and the buffer holds this many words.
         Ok(unsafe {
             result::generate::poisson_u32(self.raw, out.pointer().cast(), out.words(), lambda)

@@ -30,7 +30,7 @@ use crate::spec::{Backend, Limits, Platform};
 /// Why a kernel gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Fault {
+pub enum JobError {
     /// The case is past a limit of the device or the kernel, and is skipped. Name the limit.
     #[error("{0}")]
     Unsupported(String),
@@ -59,7 +59,7 @@ impl Elapsed {
     ///
     /// # Errors
     /// Whatever `work` returns.
-    pub fn of(work: impl FnOnce() -> Result<(), Fault>) -> Result<Self, Fault> {
+    pub fn of(work: impl FnOnce() -> Result<(), JobError>) -> Result<Self, JobError> {
         let start = Instant::now();
         work()?;
         Ok(Self { wall_s: start.elapsed().as_secs_f64(), device_s: None })
@@ -100,7 +100,7 @@ impl Device {
         Self::open(&info).map_err(|fault| Error::Invalid(fault.to_string()))
     }
 
-    pub(crate) fn open(info: &DeviceInfo) -> Result<Self, Fault> {
+    pub(crate) fn open(info: &DeviceInfo) -> Result<Self, JobError> {
         Ok(match info.backend.platform() {
             Platform::Wgpu => Self::Wgpu(Box::new(Gpu::open(info)?)),
             Platform::Cpu => Self::Cpu,
@@ -121,10 +121,10 @@ impl Device {
     ///
     /// # Errors
     /// If this is another kind of device.
-    pub fn gpu(&self) -> Result<&Gpu, Fault> {
+    pub fn gpu(&self) -> Result<&Gpu, JobError> {
         match self {
             Self::Wgpu(gpu) => Ok(gpu),
-            _ => Err(Fault::Unsupported("needs a wgpu adapter".into())),
+            _ => Err(JobError::Unsupported("needs a wgpu adapter".into())),
         }
     }
 
@@ -132,10 +132,10 @@ impl Device {
     ///
     /// # Errors
     /// If this is another kind of device.
-    pub fn cuda(&self) -> Result<&Cuda, Fault> {
+    pub fn cuda(&self) -> Result<&Cuda, JobError> {
         match self {
             Self::Cuda(cuda) => Ok(cuda),
-            _ => Err(Fault::Unsupported("needs a CUDA device".into())),
+            _ => Err(JobError::Unsupported("needs a CUDA device".into())),
         }
     }
 
@@ -151,8 +151,8 @@ impl Device {
     /// The time of each shader that `work` dispatches, where the device can tell.
     pub(crate) fn profile(
         &self,
-        work: &mut dyn FnMut() -> Result<Elapsed, Fault>,
-    ) -> Result<Vec<PassTime>, Fault> {
+        work: &mut dyn FnMut() -> Result<Elapsed, JobError>,
+    ) -> Result<Vec<PassTime>, JobError> {
         self.gpu().map_or(Ok(Vec::new()), |gpu| gpu.profile(work))
     }
 }
@@ -167,12 +167,15 @@ pub(crate) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
 }
 
 /// The best of a few timings.
-fn least_time(mut timed: impl FnMut() -> Result<f64, Fault>) -> Result<f64, Fault> {
+fn least_time(mut timed: impl FnMut() -> Result<f64, JobError>) -> Result<f64, JobError> {
     (0..6).try_fold(f64::INFINITY, |least, _| Ok(least.min(timed()?)))
 }
 
 /// Bytes read plus written per second, from timed copies of `bytes`.
-fn copy_bandwidth(bytes: usize, copy: impl FnMut() -> Result<f64, Fault>) -> Result<f64, Fault> {
+fn copy_bandwidth(
+    bytes: usize,
+    copy: impl FnMut() -> Result<f64, JobError>,
+) -> Result<f64, JobError> {
     Ok(2.0 * bytes as f64 / least_time(copy)?)
 }
 

@@ -7,7 +7,8 @@ use wildmatch::WildMatch;
 
 use crate::backend::Selector;
 use crate::error::Result;
-use crate::kernel::{Lineup, Manifest, Registry};
+use crate::kernel::Registry;
+use crate::manifest::{Lineup, Manifest};
 use crate::record::Shard;
 use crate::run::{Requirement, Selection, Wishes};
 use crate::spec::{Limits, Op, expand_argument};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Exit, Stop, say};
-use crate::kernel::starting_manifest;
+use crate::manifest::starting_manifest;
 use crate::spec::Op;
 
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use super::{Exit, warn};
-use crate::backend::{Device, Fault, Selector};
+use crate::backend::{Device, JobError, Selector};
 use crate::error::{Error, Result, ensure};
 use crate::kernel::{Kernel, Registry};
 use crate::op::{Problem, Sampler, Window};
@@ -78,7 +78,7 @@ fn print_draws(
     arguments: &Arguments,
     kernel: &dyn Kernel<f32>,
     info: &DeviceInfo,
-) -> Result<io::Result<()>, Fault> {
+) -> Result<io::Result<()>, JobError> {
     let (device, problem, width) = (
         Device::open(info)?,
         Problem::Sample(arguments.sampler.clone()),

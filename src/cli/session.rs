@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::flags::RunFlags;
 use super::{Exit, Stop, say, warn};
 use crate::error::{Error, Result};
-use crate::kernel::Lineup;
+use crate::manifest::Lineup;
 use crate::record::{Record, Results};
 use crate::report::{ReportFolder, case_details, closing_summary, verdict_line};
 use crate::run::{self, Agenda, Runner, Wishes};

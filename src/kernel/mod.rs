@@ -1,42 +1,22 @@
-//! The kernel trait, the registry, and each built-in kernel's host side.
+//! The traits by which every kernel enters the harness, and the registry that holds them.
 
-mod builtin;
-mod cpu;
-mod curand;
-mod cusparse;
-mod dsmm;
-mod fastest;
-mod faults;
-pub mod host;
-mod manifest;
-mod merge_path;
-mod pair_job;
+mod closure;
 mod partition;
-mod product_job;
 mod registry;
-mod sample;
-mod scan;
-mod spgeam;
-mod spgemm;
-mod spmm;
-mod spmv;
-#[cfg(test)]
-mod tests;
 
-pub(crate) use faults::{CONTROL, PlantedFault, planted_faults};
-pub(crate) use manifest::{Manifest, starting_manifest};
+pub(crate) use closure::ClosureKernel;
 pub use partition::Partition;
 pub use registry::Registry;
-pub(crate) use registry::{KernelInfo, Lineup, Lookup};
+pub(crate) use registry::{KernelInfo, Lookup, check_name};
 
-use crate::backend::{Device, Elapsed, Fault};
+use crate::backend::{Device, Elapsed, JobError};
 use crate::matrix::MAX_ENTRIES;
 use crate::op::{Counting, Output, Problem, Product, Sampler, SparseProduct, SparseSum, Window};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform, Schedule};
 
 /// What the pointers and columns of a sparse result hold before a checked run.
-const INDEX_POISON: u32 = 0x7fff_aaaa;
+pub(crate) const INDEX_POISON: u32 = 0x7fff_aaaa;
 
 /// An implementation of one operation in one scalar type. Every kernel enters the harness here.
 pub trait Kernel<T: Scalar>: Send + Sync {
@@ -77,34 +57,34 @@ pub trait Kernel<T: Scalar>: Send + Sync {
     /// Uploads the operands and compiles whatever is needed.
     ///
     /// # Errors
-    /// [`Fault::Unsupported`] skips a case that is outside the kernel's domain.
+    /// [`JobError::Unsupported`] skips a case that is outside the kernel's domain.
     fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T>;
 }
 
 /// What [`Kernel::prepare`] returns.
-pub type Prepared<'a, T> = Result<Box<dyn Job<T> + 'a>, Fault>;
+pub type Prepared<'a, T> = Result<Box<dyn Job<T> + 'a>, JobError>;
 
 /// A kernel, ready to run on one problem.
 ///
 /// The harness calls `analyse`, and then `reset`, `run` and `read_back` at least twice over.
-/// Any [`Fault`] ends the case.
+/// Any [`JobError`] ends the case.
 pub trait Job<T: Scalar> {
     /// Does the one-off work that later runs reuse, such as partitioning. It is repeated to time it.
-    fn analyse(&mut self) -> Result<Elapsed, Fault> {
+    fn analyse(&mut self) -> Result<Elapsed, JobError> {
         Ok(Elapsed::NONE)
     }
 
     /// Fills the output with `initial`, which is [`Problem::initial_output`].
-    fn reset(&mut self, initial: &[T]) -> Result<(), Fault>;
+    fn reset(&mut self, initial: &[T]) -> Result<(), JobError>;
 
     /// Runs the kernel `repeats` times, back to back, and waits for it.
-    fn run(&mut self, repeats: u32) -> Result<Elapsed, Fault>;
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError>;
 
     /// Copies the result to the host.
-    fn read_back(&mut self) -> Result<Output<T>, Fault>;
+    fn read_back(&mut self) -> Result<Output<T>, JobError>;
 
     /// Describes a write past the end of an output, or to an input, if there has been one.
-    fn stray_write(&mut self) -> Result<Option<String>, Fault> {
+    fn stray_write(&mut self) -> Result<Option<String>, JobError> {
         Ok(None)
     }
 
@@ -115,7 +95,7 @@ pub trait Job<T: Scalar> {
     }
 
     /// How the work was really divided. Asked after the job has been timed.
-    fn partition(&mut self) -> Result<Option<Partition>, Fault> {
+    fn partition(&mut self) -> Result<Option<Partition>, JobError> {
         Ok(None)
     }
 
@@ -137,58 +117,58 @@ pub trait SamplerJob {
     fn largest_window(&self) -> usize;
 
     /// Says which draws the next runs make.
-    fn seek(&mut self, window: Window) -> Result<(), Fault>;
+    fn seek(&mut self, window: Window) -> Result<(), JobError>;
 
     /// Makes a window's draws and looks at them on the device. Returns how many values are not
     /// finite or not in the support, and one of those, or `None` if it cannot look there.
-    fn scan(&mut self, _window: Window) -> Result<Option<(u64, f32)>, Fault> {
+    fn scan(&mut self, _window: Window) -> Result<Option<(u64, f32)>, JobError> {
         Ok(None)
     }
 
     /// Makes any checks that need the sampler's insides, such as its generator's known answers.
-    fn check_itself(&mut self, _seed: u64) -> Result<(), Fault> {
+    fn check_itself(&mut self, _seed: u64) -> Result<(), JobError> {
         Ok(())
     }
 }
 
-fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, Fault> {
-    problem.product().ok_or_else(|| Fault::Unsupported("needs a dense operand".into()))
+pub(crate) fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, JobError> {
+    problem.product().ok_or_else(|| JobError::Unsupported("needs a dense operand".into()))
 }
 
-fn sparse_product_of<T>(problem: &Problem<T>) -> Result<&SparseProduct<T>, Fault> {
+pub(crate) fn sparse_product_of<T>(problem: &Problem<T>) -> Result<&SparseProduct<T>, JobError> {
     match problem {
         Problem::Spgemm(product) => Ok(product),
-        _ => Err(Fault::Unsupported("needs a sparse product".into())),
+        _ => Err(JobError::Unsupported("needs a sparse product".into())),
     }
 }
 
-fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, Fault> {
+pub(crate) fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, JobError> {
     match problem {
         Problem::Spgeam(sum) => Ok(sum),
-        _ => Err(Fault::Unsupported("needs a sparse sum".into())),
+        _ => Err(JobError::Unsupported("needs a sparse sum".into())),
     }
 }
 
-fn sampler_of(problem: &Problem<f32>) -> Result<&Sampler, Fault> {
+pub(crate) fn sampler_of(problem: &Problem<f32>) -> Result<&Sampler, JobError> {
     match problem {
         Problem::Sample(sampler) => Ok(sampler),
-        _ => Err(Fault::Unsupported("needs a law to sample".into())),
+        _ => Err(JobError::Unsupported("needs a law to sample".into())),
     }
 }
 
-fn counting_of(problem: &Problem<f32>) -> Result<&Counting, Fault> {
+pub(crate) fn counting_of(problem: &Problem<f32>) -> Result<&Counting, JobError> {
     match problem {
         Problem::Count(counting) => Ok(counting),
-        _ => Err(Fault::Unsupported("needs a cdf and uniforms".into())),
+        _ => Err(JobError::Unsupported("needs a cdf and uniforms".into())),
     }
 }
 
 /// Refuses a result that the index type cannot hold.
-fn check_result_size(entries: usize) -> Result<(), Fault> {
+pub(crate) fn check_result_size(entries: usize) -> Result<(), JobError> {
     if entries <= MAX_ENTRIES {
         return Ok(());
     }
-    Err(Fault::Unsupported(format!(
+    Err(JobError::Unsupported(format!(
         "the result has at least {entries} entries: 32-bit indices allow {MAX_ENTRIES}"
     )))
 }

@@ -2,85 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::builtin::Builtin;
-use super::{
-    Kernel, Manifest, cpu, curand, cusparse, dsmm, pair_job, product_job, sample, spgeam, spgemm,
-    spmm, spmv,
-};
+use super::{ClosureKernel, Kernel};
 use crate::error::{Result, ensure};
 use crate::scalar::Scalar;
-use crate::spec::Op::{Dsmm, Spgeam, Spgemm, Spmm, Spmv};
 use crate::spec::{Dtype, Op, Platform};
 
-fn sparse<T: Scalar>() -> Vec<Builtin<T>> {
-    let (product, multiply, add) =
-        (product_job::kernel::<T>, pair_job::spgemm::<T>, pair_job::spgeam::<T>);
-    let mut kernels = vec![
-        product(Spmv, "row", spmv::row).looping(spmv::row_loop_len),
-        product(Spmv, "vector", spmv::vector).looping(spmv::vector_loop_len),
-        product(Spmv, "filled_rows", spmv::filled_rows).looping(spmv::filled_rows_loop_len),
-        product(Spmv, "merge_path", spmv::merge_path).merge_path(),
-        product(Spmv, "auto", spmv::auto),
-        product(Spmm, "element", spmm::element).looping(spmv::row_loop_len),
-        product(Spmm, "row_split", spmm::row_split).looping(spmv::row_loop_len),
-        product(Spmm, "merge_path", spmm::merge_path).merge_path(),
-        product(Spmm, "auto", spmm::auto),
-        product(Dsmm, "element", dsmm::element).looping(spmv::row_loop_len),
-        product(Dsmm, "row_split", dsmm::row_split).looping(spmv::row_loop_len),
-        product(Dsmm, "merge_path", dsmm::merge_path).merge_path(),
-        product(Dsmm, "auto", dsmm::auto),
-        multiply("dense_row", spgemm::dense_row::run).looping(spgemm::dense_row::loop_len),
-        multiply("hash_row", spgemm::hash_row::run).looping(spgemm::bitmap::loop_len),
-        multiply("merge_rows", spgemm::merge_rows::run).looping(spgemm::bitmap::loop_len),
-        multiply("merge_path", spgemm::merge_path::run).merge_path(),
-        multiply("auto", spgemm::auto::run),
-        add("row", spgeam::row).looping(spgeam::row_loop_len),
-        add("wavefront", spgeam::wavefront).looping(spgeam::wavefront_loop_len::<T, 32>),
-        add("wavefront_32", spgeam::portable_wavefront::<T, 32>)
-            .looping(spgeam::wavefront_loop_len::<T, 32>),
-        add("wavefront_64", spgeam::portable_wavefront::<T, 64>)
-            .looping(spgeam::wavefront_loop_len::<T, 64>),
-        add("merge_path", spgeam::merge_path).merge_path(),
-        add("auto", spgeam::auto),
-        cpu::kernel(Spgemm, "row", cpu::spgemm::by_rows).row_based(),
-        cpu::kernel(Spgemm, "merge_path", cpu::spgemm::by_merge_path).merge_path(),
-        cpu::kernel(Spgemm, "sprs", cpu::pair_peers::multiply_with_sprs).peer(),
-        cpu::kernel(Spgemm, "nalgebra", cpu::pair_peers::multiply_with_nalgebra).peer(),
-        cpu::kernel(Spgeam, "row", cpu::spgeam::by_rows).row_based(),
-        cpu::kernel(Spgeam, "merge_path", cpu::spgeam::by_merge_path).merge_path(),
-        cpu::kernel(Spgeam, "sprs", cpu::pair_peers::add_with_sprs).peer().dropping_zeros(),
-        cpu::kernel(Spgeam, "nalgebra", cpu::pair_peers::add_with_nalgebra).peer(),
-        cusparse::kernel(Spgemm, cusparse::spgemm::prepare),
-        cusparse::kernel(Spgeam, cusparse::spgeam::prepare),
-    ];
-    for op in [Spmv, Spmm, Dsmm] {
-        kernels.extend([
-            cpu::kernel(op, "row", cpu::product::by_rows).row_based(),
-            cpu::kernel(op, "merge_path", cpu::product::by_merge_path).merge_path(),
-            cpu::kernel(op, "sprs", cpu::product_peers::with_sprs).peer(),
-            cpu::kernel(op, "nalgebra", cpu::product_peers::with_nalgebra).peer(),
-            cusparse::kernel(op, cusparse::product::prepare),
-        ]);
-    }
-    kernels
-}
-
-fn samplers() -> Vec<Builtin<f32>> {
-    let mut kernels = vec![
-        sample::count::kernel(),
-        cpu::kernel(Op::MultinomialCount, "bisect", cpu::sample::count_by_bisection),
-        curand::kernel(),
-    ];
-    for &op in Op::ALL.iter().filter(|op| op.draws()) {
-        kernels.extend([
-            sample::kernel(op),
-            cpu::kernel(op, "rand_distr", cpu::sample::with_rand_distr).peer(),
-        ]);
-    }
-    kernels
-}
-
-fn boxed<T: Scalar>(kernels: impl IntoIterator<Item = Builtin<T>>) -> Vec<Box<dyn Kernel<T>>> {
+fn boxed<T: Scalar>(
+    kernels: impl IntoIterator<Item = ClosureKernel<T>>,
+) -> Vec<Box<dyn Kernel<T>>> {
     kernels.into_iter().map(|kernel| Box::new(kernel) as _).collect()
 }
 
@@ -113,13 +42,12 @@ impl KernelInfo<'_> {
 }
 
 impl Registry {
-    /// The kernels that ship with kernel-assay, and their peers.
-    pub fn builtin() -> Self {
-        Self {
-            single: boxed(sparse().into_iter().chain(samplers())),
-            double: boxed(sparse()),
-            added: HashSet::new(),
-        }
+    /// Kernels that ship with kernel-assay, and so are not the user's.
+    pub(crate) fn shipped(
+        single: Vec<ClosureKernel<f32>>,
+        double: Vec<ClosureKernel<f64>>,
+    ) -> Self {
+        Self { single: boxed(single), double: boxed(double), added: HashSet::new() }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.
@@ -154,7 +82,7 @@ impl Registry {
         single.chain(self.double.iter().map(|kernel| self.info(kernel.as_ref()))).collect()
     }
 
-    pub(super) fn find(
+    pub(crate) fn find(
         &self,
         op: Op,
         dtype: Dtype,
@@ -175,40 +103,7 @@ impl Registry {
     }
 }
 
-/// The kernels of one run: those of its manifests, the program's, or both.
-pub(crate) struct Lineup<'a> {
-    pub manifests: Vec<Manifest>,
-    described: Registry,
-    compiled: Option<&'a Registry>,
-}
-
-impl<'a> Lineup<'a> {
-    /// With manifests, the program's kernels run only `beside` them.
-    pub fn new(compiled: &'a Registry, manifests: Vec<Manifest>, beside: bool) -> Result<Self> {
-        let described = Registry::default().with_manifests(&manifests)?;
-        let compiled = (manifests.is_empty() || beside).then_some(compiled);
-        for KernelInfo { op, dtype, name, platform, .. } in described.infos() {
-            ensure!(
-                compiled.is_none_or(|compiled| compiled.find(op, dtype, name, platform).is_none()),
-                "a built-in {op} kernel is called `{name}` too; rename yours to run them side by side"
-            );
-        }
-        Ok(Self { manifests, described, compiled })
-    }
-
-    /// Beside manifests, only the operations that those have are of interest.
-    pub fn infos(&self) -> Vec<KernelInfo<'_>> {
-        let described = self.described.infos();
-        let is_rival = |info: &KernelInfo<'_>| {
-            described.is_empty()
-                || described.iter().any(|own| (own.op, own.dtype) == (info.op, info.dtype))
-        };
-        let compiled = self.compiled.into_iter().flat_map(Registry::infos).filter(is_rival);
-        described.iter().copied().chain(compiled).collect()
-    }
-}
-
-pub(super) fn check_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     ensure!(
         !name.is_empty() && name.chars().all(is_plain),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::drift::{self, Pair};
-use crate::record::{Evidence, Record, Results, Status};
 use super::units::counted;
+use crate::record::{Evidence, Record, Results, Status};
 use crate::spec::Dtype;
 
 const SHOWN: usize = 10;

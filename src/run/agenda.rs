@@ -9,7 +9,8 @@ use super::devices::{Requirement, explain_absence, install_advice, survey, usabl
 use super::plan::{Case, Plan, Selection, plan};
 use crate::backend::{Selector, describe_host};
 use crate::error::Error;
-use crate::kernel::{KernelInfo, Lineup};
+use crate::kernel::KernelInfo;
+use crate::manifest::Lineup;
 use crate::record::{Context, Demand, DeviceInfo, Evidence, Shard};
 use crate::spec::{Limits, Platform};
 use crate::suite::{KnownIssues, Trial};

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::loop_cap;
 use super::measure::{Budget, measure};
 use super::yardstick::yardstick;
-use crate::backend::{Device, Fault};
+use crate::backend::{Device, JobError};
 use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
@@ -21,12 +21,12 @@ const CHECKED_RUNS: usize = 2;
 /// Any ending but a pass.
 pub(super) type Ending = (Status, String);
 
-impl From<Fault> for Ending {
-    fn from(fault: Fault) -> Self {
+impl From<JobError> for Ending {
+    fn from(fault: JobError) -> Self {
         let status = match fault {
-            Fault::Unsupported(_) => Status::Skip,
-            Fault::Failed(_) => Status::Fail,
-            Fault::DeviceLost(_) => Status::Crash,
+            JobError::Unsupported(_) => Status::Skip,
+            JobError::Failed(_) => Status::Fail,
+            JobError::DeviceLost(_) => Status::Crash,
         };
         (status, fault.to_string())
     }
@@ -225,7 +225,7 @@ pub(super) fn time<T: Scalar>(
     device: &Device,
     info: &DeviceInfo,
     watchdog: &dyn Watchdog,
-) -> Result<Option<Timing>, Fault> {
+) -> Result<Option<Timing>, JobError> {
     let budget = Budget::for_device(info.kind);
     watchdog.leaving_kernel();
     let (mut yardstick, mut readings) = (yardstick(device)?, Vec::new());

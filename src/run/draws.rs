@@ -1,7 +1,7 @@
 //! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
 
 use super::case::{Ending, Watchdog, fail_on, time};
-use crate::backend::{Device, Fault};
+use crate::backend::{Device, JobError};
 use crate::distribution::battery::exact_check;
 use crate::kernel::{Job, Kernel, SamplerJob};
 use crate::op::{Output, Problem, SamplerInput, Window};
@@ -18,8 +18,8 @@ const LEAST_DRAWS: usize = 34;
 /// More draws than this are made in two windows at least, so that a wrong `first` shows.
 const MOST_IN_ONE_WINDOW: usize = 1 << 14;
 
-fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, Fault> {
-    job.as_sampler().ok_or_else(|| Fault::Failed("this kernel's job is not a sampler".into()))
+fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, JobError> {
+    job.as_sampler().ok_or_else(|| JobError::Failed("this kernel's job is not a sampler".into()))
 }
 
 /// Hands over a window's values in order, a part at a time, for as long as `take` wants more.
@@ -28,7 +28,7 @@ pub(crate) fn stream_draws(
     window: Window,
     width: usize,
     take: &mut dyn FnMut(Vec<f32>) -> bool,
-) -> Result<(), Fault> {
+) -> Result<(), JobError> {
     let half = (window.count.next_power_of_two() / 2).max(MOST_IN_ONE_WINDOW);
     for part in window.split(sampler_job(job)?.largest_window().min(half)) {
         sampler_job(job)?.seek(part)?;
@@ -41,7 +41,7 @@ pub(crate) fn stream_draws(
                 }
             }
             _ => {
-                return Err(Fault::Failed(format!(
+                return Err(JobError::Failed(format!(
                     "asked for {} draws, it gave another number",
                     part.count
                 )));
@@ -97,7 +97,7 @@ pub(super) fn assay(
     for count in RAGGED_DRAWS.into_iter().filter(|count| *count <= input.draws) {
         match draw(job, seed, count) {
             // Its domain may ask for round counts.
-            Err(Fault::Unsupported(_)) => continue,
+            Err(JobError::Unsupported(_)) => continue,
             values => {
                 unwritten = unwritten.or(values?
                     .iter()
@@ -158,7 +158,7 @@ fn scan(
     job: &mut dyn SamplerJob,
     window: Window,
     watchdog: &dyn Watchdog,
-) -> Result<Option<TestResult>, Fault> {
+) -> Result<Option<TestResult>, JobError> {
     let (mut strays, mut detail) = (0, String::new());
     for part in window.split(job.largest_window()) {
         watchdog.entering_kernel();

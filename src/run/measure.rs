@@ -2,7 +2,7 @@
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::backend::{Elapsed, Fault};
+use crate::backend::{Elapsed, JobError};
 use crate::record::{Clock, DeviceKind, Timing};
 
 const CONFIDENCE: f64 = 0.95;
@@ -40,8 +40,8 @@ impl Budget {
 /// filled in. Returns `None` if it does no work.
 pub(super) fn measure(
     budget: Budget,
-    run: &mut dyn FnMut(u32) -> Result<Elapsed, Fault>,
-) -> Result<Option<Timing>, Fault> {
+    run: &mut dyn FnMut(u32) -> Result<Elapsed, JobError>,
+) -> Result<Option<Timing>, JobError> {
     let (mut batch, mut warmed_s) = (1, 0.0);
     let warm_up = loop {
         let elapsed = run(batch)?;

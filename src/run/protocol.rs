@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::Manifest;
+use crate::manifest::Manifest;
 use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record};
 use crate::spec::{Backend, CaseId, Limits};
 

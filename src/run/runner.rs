@@ -9,7 +9,7 @@ use super::interrupt;
 use super::protocol::{Reply, Request, Task};
 use super::supervisor::{Loss, Worker};
 use crate::error::Result;
-use crate::kernel::Manifest;
+use crate::manifest::Manifest;
 use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record, Status};
 use crate::spec::{CaseId, Op};
 use crate::suite::KnownIssues;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::backend::{Device, Dispatch, Elapsed, Fault, Gpu};
+use crate::backend::{Device, Dispatch, Elapsed, Gpu, JobError};
 
 /// Off a GPU, each takes a few tenths of a millisecond.
 const COPIED_BYTES: usize = 1 << 18;
@@ -13,16 +13,16 @@ const HASHED_WORDS: u64 = 1 << 18;
 
 const LONGEST_WAKING: Duration = Duration::from_secs(3);
 
-type Yardstick<'a> = Box<dyn FnMut() -> Result<f64, Fault> + 'a>;
+type Yardstick<'a> = Box<dyn FnMut() -> Result<f64, JobError> + 'a>;
 
 /// `cuda` has none, since only peers run there. A GPU is also woken.
-pub(super) fn yardstick<'a>(device: &'a Device) -> Result<Option<Yardstick<'a>>, Fault> {
+pub(super) fn yardstick<'a>(device: &'a Device) -> Result<Option<Yardstick<'a>>, JobError> {
     Ok(match device {
         Device::Cuda(_) => None,
         Device::Wgpu(gpu) => {
             match gpu.plain_copy(if gpu.is_software() { COPIED_BYTES } else { Gpu::LARGE_COPY }) {
                 // The case may have left no room.
-                Err(Fault::Unsupported(_)) => None,
+                Err(JobError::Unsupported(_)) => None,
                 planned => {
                     let (copy, bytes) = planned?;
                     if !gpu.is_software() {
@@ -50,7 +50,7 @@ pub(super) fn yardstick<'a>(device: &'a Device) -> Result<Option<Yardstick<'a>>,
 
 /// A GPU that idles while a reference is computed drops its clocks, to as little as a quarter, and
 /// raises them only under steady load. This copies until the probed bandwidth is back.
-fn wake(gpu: &Gpu, copy: &[Dispatch], bytes: usize) -> Result<(), Fault> {
+fn wake(gpu: &Gpu, copy: &[Dispatch], bytes: usize) -> Result<(), JobError> {
     const COPIES: u32 = 10;
     let (start, probed) = (Instant::now(), gpu.info.probes.copy_bytes_per_s.unwrap_or(0.0));
     let copied = 2.0 * bytes as f64 * f64::from(COPIES);

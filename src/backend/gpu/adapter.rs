@@ -3,7 +3,7 @@
 use wgpu::{Dx12Compiler, Features};
 
 use super::{Gpu, probe};
-use crate::backend::Fault;
+use crate::backend::JobError;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
 
@@ -149,25 +149,25 @@ fn describe(id: &str, backend: Backend, adapter: &wgpu::Adapter, setting: Limits
     info
 }
 
-fn request(adapter: &wgpu::Adapter, info: &DeviceInfo) -> Result<Gpu, Fault> {
+fn request(adapter: &wgpu::Adapter, info: &DeviceInfo) -> Result<Gpu, JobError> {
     let flags = adapter.get_downlevel_capabilities().flags;
     if !flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS) {
-        return Err(Fault::Unsupported("it has no compute shaders".into()));
+        return Err(JobError::Unsupported("it has no compute shaders".into()));
     }
     let (required_features, required_limits) = features_and_limits(adapter, info.limits_setting);
     let descriptor =
         wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-        .map_err(|error| Fault::Unsupported(format!("no device could be opened: {error}")))?;
+        .map_err(|error| JobError::Unsupported(format!("no device could be opened: {error}")))?;
     Ok(Gpu::new(device, queue, info.clone()))
 }
 
 impl Gpu {
     /// Opens an adapter that was discovered earlier, perhaps by another process.
-    pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, Fault> {
+    pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, JobError> {
         let found = adapters(info.backend).into_iter().find(|found| found.id == info.id);
         let Found { adapter, .. } =
-            found.ok_or_else(|| Fault::DeviceLost(format!("{} is gone", info.id)))?;
+            found.ok_or_else(|| JobError::DeviceLost(format!("{} is gone", info.id)))?;
         request(&adapter, info)
     }
 }

@@ -11,7 +11,7 @@ use wgpu::util::DeviceExt;
 
 use super::shader::{Member, Pipeline, Variable, VariableKind};
 use super::{Dispatch, Gpu, Resource, Shader, within_limit};
-use crate::backend::Fault;
+use crate::backend::JobError;
 use crate::backend::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
 
 enum Role<'a> {
@@ -43,16 +43,16 @@ impl<'a> Bindings<'a> {
         Self { gpu, slots, aliases, numbers, constants }
     }
 
-    pub fn input<V: Pod>(&mut self, name: &str, values: &'a [V]) -> Result<(), Fault> {
+    pub fn input<V: Pod>(&mut self, name: &str, values: &'a [V]) -> Result<(), JobError> {
         self.upload(name, Cow::Borrowed(bytemuck::cast_slice(values)))
     }
 
     /// One input that holds two arrays, back to back.
-    pub fn joined_input<V: Pod>(&mut self, name: &str, parts: [&[V]; 2]) -> Result<(), Fault> {
+    pub fn joined_input<V: Pod>(&mut self, name: &str, parts: [&[V]; 2]) -> Result<(), JobError> {
         self.upload(name, Cow::Owned(parts.map(bytemuck::cast_slice::<V, u8>).concat()))
     }
 
-    pub fn upload(&mut self, name: &str, uploaded: Cow<'a, [u8]>) -> Result<(), Fault> {
+    pub fn upload(&mut self, name: &str, uploaded: Cow<'a, [u8]>) -> Result<(), JobError> {
         let (start, bytes) = (Instant::now(), uploaded.len());
         let buffer = self.gpu.storage(name, bytes)?;
         self.gpu.write(&buffer, &uploaded)?;
@@ -63,7 +63,7 @@ impl<'a> Bindings<'a> {
     }
 
     /// `len` elements followed by guard words. An output of this name and size is kept as it is.
-    pub fn output<V>(&mut self, name: &str, len: usize) -> Result<(), Fault> {
+    pub fn output<V>(&mut self, name: &str, len: usize) -> Result<(), JobError> {
         let bytes = len * size_of::<V>();
         if self.slots.get(name).is_none_or(|slot| slot.bytes != bytes) {
             let buffer = self.gpu.storage(name, bytes + GUARD_BYTES)?;
@@ -74,7 +74,7 @@ impl<'a> Bindings<'a> {
     }
 
     /// Room for `len` elements: new zeros, or the buffer of this name as it is if it has the room.
-    pub fn scratch<V>(&mut self, name: &str, len: usize) -> Result<(), Fault> {
+    pub fn scratch<V>(&mut self, name: &str, len: usize) -> Result<(), JobError> {
         let bytes = len * size_of::<V>();
         let kept = self
             .slots
@@ -105,36 +105,38 @@ impl<'a> Bindings<'a> {
         self.number(name, value as f64);
     }
 
-    fn slot(&self, name: &str) -> Result<&Slot<'a>, Fault> {
-        self.slots.get(name).ok_or_else(|| Fault::Failed(format!("no buffer is called `{name}`")))
+    fn slot(&self, name: &str) -> Result<&Slot<'a>, JobError> {
+        self.slots
+            .get(name)
+            .ok_or_else(|| JobError::Failed(format!("no buffer is called `{name}`")))
     }
 
-    pub fn write<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
+    pub fn write<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), JobError> {
         self.gpu.write(&self.slot(name)?.buffer, bytemuck::cast_slice(values))
     }
 
     /// As `write`, but only takes effect ahead of the next dispatches.
-    pub fn stage<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), Fault> {
+    pub fn stage<V: Pod>(&self, name: &str, values: &[V]) -> Result<(), JobError> {
         self.gpu.flush();
         self.gpu.queue.write_buffer(&self.slot(name)?.buffer, 0, bytemuck::cast_slice(values));
         Ok(())
     }
 
     /// Zeroes a buffer ahead of the next dispatches, at less cost to the host than `stage`.
-    pub fn clear(&self, name: &str) -> Result<(), Fault> {
+    pub fn clear(&self, name: &str) -> Result<(), JobError> {
         let (buffer, mut encoder) = (&self.slot(name)?.buffer, self.gpu.encoder());
         encoder.clear_buffer(buffer, 0, None);
         self.gpu.enqueued.replace(Some(encoder));
         Ok(())
     }
 
-    pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), Fault> {
+    pub fn fill<V: Pod>(&self, name: &str, value: V) -> Result<(), JobError> {
         self.gpu.enqueue(&[self.filling(name, value)?])?;
         self.gpu.wait()
     }
 
     /// The dispatch that fills a buffer with `value`, which has 4 or 8 bytes.
-    pub fn filling<V: Pod>(&self, name: &str, value: V) -> Result<Dispatch, Fault> {
+    pub fn filling<V: Pod>(&self, name: &str, value: V) -> Result<Dispatch, JobError> {
         let (slot, mut pattern) = (self.slot(name)?, [0_u32; 2]);
         bytemuck::cast_slice_mut::<u32, V>(&mut pattern).fill(value);
         let mut own = Bindings::new(self.gpu);
@@ -147,18 +149,18 @@ impl<'a> Bindings<'a> {
         own.threads(&Shader::new("common/fill.wgsl"), words)
     }
 
-    pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, Fault> {
+    pub fn read_one<V: Pod>(&self, name: &str, index: usize) -> Result<V, JobError> {
         let bytes = index * size_of::<V>()..(index + 1) * size_of::<V>();
         Ok(self.gpu.read(&self.slot(name)?.buffer, bytes)?[0])
     }
 
-    pub fn read<V: Pod>(&self, name: &str) -> Result<Vec<V>, Fault> {
+    pub fn read<V: Pod>(&self, name: &str) -> Result<Vec<V>, JobError> {
         let slot = self.slot(name)?;
         self.gpu.read(&slot.buffer, 0..slot.bytes)
     }
 
     /// The first write found past an output or to an input.
-    pub fn stray_write(&self) -> Result<Option<String>, Fault> {
+    pub fn stray_write(&self) -> Result<Option<String>, JobError> {
         for (name, Slot { buffer, bytes, role }) in &self.slots {
             let finding = match role {
                 Role::Output => overrun(name, &self.gpu.read(buffer, *bytes..bytes + GUARD_BYTES)?),
@@ -175,13 +177,13 @@ impl<'a> Bindings<'a> {
     }
 
     /// Enough workgroups for `threads` invocations.
-    pub fn threads(&self, shader: &Shader, threads: usize) -> Result<Dispatch, Fault> {
+    pub fn threads(&self, shader: &Shader, threads: usize) -> Result<Dispatch, JobError> {
         let pipeline = self.gpu.pipeline(shader)?;
         let workgroups = threads.div_ceil(pipeline.threads());
         self.dispatch(pipeline, workgroups)
     }
 
-    pub fn workgroups(&self, shader: &Shader, workgroups: usize) -> Result<Dispatch, Fault> {
+    pub fn workgroups(&self, shader: &Shader, workgroups: usize) -> Result<Dispatch, JobError> {
         self.dispatch(self.gpu.pipeline(shader)?, workgroups)
     }
 
@@ -191,7 +193,7 @@ impl<'a> Bindings<'a> {
         &self,
         pipeline: Rc<Pipeline>,
         workgroups: usize,
-    ) -> Result<Dispatch, Fault> {
+    ) -> Result<Dispatch, JobError> {
         let lines =
             workgroups.div_ceil(self.gpu.limits.max_compute_workgroups_per_dimension as usize);
         let grid = [workgroups.div_ceil(lines.max(1)), lines];
@@ -217,7 +219,7 @@ impl<'a> Bindings<'a> {
     }
 
     /// A buffer that is about to be bound. An input that `may_be_written` is checked afterwards.
-    pub fn buffer(&self, name: &str, may_be_written: bool) -> Result<wgpu::Buffer, Fault> {
+    pub fn buffer(&self, name: &str, may_be_written: bool) -> Result<wgpu::Buffer, JobError> {
         let slot = self.slot(name)?;
         if let (Role::Input { is_written, .. }, true) = (&slot.role, may_be_written) {
             is_written.set(true);
@@ -226,22 +228,22 @@ impl<'a> Bindings<'a> {
     }
 
     /// The bytes that a buffer holds, and the bytes of the guard words that follow them.
-    pub fn extent(&self, name: &str) -> Result<(usize, usize), Fault> {
+    pub fn extent(&self, name: &str) -> Result<(usize, usize), JobError> {
         let slot = self.slot(name)?;
         Ok((slot.bytes, if matches!(slot.role, Role::Output) { GUARD_BYTES } else { 0 }))
     }
 
-    fn uniform(&self, bytes: usize, members: &[Member]) -> Result<wgpu::Buffer, Fault> {
+    fn uniform(&self, bytes: usize, members: &[Member]) -> Result<wgpu::Buffer, JobError> {
         let mut contents = vec![0; bytes.next_multiple_of(16)];
         for Member { name, offset, scalar } in members {
-            let missing = || Fault::Failed(format!("no number is called `{name}`"));
+            let missing = || JobError::Failed(format!("no number is called `{name}`"));
             let value = *self.numbers.get(name.as_str()).ok_or_else(missing)?;
             let target = &mut contents[*offset..][..scalar.width as usize];
             match *scalar {
                 naga::Scalar::F64 => target.copy_from_slice(&value.to_le_bytes()),
                 naga::Scalar::F32 => target.copy_from_slice(&(value as f32).to_le_bytes()),
                 naga::Scalar::U32 => target.copy_from_slice(&(value as u32).to_le_bytes()),
-                _ => return Err(Fault::Failed(format!("`{name}` is not a u32, f32 or f64"))),
+                _ => return Err(JobError::Failed(format!("`{name}` is not a u32, f32 or f64"))),
             }
         }
         Ok(self.constant(contents))

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use wgpu::BufferUsages;
 
 use super::{Gpu, within_limit};
-use crate::backend::Fault;
+use crate::backend::JobError;
 
 /// Buffers are padded to this, and never empty, so that a shader may load a whole `vec4<f64>`
 /// at the last element and an empty operand can still be bound.
@@ -21,7 +21,7 @@ const STRETCH: usize = 1 << 20;
 
 impl Gpu {
     /// A zeroed storage buffer of at least `bytes`. `name` is for the message if it is too large.
-    pub(super) fn storage(&self, name: &str, bytes: usize) -> Result<wgpu::Buffer, Fault> {
+    pub(super) fn storage(&self, name: &str, bytes: usize) -> Result<wgpu::Buffer, JobError> {
         let size = bytes.max(1).next_multiple_of(PADDING) as u64;
         let what = format!("buffer `{name}`, in bytes,");
         let binding_limit = self.limits.max_storage_buffer_binding_size;
@@ -53,7 +53,7 @@ impl Gpu {
     }
 
     /// Returns once the bytes are on the device.
-    pub(super) fn write(&self, buffer: &wgpu::Buffer, bytes: &[u8]) -> Result<(), Fault> {
+    pub(super) fn write(&self, buffer: &wgpu::Buffer, bytes: &[u8]) -> Result<(), JobError> {
         self.flush();
         if bytes.len() <= STRETCH {
             self.queue.write_buffer(buffer, 0, bytes);
@@ -69,7 +69,7 @@ impl Gpu {
             let copied = chunk.par_chunks(STRETCH).enumerate().try_for_each(|(at, stretch)| {
                 view(at * STRETCH, stretch.len()).map(|mut view| view.copy_from_slice(stretch))
             });
-            copied.map_err(|error| Fault::DeviceLost(error.to_string()))?;
+            copied.map_err(|error| JobError::DeviceLost(error.to_string()))?;
             staging.unmap();
             self.copy((&staging, 0), (buffer, index * CHUNK), chunk.len());
         }
@@ -80,7 +80,7 @@ impl Gpu {
         &self,
         buffer: &wgpu::Buffer,
         bytes: Range<usize>,
-    ) -> Result<Vec<V>, Fault> {
+    ) -> Result<Vec<V>, JobError> {
         let mut values = bytemuck::zeroed_vec::<V>(bytes.len() / size_of::<V>());
         for (index, chunk) in
             bytemuck::cast_slice_mut::<V, u8>(&mut values).chunks_mut(CHUNK).enumerate()
@@ -94,13 +94,17 @@ impl Gpu {
     }
 
     /// Waits for a mappable buffer and copies its first bytes out.
-    pub(super) fn read_staged(&self, staging: &wgpu::Buffer, out: &mut [u8]) -> Result<(), Fault> {
+    pub(super) fn read_staged(
+        &self,
+        staging: &wgpu::Buffer,
+        out: &mut [u8],
+    ) -> Result<(), JobError> {
         // A mapping that fails shows up below, as a range that cannot be had.
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.wait()?;
         let view = staging
             .get_mapped_range(..out.len() as u64)
-            .map_err(|e| Fault::DeviceLost(e.to_string()))?;
+            .map_err(|e| JobError::DeviceLost(e.to_string()))?;
         match out.len() <= STRETCH {
             true => out.copy_from_slice(&view),
             false => out

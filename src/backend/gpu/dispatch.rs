@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Gpu;
 use super::shader::Pipeline;
-use crate::backend::Fault;
+use crate::backend::JobError;
 
 pub(crate) struct Dispatch {
     pub(super) pipeline: Rc<Pipeline>,
@@ -38,7 +38,7 @@ impl Gpu {
         pipeline: Rc<Pipeline>,
         resources: &[Resource],
         grid: [u32; 3],
-    ) -> Result<Dispatch, Fault> {
+    ) -> Result<Dispatch, JobError> {
         let bind = |(group, layout): &(u32, wgpu::BindGroupLayout)| {
             let entries: Vec<_> = (resources.iter().filter(|one| one.place.group == *group))
                 .map(|Resource { place, buffer, bytes }| wgpu::BindGroupEntry {

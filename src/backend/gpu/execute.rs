@@ -3,7 +3,7 @@
 use wgpu::BufferUsages;
 
 use super::{Dispatch, Gpu};
-use crate::backend::{Elapsed, Fault};
+use crate::backend::{Elapsed, JobError};
 use crate::record::PassTime;
 
 /// The timestamps at the start and end of a pass.
@@ -36,7 +36,11 @@ impl Timer {
 
 impl Gpu {
     /// Runs `dispatches` in order, `repeats` times over, and waits for them.
-    pub(crate) fn execute(&self, dispatches: &[Dispatch], repeats: u32) -> Result<Elapsed, Fault> {
+    pub(crate) fn execute(
+        &self,
+        dispatches: &[Dispatch],
+        repeats: u32,
+    ) -> Result<Elapsed, JobError> {
         if dispatches.is_empty() {
             return Ok(Elapsed::NONE);
         }
@@ -48,7 +52,7 @@ impl Gpu {
 
     /// Has `dispatches` run ahead of the next transfer or wait. A submission costs more than a short
     /// pass does, so they share that one.
-    pub(crate) fn enqueue(&self, dispatches: &[Dispatch]) -> Result<(), Fault> {
+    pub(crate) fn enqueue(&self, dispatches: &[Dispatch]) -> Result<(), JobError> {
         if let Some(times) = self.pass_times.borrow_mut().as_mut() {
             return self.time_each(dispatches, times);
         }
@@ -98,7 +102,7 @@ impl Gpu {
         encoder
     }
 
-    fn timed_pass(&self, dispatches: &[Dispatch], repeats: u32) -> Result<Elapsed, Fault> {
+    fn timed_pass(&self, dispatches: &[Dispatch], repeats: u32) -> Result<Elapsed, JobError> {
         self.flush();
         let mut encoder = self.encode(dispatches, repeats, self.timer.as_ref());
         if let Some(Timer { queries, resolved, staging }) = &self.timer {
@@ -117,7 +121,11 @@ impl Gpu {
         Ok(elapsed.with_device_reading(ticks * f64::from(self.queue.get_timestamp_period()) / 1e9))
     }
 
-    fn time_each(&self, dispatches: &[Dispatch], times: &mut Vec<PassTime>) -> Result<(), Fault> {
+    fn time_each(
+        &self,
+        dispatches: &[Dispatch],
+        times: &mut Vec<PassTime>,
+    ) -> Result<(), JobError> {
         for dispatch in dispatches.iter().filter(|dispatch| !dispatch.is_empty()) {
             let seconds = self.timed_pass(std::slice::from_ref(dispatch), 1)?.seconds();
             let name = dispatch.pipeline.label.as_str();
@@ -131,8 +139,8 @@ impl Gpu {
 
     pub(in crate::backend) fn profile(
         &self,
-        work: &mut dyn FnMut() -> Result<Elapsed, Fault>,
-    ) -> Result<Vec<PassTime>, Fault> {
+        work: &mut dyn FnMut() -> Result<Elapsed, JobError>,
+    ) -> Result<Vec<PassTime>, JobError> {
         self.pass_times.replace(Some(Vec::new()));
         let outcome = work();
         let times = self.pass_times.take();

@@ -35,7 +35,7 @@ pub(crate) use tests::{as_on_a_gpu, on_an_adapter};
 
 use self::execute::Timer;
 use self::shader::Pipeline;
-use super::Fault;
+use super::JobError;
 use crate::record::{DeviceInfo, DeviceKind, PassTime};
 
 const LONGEST_SPIN: Duration = Duration::from_millis(50);
@@ -47,7 +47,7 @@ pub struct Gpu {
     limits: wgpu::Limits,
     pub(crate) info: DeviceInfo,
     /// The first error that wgpu has reported since the last wait.
-    fault: Arc<Mutex<Option<Fault>>>,
+    fault: Arc<Mutex<Option<JobError>>>,
     timer: Option<Timer>,
     /// By usage and size.
     staging: RefCell<HashMap<(wgpu::BufferUsages, u64), wgpu::Buffer>>,
@@ -67,9 +67,9 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| {
             let fault = match error {
                 wgpu::Error::OutOfMemory { .. } => {
-                    Fault::Unsupported("out of device memory".into())
+                    JobError::Unsupported("out of device memory".into())
                 }
-                _ => Fault::Failed(
+                _ => JobError::Failed(
                     error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
                 ),
             };
@@ -77,7 +77,8 @@ impl Gpu {
         }));
         let slot = fault.clone();
         device.set_device_lost_callback(move |_, message| {
-            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(Fault::DeviceLost(message));
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(JobError::DeviceLost(message));
         });
         Self {
             timer: info.probes.timestamps.then(|| Timer::new(&device)),
@@ -109,7 +110,7 @@ impl Gpu {
     ///
     /// # Errors
     /// The first error that wgpu has reported since the last wait.
-    pub fn wait(&self) -> Result<(), Fault> {
+    pub fn wait(&self) -> Result<(), JobError> {
         self.flush();
         // Waking a thread that sleeps on a GPU takes longer than many kernels do.
         let (start, is_busy) =
@@ -120,10 +121,10 @@ impl Gpu {
         {}
         let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
         self.take_fault()?;
-        polled.map(drop).map_err(|error| Fault::DeviceLost(error.to_string()))
+        polled.map(drop).map_err(|error| JobError::DeviceLost(error.to_string()))
     }
 
-    fn take_fault(&self) -> Result<(), Fault> {
+    fn take_fault(&self) -> Result<(), JobError> {
         self.fault.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
     }
 
@@ -147,9 +148,9 @@ impl Gpu {
 }
 
 /// Skips a case that needs more than a limit allows, and names the limit as WebGPU does.
-fn within_limit(what: &str, needed: u64, limit_name: &str, limit: u64) -> Result<(), Fault> {
+fn within_limit(what: &str, needed: u64, limit_name: &str, limit: u64) -> Result<(), JobError> {
     if needed <= limit {
         return Ok(());
     }
-    Err(Fault::Unsupported(format!("{what} needs {needed}, and {limit_name} is {limit}")))
+    Err(JobError::Unsupported(format!("{what} needs {needed}, and {limit_name} is {limit}")))
 }

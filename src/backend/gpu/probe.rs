@@ -1,13 +1,13 @@
 //! Measures what an adapter really does. Its name says too little: drivers change.
 
 use super::{Bindings, Dispatch, Gpu, Shader};
-use crate::backend::{Fault, copy_bandwidth};
+use crate::backend::{JobError, copy_bandwidth};
 use crate::record::Probes;
 
 /// Sixteen times the one cap that has been seen, which is Mesa's 65,535.
 const LOOP_ITERATIONS: u32 = 1 << 20;
 
-pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
+pub(super) fn run(gpu: &Gpu) -> Result<Probes, JobError> {
     let mut bindings = Bindings::new(gpu);
     // (1 + 2^-12)² - (1 + 2^-11) is 2^-24, which only a fused multiply-add keeps.
     let nearly_one = 1.0 + 1.0 / 4096.0;
@@ -19,7 +19,7 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
     let findings: Vec<u32> = bindings.read("findings")?;
     let (subnormal, fused, iterations) = (findings[0], findings[1], findings[2]);
     if iterations == 0 {
-        return Err(Fault::Failed("a trivial compute shader wrote nothing".into()));
+        return Err(JobError::Failed("a trivial compute shader wrote nothing".into()));
     }
     let (timestamps, bandwidth) = time_copies(gpu)?;
     Ok(Probes {
@@ -34,7 +34,7 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, Fault> {
     })
 }
 
-fn ordered_subgroups(gpu: &Gpu) -> Result<Option<u32>, Fault> {
+fn ordered_subgroups(gpu: &Gpu) -> Result<Option<u32>, JobError> {
     let [least, most] =
         ["subgroup_min_size", "subgroup_max_size"].map(|name| gpu.info.limits.get(name));
     let Some(&size) = least.filter(|_| least == most) else { return Ok(None) };
@@ -49,7 +49,7 @@ fn ordered_subgroups(gpu: &Gpu) -> Result<Option<u32>, Fault> {
 
 impl Gpu {
     /// A copy of at most `wanted` bytes, and how many it does copy.
-    pub(crate) fn plain_copy(&self, wanted: usize) -> Result<([Dispatch; 1], usize), Fault> {
+    pub(crate) fn plain_copy(&self, wanted: usize) -> Result<([Dispatch; 1], usize), JobError> {
         let bytes = self.largest_binding().min(wanted) / 32 * 32;
         let mut bindings = Bindings::new(self);
         bindings.scratch::<u8>("source", bytes)?;
@@ -62,7 +62,7 @@ impl Gpu {
 }
 
 /// Whether timestamps account for the time that a long pass takes, and the copy bandwidth.
-fn time_copies(gpu: &Gpu) -> Result<(bool, f64), Fault> {
+fn time_copies(gpu: &Gpu) -> Result<(bool, f64), JobError> {
     let (wanted, copies) = if gpu.is_software() { (8 << 20, 1) } else { (Gpu::LARGE_COPY, 20) };
     let (copy, bytes) = gpu.plain_copy(wanted)?;
     let mut timestamps_work = false;

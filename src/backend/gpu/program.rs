@@ -11,7 +11,7 @@ use naga::{Module, ShaderStage, WithSpan};
 use super::Gpu;
 use super::depth::{self, on_a_deep_stack};
 use super::shader::Pipeline;
-use crate::backend::Fault;
+use crate::backend::JobError;
 
 /// What each optional feature lets a shader do.
 const CAPABILITIES: [(&str, Capabilities); 5] = [
@@ -113,7 +113,7 @@ impl Gpu {
         program: &Program,
         entry: &str,
         constants: &Constants,
-    ) -> Result<Rc<Pipeline>, Fault> {
+    ) -> Result<Rc<Pipeline>, JobError> {
         /// Constants may follow the input's size, so that every case has a pipeline of its own.
         const MOST_KEPT: usize = 512;
         let key = format!("{} {entry} {constants:?}", program.hash);
@@ -121,9 +121,9 @@ impl Gpu {
             return Ok(pipeline.clone());
         }
         if let Some(feature) = program.features.iter().find(|feature| !self.info.has(feature)) {
-            return Err(Fault::Unsupported(format!("the device has no {feature}")));
+            return Err(JobError::Unsupported(format!("the device has no {feature}")));
         }
-        let (module, info) = program.specialise(entry, constants).map_err(Fault::Failed)?;
+        let (module, info) = program.specialise(entry, constants).map_err(JobError::Failed)?;
         let interface = self.reflect(entry, &module, &info, entry)?;
         let constants: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
         let options =

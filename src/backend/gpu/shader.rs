@@ -8,7 +8,7 @@ use naga::valid::{Capabilities, GlobalUse, ValidationFlags, Validator};
 
 use super::depth::on_a_deep_stack;
 use super::{Gpu, within_limit};
-use crate::backend::Fault;
+use crate::backend::JobError;
 use crate::scalar::Scalar;
 
 pub(super) static SHADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
@@ -71,7 +71,7 @@ impl Shader {
     }
 
     /// The whole text, as the WGSL specification and browsers want it.
-    pub(super) fn source(&self) -> Result<String, Fault> {
+    pub(super) fn source(&self) -> Result<String, JobError> {
         let (mut paths, mut lines) = (vec![self.path], Vec::new());
         let mut directives = BTreeSet::new();
         let mut next = 0;
@@ -79,7 +79,7 @@ impl Shader {
             let substitute = self.substitutes.iter().find(|[_, usual]| *usual == path);
             let path = substitute.map_or(path, |[other, _]| other);
             let text = embedded_shader(path);
-            for line in text.ok_or_else(|| Fault::Failed(format!("no shader {path}")))?.lines() {
+            for line in text.ok_or_else(|| JobError::Failed(format!("no shader {path}")))?.lines() {
                 match line.strip_prefix(IMPORT) {
                     Some(import) if !paths.contains(&import) => paths.push(import),
                     _ if line.starts_with("enable ") => _ = directives.insert(line),
@@ -93,7 +93,7 @@ impl Shader {
             let declared = lines.iter_mut().find_map(|line| {
                 heads.iter().find(|head| line.starts_with(*head)).map(|head| (line, head))
             });
-            let missing = || Fault::Failed(format!("{} does not declare {name}", self.path));
+            let missing = || JobError::Failed(format!("{} does not declare {name}", self.path));
             let (line, head) = declared.ok_or_else(missing)?;
             *line = format!("{head}{value};");
         }
@@ -154,7 +154,7 @@ pub(super) fn validate(source: &str) -> Result<(naga::Module, naga::valid::Modul
 }
 
 impl Gpu {
-    pub(super) fn pipeline(&self, shader: &Shader) -> Result<Rc<Pipeline>, Fault> {
+    pub(super) fn pipeline(&self, shader: &Shader) -> Result<Rc<Pipeline>, JobError> {
         if let Some(pipeline) = self.pipelines.borrow().get(shader) {
             return Ok(pipeline.clone());
         }
@@ -163,8 +163,8 @@ impl Gpu {
         Ok(pipeline)
     }
 
-    pub(super) fn compile(&self, label: &str, source: &str) -> Result<Pipeline, Fault> {
-        let (module, info) = validate(source).map_err(Fault::Failed)?;
+    pub(super) fn compile(&self, label: &str, source: &str) -> Result<Pipeline, JobError> {
+        let (module, info) = validate(source).map_err(JobError::Failed)?;
         let interface = self.reflect(label, &module, &info, ENTRY_POINT)?;
         // Our shaders write workgroup memory before they read it, and zeroing it can cost more
         // than the kernel does.
@@ -182,7 +182,7 @@ impl Gpu {
         entry: &str,
         compilation_options: wgpu::PipelineCompilationOptions<'_>,
         (variables, workgroup_size): Interface,
-    ) -> Result<Pipeline, Fault> {
+    ) -> Result<Pipeline, JobError> {
         let device = &self.device;
         let create = || {
             let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
@@ -198,7 +198,7 @@ impl Gpu {
                 cache: None,
             })
         };
-        let raw = on_a_deep_stack(source, create).map_err(Fault::Failed)?;
+        let raw = on_a_deep_stack(source, create).map_err(JobError::Failed)?;
         let groups: BTreeSet<u32> = variables.iter().map(|variable| variable.place.group).collect();
         let layouts = groups.into_iter().map(|at| (at, raw.get_bind_group_layout(at))).collect();
         self.take_fault()?;
@@ -212,9 +212,9 @@ impl Gpu {
         module: &naga::Module,
         info: &naga::valid::ModuleInfo,
         name: &str,
-    ) -> Result<Interface, Fault> {
+    ) -> Result<Interface, JobError> {
         let entry = module.entry_points.iter().position(|entry| entry.name == name);
-        let entry = entry.ok_or_else(|| Fault::Failed(format!("{label} has no `{name}`")))?;
+        let entry = entry.ok_or_else(|| JobError::Failed(format!("{label} has no `{name}`")))?;
         let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
         for (handle, global) in module.global_variables.iter() {
             let (uses, layout) =

@@ -71,7 +71,7 @@ fn a_buffer_past_a_limit_is_a_skip_that_names_the_limit() {
         let names_it = |reason: &str| {
             reason.contains("`big`") && reason.contains("max_storage_buffer_binding_size")
         };
-        assert!(matches!(&fault, Fault::Unsupported(reason) if names_it(reason)), "{fault:?}");
+        assert!(matches!(&fault, JobError::Unsupported(reason) if names_it(reason)), "{fault:?}");
     });
 }
 
@@ -79,6 +79,6 @@ fn a_buffer_past_a_limit_is_a_skip_that_names_the_limit() {
 fn a_destroyed_device_is_reported_as_lost() {
     on_an_adapter(|gpu| {
         gpu.device().destroy();
-        assert!(matches!(gpu.wait(), Err(Fault::DeviceLost(_))));
+        assert!(matches!(gpu.wait(), Err(JobError::DeviceLost(_))));
     });
 }

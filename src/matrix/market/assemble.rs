@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::Fault;
+use super::LineFault;
 use super::entries::Entries;
 use super::header::{Header, Layout, Symmetry};
 use crate::matrix::csr::offsets_by_key;
 use crate::matrix::{Matrix, Pattern};
 
-pub(super) fn assemble(header: &Header, mut pieces: Vec<Entries>) -> Result<Matrix, Fault> {
+pub(super) fn assemble(header: &Header, mut pieces: Vec<Entries>) -> Result<Matrix, LineFault> {
     let symmetry = header.banner.symmetry;
     if header.banner.layout == Layout::Array {
         place_array(header, &mut pieces);
@@ -66,7 +66,7 @@ fn place_array(header: &Header, pieces: &mut Vec<Entries>) {
 }
 
 /// A symmetric file that gives both (i, j) and (j, i) may mean their sum or either one.
-fn refuse_mirrored_pairs(pieces: &[Entries]) -> Result<(), Fault> {
+fn refuse_mirrored_pairs(pieces: &[Entries]) -> Result<(), LineFault> {
     let first_line = |side: usize| {
         pieces.iter().find_map(|piece| Some(piece.lines_before + piece.first_in_triangle[side]?))
     };
@@ -75,7 +75,7 @@ fn refuse_mirrored_pairs(pieces: &[Entries]) -> Result<(), Fault> {
     let upper: HashSet<[u32; 2]> = positions().filter(|[row, column]| row < column).collect();
     match positions().find(|&[row, column]| upper.contains(&[column, row])) {
         None => Ok(()),
-        Some([row, column]) => Err(Fault {
+        Some([row, column]) => Err(LineFault {
             line: below.max(above),
             cause: format!(
                 "from here the file fills both triangles, and gives both ({0}, {1}) and ({1}, {0}); keep one triangle, or call the matrix `general`",

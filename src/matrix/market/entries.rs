@@ -1,6 +1,6 @@
 //! Entry lines.
 
-use super::Fault;
+use super::LineFault;
 use super::header::{Field, Header, Layout, Symmetry};
 use super::text::{Lines, punctuation_hint, quote, real, whole_number};
 
@@ -25,7 +25,7 @@ impl Entries {
         header: &Header,
         lines_before: usize,
         room: usize,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, LineFault> {
         let mut entries = Self::default();
         let mut lines = Lines::new(text, lines_before);
         while lines.advance() {

@@ -1,7 +1,7 @@
 //! The banner and the size line.
 
 use super::text::{Lines, punctuation_hint, quote, whole_number};
-use super::{Fault, Values};
+use super::{LineFault, Values};
 use crate::matrix::check_size;
 use crate::spec::unknown;
 
@@ -60,7 +60,7 @@ impl Parser {
     }
 
     /// Reads up to and including the size line, or to the end of `lines`.
-    pub fn feed(&mut self, lines: &mut Lines<'_>) -> Result<Option<Header>, Fault> {
+    pub fn feed(&mut self, lines: &mut Lines<'_>) -> Result<Option<Header>, LineFault> {
         while lines.advance() {
             if let Some(banner) = self.banner {
                 let tokens: Vec<_> = std::iter::from_fn(|| lines.token()).take(4).collect();

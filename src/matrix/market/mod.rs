@@ -38,14 +38,14 @@ pub(super) enum Values {
 }
 
 /// What is wrong, and on which line.
-struct Fault {
+struct LineFault {
     line: usize,
     cause: String,
 }
 
 enum Failure {
     Io(std::io::Error),
-    Content(Fault),
+    Content(LineFault),
 }
 
 impl From<std::io::Error> for Failure {
@@ -54,8 +54,8 @@ impl From<std::io::Error> for Failure {
     }
 }
 
-impl From<Fault> for Failure {
-    fn from(fault: Fault) -> Self {
+impl From<LineFault> for Failure {
+    fn from(fault: LineFault) -> Self {
         Self::Content(fault)
     }
 }
@@ -64,7 +64,7 @@ pub(super) fn read(path: &Path, values: Values) -> Result<Matrix> {
     container::read(path, |path, bytes| {
         parse(bytes, values).map_err(|failure| match failure {
             Failure::Io(error) => Error::io(path)(error),
-            Failure::Content(Fault { line, cause }) => {
+            Failure::Content(LineFault { line, cause }) => {
                 Error::AtLine { path: path.to_owned(), line, cause }
             }
         })
@@ -100,7 +100,7 @@ fn parse(bytes: &mut dyn Read, values: Values) -> Result<Matrix, Failure> {
             pieces.push(piece);
         }
     }
-    let at_end = |cause: String| Fault { line: lines_read.max(1), cause };
+    let at_end = |cause: String| LineFault { line: lines_read.max(1), cause };
     let header = header.ok_or_else(|| at_end(header_parser.missing().into()))?;
     if entries_read < header.entries {
         let (declared, line) = (header.entries, header.line);

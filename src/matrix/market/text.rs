@@ -5,7 +5,7 @@ use std::io::Read;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::container::describe_binary;
-use super::{Failure, Fault};
+use super::{Failure, LineFault};
 
 /// Also the longest line.
 const BLOCK_BYTES: usize = 4 << 20;
@@ -39,11 +39,11 @@ impl<'a> Blocks<'a> {
         if lines_read == 0
             && let Some(cause) = describe_binary(&self.buffer)
         {
-            return Err(Fault { line: 1, cause }.into());
+            return Err(LineFault { line: 1, cause }.into());
         }
         self.handed_out = match self.buffer.len() {
             0 => return Ok(None),
-            BLOCK_BYTES => whole_lines(&self.buffer).ok_or_else(|| Fault {
+            BLOCK_BYTES => whole_lines(&self.buffer).ok_or_else(|| LineFault {
                 line: lines_read + 1,
                 cause: format!("this line is longer than the limit of {} MiB", BLOCK_BYTES >> 20),
             })?,
@@ -82,8 +82,8 @@ impl<'a> Lines<'a> {
         self.number
     }
 
-    pub fn fault(&self, cause: impl Into<String>) -> Fault {
-        Fault { line: self.number, cause: cause.into() }
+    pub fn fault(&self, cause: impl Into<String>) -> LineFault {
+        LineFault { line: self.number, cause: cause.into() }
     }
 
     #[inline]

@@ -1,0 +1,98 @@
+//! A [`Kernel`] whose preparation is a closure.
+
+use super::{Kernel, Prepared};
+use crate::backend::Device;
+use crate::op::Problem;
+use crate::scalar::Scalar;
+use crate::spec::{Op, Platform, Schedule};
+
+/// Every built-in kernel and peer is one. The line that makes it says all that sets it apart.
+pub(crate) struct ClosureKernel<T> {
+    op: Op,
+    name: &'static str,
+    platform: Platform,
+    is_peer: bool,
+    drops_zeros: bool,
+    schedule: Option<Schedule>,
+    loop_len: Option<LoopLen<T>>,
+    prepare: Box<Prepare<T>>,
+}
+
+type LoopLen<T> = fn(&Problem<T>) -> Option<u64>;
+type Prepare<T> = dyn for<'a> Fn(&'a Device, &'a Problem<T>) -> Prepared<'a, T> + Send + Sync;
+
+impl<T: Scalar> ClosureKernel<T> {
+    pub fn new(
+        op: Op,
+        name: &'static str,
+        platform: Platform,
+        prepare: impl for<'a> Fn(&'a Device, &'a Problem<T>) -> Prepared<'a, T> + Send + Sync + 'static,
+    ) -> Self {
+        let prepare = Box::new(prepare);
+        Self {
+            op,
+            name,
+            platform,
+            is_peer: false,
+            drops_zeros: false,
+            schedule: None,
+            loop_len: None,
+            prepare,
+        }
+    }
+
+    pub fn peer(self) -> Self {
+        Self { is_peer: true, ..self }
+    }
+
+    pub fn dropping_zeros(self) -> Self {
+        Self { drops_zeros: true, ..self }
+    }
+
+    pub fn row_based(self) -> Self {
+        Self { schedule: Some(Schedule::RowBased), ..self }
+    }
+
+    /// Row-based, with loops that grow with the rows. No other kernel is excused by a loop cap.
+    pub fn looping(self, loop_len: LoopLen<T>) -> Self {
+        Self { loop_len: Some(loop_len), ..self.row_based() }
+    }
+
+    pub fn merge_path(self) -> Self {
+        Self { schedule: Some(Schedule::MergePath), ..self }
+    }
+}
+
+impl<T: Scalar> Kernel<T> for ClosureKernel<T> {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn op(&self) -> Op {
+        self.op
+    }
+
+    fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    fn is_peer(&self) -> bool {
+        self.is_peer
+    }
+
+    fn drops_zeros(&self) -> bool {
+        self.drops_zeros
+    }
+
+    fn schedule(&self) -> Option<Schedule> {
+        self.schedule
+    }
+
+    fn serial_loop_len(&self, problem: &Problem<T>) -> Option<u64> {
+        self.loop_len?(problem)
+    }
+
+    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {
+        (self.prepare)(device, problem)
+    }
+}

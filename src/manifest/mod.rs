@@ -1,0 +1,156 @@
+//! Users' WGSL, described by a manifest. docs/manifests.md gives the format.
+
+mod bind;
+mod check;
+mod formula;
+mod guess;
+mod job;
+mod likeness;
+mod lineup;
+mod loop_count;
+mod operands;
+mod raw;
+mod recipe;
+mod reflect;
+mod scope;
+mod stage;
+mod usage;
+mod vocabulary;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use guess::starting_manifest;
+pub(crate) use lineup::Lineup;
+use serde::{Deserialize, Serialize};
+
+use self::raw::RawManifest;
+use self::recipe::Recipe;
+use crate::backend::Device;
+use crate::error::{Result, ensure};
+use crate::kernel::{Kernel, Prepared, Registry};
+use crate::op::Problem;
+use crate::scalar::Scalar;
+use crate::spec::{Dtype, Op, Platform};
+use crate::text_file::{TextFile, strings};
+
+/// A manifest with its shaders. Workers are sent these, so a file that is edited during a run
+/// changes nothing in it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub file: TextFile,
+    /// By the name that the manifest gives each.
+    pub shaders: BTreeMap<String, TextFile>,
+}
+
+impl Manifest {
+    pub fn read(path: &Path, shader_dir: Option<&Path>) -> Result<Self> {
+        let file = TextFile::read(path, "a manifest")?;
+        let folder = file.folder().to_owned();
+        Self::gather(file, |name| {
+            let path =
+                shader_dir.map_or_else(|| locate(&folder, name), |dir| Ok(dir.join(name)))?;
+            TextFile::read(&path, "a shader")
+        })
+    }
+
+    /// Gets each shader that `file` names from `find`.
+    pub fn gather(file: TextFile, find: impl Fn(&str) -> Result<TextFile>) -> Result<Self> {
+        let (raw, mut shaders) = (file.toml::<RawManifest>()?, BTreeMap::new());
+        let passes = raw.kernel.iter().flat_map(|kernel| &kernel.get_ref().pass);
+        for names in passes.filter_map(|pass| pass.get_ref().shader.as_ref()) {
+            file.with(names, |names| {
+                for name in strings(names)? {
+                    if !shaders.contains_key(name) {
+                        shaders.insert(name.to_owned(), find(name)?);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Self { file, shaders })
+    }
+
+    /// The texts that decide what its kernels do.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        [&self.file].into_iter().chain(self.shaders.values()).map(|file| file.text.as_str())
+    }
+}
+
+/// A shader's path starts from its manifest's folder. `init` cannot know where its output will be
+/// saved, so a path that leads nowhere from there may also start with that folder's own name, or
+/// with the name of one above it.
+fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
+    let (usual, name) = (folder.join(name), Path::new(name));
+    if usual.exists() {
+        return Ok(usual);
+    }
+    let first = name.iter().find(|part| *part != ".");
+    let absolute = std::path::absolute(folder.join(".")).unwrap_or_default();
+    let named = absolute.ancestors().filter(|above| above.file_name() == first);
+    let found = named.filter_map(|above| Some(above.parent()?.join(name))).find(|it| it.is_file());
+    ensure!(
+        found.is_some() || !name.is_file(),
+        "there is no {}: a shader's path starts from the manifest's folder, so correct it or pass `--shader-dir .`",
+        usual.display()
+    );
+    Ok(found.unwrap_or(usual))
+}
+
+impl Registry {
+    /// Adds the kernels of a manifest, as `--kernels` and `--shader-dir` would.
+    ///
+    /// # Errors
+    /// Gives the file, line and cause of any fault in the manifest or its shaders.
+    pub fn with_manifest(self, path: impl AsRef<Path>, shader_dir: Option<&Path>) -> Result<Self> {
+        self.with_manifests(&[Manifest::read(path.as_ref(), shader_dir)?])
+    }
+
+    pub(crate) fn with_manifests(mut self, manifests: &[Manifest]) -> Result<Self> {
+        for manifest in manifests {
+            for (offset, recipe) in check::recipes(manifest)? {
+                let Recipe { name, op, dtype, .. } = &recipe;
+                if self.find(*op, *dtype, name, Platform::Wgpu).is_some() {
+                    return Err(manifest
+                        .file
+                        .at(offset, format!("another {op} kernel is called `{name}`")));
+                }
+                self = match dtype {
+                    Dtype::F32 => self.with_f32(Described(recipe.into())),
+                    Dtype::F64 => self.with_f64(Described(recipe.into())),
+                };
+            }
+        }
+        Ok(self)
+    }
+}
+
+struct Described(Arc<Recipe>);
+
+impl<T: Scalar> Kernel<T> for Described {
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    fn op(&self) -> Op {
+        self.0.op
+    }
+
+    fn platform(&self) -> Platform {
+        Platform::Wgpu
+    }
+
+    fn drops_zeros(&self) -> bool {
+        self.0.drops_zeros
+    }
+
+    fn serial_loop_len(&self, problem: &Problem<T>) -> Option<u64> {
+        let len = self.0.serial_loop_len.as_ref()?.count(&mut operands::numbers(problem));
+        len.ok().map(|len| len as u64)
+    }
+
+    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {
+        job::prepare(self.0.clone(), device.gpu()?, problem)
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns a recipe's steps into dispatches for one case, making each buffer as it is first needed.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU64;
+
+use bytemuck::Pod;
+use naga::{Scalar, ScalarKind};
+
+use super::check::MAX_WORKGROUPS;
+use super::formula::{Formula, Number, Values};
+use super::operands::Numbers;
+use super::recipe::{Argument, Field, Grid, Pass, Recipe, Step};
+use crate::backend::{Bindings, Constants, Dispatch, JobError, Resource, Shader};
+use crate::builtin::scan;
+use crate::kernel::{INDEX_POISON, check_result_size};
+use crate::spec::Op;
+
+/// The numbers of a case, where no buffer can be read.
+impl Values for Numbers {
+    fn number(&mut self, name: &str) -> Result<Number, JobError> {
+        self.get(name)
+            .copied()
+            .ok_or_else(|| JobError::Failed(format!("`{name}` is not known yet")))
+    }
+
+    fn element(&mut self, buffer: &str, _: i128) -> Result<u32, JobError> {
+        Err(JobError::Failed(format!("`{buffer}` cannot be read yet")))
+    }
+}
+
+pub(super) struct Stage<'a, 'b, T> {
+    pub recipe: &'b Recipe,
+    pub bindings: &'b mut Bindings<'a>,
+    pub numbers: &'b mut Numbers,
+    /// Buffers that have their size and contents for this run.
+    pub ready: BTreeSet<String>,
+    /// What a sparse result's values are filled with once it is sized, in a checked run.
+    pub poison: Option<T>,
+    /// Dispatches that have not been submitted.
+    pub pending: Vec<Dispatch>,
+    /// Whether a formula has read a buffer, so that the host has a part in every run.
+    pub has_read_back: bool,
+}
+
+/// Keeps a user's scratch buffers apart from those of the harness's own passes.
+pub(super) fn slot(recipe: &Recipe, name: &str) -> String {
+    if recipe.scratch.contains_key(name) { format!("scratch.{name}") } else { name.into() }
+}
+
+impl<T: Pod> Stage<'_, '_, T> {
+    pub fn add(&mut self, steps: &[Step]) -> Result<(), JobError> {
+        steps.iter().try_for_each(|step| match step {
+            Step::Pass(pass) => self.pass(pass),
+            Step::PrefixSum { counts, into, length } => self.scan(counts, into, length.as_ref()),
+        })
+    }
+
+    fn count_of(&self, name: &str) -> usize {
+        self.numbers.get(name).map_or(0, |number| number.real() as usize)
+    }
+
+    /// Sizes, poisons and clears a buffer, unless that has been done. Returns its slot.
+    fn make_ready(&mut self, name: &str) -> Result<String, JobError> {
+        let (recipe, slot) = (self.recipe, slot(self.recipe, name));
+        if !self.ready.insert(name.into()) {
+            return Ok(slot);
+        }
+        if let Some(scratch) = recipe.scratch.get(name) {
+            let bytes = scratch.len.count(self)?.saturating_mul(scratch.stride);
+            self.bindings.output::<u32>(&slot, bytes.div_ceil(4).min(1 << 48))?;
+        } else if matches!(name, "c.col_idx" | "c.values") {
+            let entries = match &recipe.capacity {
+                Some(capacity) => capacity.count(self)?,
+                None => self.number("c.nnz")?.real() as usize,
+            };
+            check_result_size(entries)?;
+            match name {
+                "c.values" => self.size_result(name, entries, self.poison)?,
+                _ => self.size_result(name, entries, self.poison.map(|_| INDEX_POISON))?,
+            }
+        }
+        if recipe.cleared.contains(name) {
+            self.pending.push(self.bindings.filling(&slot, 0_u32)?);
+        }
+        Ok(slot)
+    }
+
+    fn size_result<V: Pod>(
+        &mut self,
+        name: &str,
+        entries: usize,
+        poison: Option<V>,
+    ) -> Result<(), JobError> {
+        self.bindings.output::<V>(name, entries)?;
+        poison.map_or(Ok(()), |poison| self.bindings.fill(name, poison))
+    }
+
+    fn scan(&mut self, counts: &str, into: &str, length: Option<&Formula>) -> Result<(), JobError> {
+        let (source, target) = (self.make_ready(counts)?, self.make_ready(into)?);
+        let (held, room) =
+            (self.bindings.extent(&source)?.0 / 4, self.bindings.extent(&target)?.0 / 4);
+        let length = length.map_or(Ok(room.saturating_sub(1)), |length| length.count(self))?;
+        if length > held || length >= room {
+            return Err(JobError::Failed(format!(
+                "a scan of {length} counts needs that many in `{counts}`, which holds {held}, and one more in `{into}`, which holds {room}"
+            )));
+        }
+        if source != target {
+            self.bindings.alias("copied", &source);
+            self.pending.push(over_words(self.bindings, "manifest/copy.wgsl", &target, length)?);
+        }
+        let origin = if into == "c.row_ptr" { self.count_of("c.base") } else { 0 };
+        self.pending.extend(scan::plan(self.bindings, &target, length, origin as u32)?);
+        Ok(())
+    }
+
+    fn pass(&mut self, pass: &Pass) -> Result<(), JobError> {
+        let gpu = self.bindings.gpu;
+        let constant =
+            |(key, formula): &(String, Formula)| Ok((key.clone(), formula.evaluate(self)?.real()));
+        let constants =
+            pass.constants.iter().map(constant).collect::<Result<Constants, JobError>>()?;
+        let pipeline = gpu.foreign_pipeline(&pass.program, &pass.entry, &constants)?;
+        let grid = self.grid(&pass.grid, pipeline.workgroup_size)?;
+        let mut resources = Vec::new();
+        for (place, argument) in &pass.variables {
+            let (buffer, bytes) = match argument {
+                Argument::Numbers { bytes, fields } => {
+                    let mut contents = vec![0; bytes.next_multiple_of(16)];
+                    fields.iter().try_for_each(|field| self.encode(field, &mut contents))?;
+                    (self.bindings.constant(contents), *bytes)
+                }
+                Argument::Buffer { name, elements, is_writable, is_length_read } => {
+                    let slot = self.make_ready(name)?;
+                    let (held, guard) = self.bindings.extent(&slot)?;
+                    if *is_length_read && held == 0 && !grid.contains(&0) {
+                        return Err(JobError::Unsupported(format!(
+                            "the shader reads the length of `{name}`, and WebGPU cannot bind an empty buffer"
+                        )));
+                    }
+                    let seen = if *is_length_read { held } else { held + guard };
+                    let bytes = seen.next_multiple_of(elements.stride).max(elements.least_bytes);
+                    let buffer = self.bindings.buffer(&slot, *is_writable)?;
+                    (buffer.clone(), bytes.min(buffer.size() as usize))
+                }
+            };
+            resources.push(Resource {
+                place: *place,
+                buffer,
+                bytes: NonZeroU64::new(bytes as u64),
+            });
+        }
+        self.pending.push(gpu.bind(pipeline, &resources, grid)?);
+        Ok(())
+    }
+
+    fn grid(&mut self, grid: &Grid, workgroup_size: [u32; 3]) -> Result<[u32; 3], JobError> {
+        let mut sides = workgroup_size.map(|side| side as usize);
+        if grid.extents.len() == 1 {
+            sides[0] = sides.iter().product();
+        }
+        let mut groups = [1; 3];
+        for ((groups, extent), side) in groups.iter_mut().zip(&grid.extents).zip(sides) {
+            *groups = extent.count(self)?.div_ceil(if grid.counts_threads { side } else { 1 });
+        }
+        if let Some(width) = grid.fold.filter(|_| groups[0] > MAX_WORKGROUPS) {
+            groups = [width, groups[0].div_ceil(width), 1];
+        }
+        match groups.iter().position(|groups| *groups > MAX_WORKGROUPS) {
+            None => Ok(groups.map(|groups| groups as u32)),
+            Some(axis) => Err(JobError::Unsupported(format!(
+                "`{}` needs more than {MAX_WORKGROUPS} workgroups in one dimension{}",
+                grid.extents[axis.min(grid.extents.len() - 1)].text,
+                if grid.extents.len() == 1 && grid.fold.is_none() {
+                    ", and the pass has no `fold`"
+                } else {
+                    ""
+                }
+            ))),
+        }
+    }
+
+    fn encode(&mut self, field: &Field, contents: &mut [u8]) -> Result<(), JobError> {
+        let Field { path, offset, scalar, formula } = field;
+        let target = &mut contents[*offset..][..scalar.width.into()];
+        match (formula.evaluate(self)?, *scalar) {
+            (value, Scalar::F32) => target.copy_from_slice(&(value.real() as f32).to_le_bytes()),
+            (
+                Number::Whole(whole),
+                Scalar { kind: kind @ (ScalarKind::Uint | ScalarKind::Sint), width },
+            ) => {
+                let span = 1_i128 << (8 * width);
+                let least = if kind == ScalarKind::Sint { -span / 2 } else { 0 };
+                // A seed is only bits, and a narrow member takes the low ones.
+                let is_bits = formula.mentions("seed") || formula.mentions("seed_high");
+                if !is_bits && !(least..least + span).contains(&whole) {
+                    return Err(JobError::Unsupported(format!(
+                        "`{path}` cannot hold `{}` here",
+                        formula.text
+                    )));
+                }
+                target.copy_from_slice(&whole.to_le_bytes()[..width.into()]);
+            }
+            (value, _) => target.copy_from_slice(&value.real().to_le_bytes()),
+        }
+        Ok(())
+    }
+
+    /// A size that no operands could give is the kernel's fault, not a reason to skip the case.
+    fn result_entries(&mut self) -> Result<usize, JobError> {
+        let end = self.element("c.row_ptr", self.count_of("a.rows") as i128)? as usize;
+        let most = match self.recipe.op {
+            Op::Spgemm => self.count_of("products"),
+            _ => self.count_of("a.nnz") + self.count_of("b.nnz"),
+        };
+        end.checked_sub(self.count_of("c.base")).filter(|entries| *entries <= most).ok_or_else(|| {
+            let hint = if end == INDEX_POISON as usize { " (its poison: it was never written)" } else { "" };
+            JobError::Failed(format!("`c.row_ptr` ends at {end}{hint}, and the result can have at most {most} entries"))
+        })
+    }
+}
+
+impl<T: Pod> Values for Stage<'_, '_, T> {
+    fn number(&mut self, name: &str) -> Result<Number, JobError> {
+        if name == "c.nnz" && !self.numbers.contains_key(name) {
+            let entries = self.result_entries()?;
+            self.numbers.insert("c.nnz", entries.into());
+        }
+        self.numbers.number(name)
+    }
+
+    fn element(&mut self, buffer: &str, index: i128) -> Result<u32, JobError> {
+        let slot = slot(self.recipe, buffer);
+        let words = self.bindings.extent(&slot)?.0 / 4;
+        let at = usize::try_from(index).ok().filter(|at| *at < words);
+        let at = at.ok_or_else(|| {
+            JobError::Failed(format!("`{buffer}` has no word {index}: it holds {words}"))
+        })?;
+        self.has_read_back = true;
+        self.bindings.gpu.enqueue(&std::mem::take(&mut self.pending))?;
+        self.bindings.read_one(&slot, at)
+    }
+}
+
+/// A shader that writes the first `words` of a buffer.
+pub(super) fn over_words(
+    bindings: &mut Bindings<'_>,
+    path: &'static str,
+    slot: &str,
+    words: usize,
+) -> Result<Dispatch, JobError> {
+    bindings.alias("written", slot);
+    bindings.count("words", words);
+    bindings.threads(&Shader::new(path), words)
+}

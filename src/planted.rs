@@ -1,0 +1,128 @@
+//! The kernels of `selftest`: correct controls, and copies of them with one fault planted in each.
+
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use crate::backend::embedded_shader;
+use crate::error::{Error, Result, ensure};
+use crate::manifest::Manifest;
+use crate::spec::Op;
+use crate::text_file::TextFile;
+
+/// How the name of each control begins.
+pub(crate) const CONTROL: &str = "control";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PlantedFault {
+    pub op: Op,
+    pub name: String,
+    pub why: String,
+    #[serde(default = "usual_control")]
+    pub control: String,
+    /// Text that stands once in the control's shaders, and what takes its place.
+    replace: String,
+    with: String,
+}
+
+fn usual_control() -> String {
+    CONTROL.into()
+}
+
+#[derive(Deserialize)]
+struct Faults {
+    fault: Vec<PlantedFault>,
+}
+
+#[derive(Deserialize)]
+struct Controls {
+    kernel: Vec<Table>,
+}
+
+/// The faults, and the manifests of the controls and then of each fault.
+pub(crate) fn planted_faults() -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
+    plant(embedded_shader)
+}
+
+fn plant<'a>(
+    text_of: impl Fn(&str) -> Option<&'a str>,
+) -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
+    let embedded = |path: &str| {
+        let text = text_of(path).ok_or_else(|| Error::Invalid(format!("no shader {path}")))?;
+        // A checkout may have CRLF line ends, and the text that a fault replaces has LF.
+        Ok(TextFile { path: path.into(), text: text.replace("\r\n", "\n") })
+    };
+    let file = embedded("faults/controls.toml")?;
+    let (Controls { kernel: controls }, Faults { fault: faults }) =
+        (file.toml()?, embedded("faults/faults.toml")?.toml()?);
+    let mut manifests = vec![Manifest::gather(file, embedded)?];
+    for PlantedFault { op, name, control, replace, with, .. } in &faults {
+        let is_its = |kernel: &&Table| {
+            kernel["op"].as_str() == Some(op.name()) && kernel["name"].as_str() == Some(control)
+        };
+        let missing = || Error::Invalid(format!("{op}/{name} has no control"));
+        let mut kernel = controls.iter().find(is_its).ok_or_else(missing)?.clone();
+        kernel["name"] = name.as_str().into();
+        let text = Table::from_iter([("kernel".into(), Value::from(vec![kernel]))]).to_string();
+        let mut manifest =
+            Manifest::gather(TextFile { path: format!("{op}/{name}").into(), text }, embedded)?;
+        let places: usize =
+            manifest.shaders.values().map(|shader| shader.text.matches(replace).count()).sum();
+        ensure!(places == 1, "{op}/{name}: `{replace}` stands {places} times in its control");
+        manifest
+            .shaders
+            .values_mut()
+            .for_each(|shader| shader.text = shader.text.replace(replace, with));
+        manifests.push(manifest);
+    }
+    Ok((faults, manifests))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::assert_portable;
+    use crate::kernel::Registry;
+    use crate::text_file::strings;
+
+    #[test]
+    fn every_operation_has_a_fault_and_every_fault_compiles() {
+        let (faults, manifests) = planted_faults().unwrap();
+        Registry::default().with_manifests(&manifests).unwrap();
+        assert!(faults.len() >= 40);
+        for op in Op::ALL {
+            assert!(faults.iter().any(|fault| fault.op == *op), "{op}");
+        }
+    }
+
+    #[test]
+    fn a_checkout_with_crlf_line_ends_plants_the_same_faults() {
+        let with_crlf = |path: &str| {
+            let lines = embedded_shader(path)?.lines();
+            Some(&*lines.flat_map(|line| [line, "\r\n"]).collect::<String>().leak())
+        };
+        let [usual, converted] = [planted_faults(), plant(with_crlf)].map(|all| all.unwrap().1);
+        assert!(
+            usual.iter().flat_map(Manifest::texts).eq(converted.iter().flat_map(Manifest::texts))
+        );
+    }
+
+    #[test]
+    fn every_control_and_fault_is_portable() {
+        let mut seen = std::collections::HashSet::new();
+        for manifest in planted_faults().unwrap().1 {
+            for kernel in manifest.file.toml::<Controls>().unwrap().kernel {
+                let [op, name] = ["op", "name"].map(|key| kernel[key].as_str().unwrap());
+                let passes = kernel["pass"].as_array().unwrap();
+                for names in passes.iter().filter_map(|pass| pass.get("shader")) {
+                    let files = strings(names).unwrap().into_iter();
+                    let source: String = files.map(|file| &*manifest.shaders[file].text).collect();
+                    if seen.insert(source.clone()) {
+                        assert_portable(&format!("selftest/{op}/{name}"), &source);
+                    }
+                }
+            }
+        }
+        assert!(seen.len() >= 40, "only {} shaders were found", seen.len());
+    }
+}
