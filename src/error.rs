@@ -35,6 +35,12 @@ impl Error {
     }
 }
 
+impl From<crate::kernels::Error> for Error {
+    fn from(error: crate::kernels::Error) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Returns [`Error::Invalid`] with the formatted message unless the condition holds.

@@ -1,78 +1,94 @@
-//! Checks GPU kernels on every backend that a machine has, and times the ones that are right.
+//! Portable GPU kernels on wgpu, and a harness that checks and times them and yours.
 //!
-//! Most people use the `kernel-assay` command. To put kernels of your own through it, implement
-//! [`Kernel`] and [`Job`], add them to a [`Registry`], and call [`test_main`] from a test or
-//! [`main`] from your `main`. Code that does not share this crate's wgpu enters through [`host`].
+//! [`kernels`] is the library: sparse products and samplers for your own device and buffers. It is
+//! all that is left with `default-features = false`.
 //!
-//! A kernel can also be run directly, with no worker process and no verdict:
-//!
-//! ```
-//! use kernel_assay::{Device, Op, Output, Platform, Problem, Registry};
-//!
-//! let problem = Problem::<f32>::generate(Op::Spmv, "dense:rows=2,cols=3@values=ones", 0)?;
-//! let (registry, device) = (Registry::builtin(), Device::find("cpu")?);
-//! let mut kernels = registry.f32_kernels().iter();
-//! let kernel = kernels.find(|k| k.op() == Op::Spmv && k.platform() == Platform::Cpu).unwrap();
-//!
-//! let mut job = kernel.prepare(&device, &problem)?;
-//! job.analyse()?;
-//! job.reset(&problem.initial_output(0))?;
-//! job.run(1)?;
-//! assert_eq!(job.read_back()?, Output::Dense(vec![3.0, 3.0]));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![cfg_attr(feature = "harness", doc = include_str!("harness.md"))]
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
-// Each of these imports only from those above it.
+pub mod kernels;
+
+/// The version of wgpu that this crate is built on.
+pub use wgpu;
+
+// Each of these imports only from `kernels`, and from those above it.
+#[cfg(feature = "harness")]
 mod error;
 
+#[cfg(feature = "harness")]
 mod spec;
 
+#[cfg(feature = "harness")]
 mod memory;
+
+#[cfg(feature = "harness")]
 mod record;
+
+#[cfg(feature = "harness")]
 mod scalar;
+
+#[cfg(feature = "harness")]
 mod split;
+
+#[cfg(feature = "harness")]
 mod stream;
+
+#[cfg(feature = "harness")]
 mod text_file;
 
+#[cfg(feature = "harness")]
 mod distribution;
+
+#[cfg(feature = "harness")]
 mod matrix;
 
+#[cfg(feature = "harness")]
 mod op;
 
+#[cfg(feature = "harness")]
 mod backend;
 
+#[cfg(feature = "harness")]
 mod kernel;
 
+#[cfg(feature = "harness")]
 mod manifest;
+
+#[cfg(feature = "harness")]
 mod native;
 
+#[cfg(feature = "harness")]
 mod builtin;
+
+#[cfg(feature = "harness")]
 mod planted;
 
+#[cfg(feature = "harness")]
 mod suite;
 
+#[cfg(feature = "harness")]
 mod run;
 
+#[cfg(feature = "harness")]
 mod report;
 
+#[cfg(feature = "harness")]
 mod cli;
 
-/// Another name for [`JobError`].
-pub use backend::JobError as Fault;
-pub use backend::{Cuda, Device, Elapsed, Gpu, JobError};
-pub use cli::{main, test_main};
-pub use distribution::{Battery, Cdf, Family, Findings, LEVEL, Law, Multinomial};
-pub use error::Error;
-pub use kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob};
-pub use matrix::{Csr, Pattern, generate_matrix, read_matrix_market};
-pub use native::host;
-pub use op::{
-    Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
+#[cfg(feature = "harness")]
+pub use {
+    backend::{Cuda, Device, Elapsed, Gpu, JobError, JobError as Fault},
+    cli::{main, test_main},
+    distribution::{Battery, Cdf, Findings, LEVEL, Law, Multinomial},
+    error::Error,
+    kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob},
+    kernels::Distribution as Family,
+    matrix::{Csr, Pattern, generate_matrix, read_matrix_market},
+    native::host,
+    op::{
+        Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
+    },
+    record::TestResult,
+    scalar::Scalar,
+    spec::{Dtype, Op, Platform, Schedule},
 };
-pub use record::TestResult;
-pub use scalar::Scalar;
-pub use spec::{Dtype, Op, Platform, Schedule};
-/// The version of wgpu that [`Gpu`] is built on.
-pub use wgpu;

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::backend::embedded_shader;
 use crate::error::{Error, Result, ensure};
+use crate::kernels::engine::embedded_shader;
 use crate::manifest::Manifest;
 use crate::spec::Op;
 use crate::text_file::TextFile;
@@ -81,8 +81,8 @@ fn plant<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::assert_portable;
     use crate::kernel::Registry;
+    use crate::kernels::engine::assert_portable;
     use crate::text_file::strings;
 
     #[test]

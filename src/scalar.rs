@@ -6,8 +6,7 @@ use crate::spec::Dtype;
 
 /// `f32` or `f64`.
 pub trait Scalar:
-    sealed::Sealed
-    + bytemuck::Pod
+    crate::kernels::Real
     + num_traits::Float
     + num_traits::NumAssign
     + sprs::MulAcc
@@ -33,12 +32,6 @@ pub trait Scalar:
         let short = self.to_string().parse().ok().filter(|short| Self::from_f64(*short) == self);
         short.unwrap_or(self.widen())
     }
-}
-
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for f32 {}
-    impl Sealed for f64 {}
 }
 
 impl Scalar for f32 {

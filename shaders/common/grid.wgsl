@@ -1,4 +1,4 @@
-// Which workgroup this is, in a one-dimensional dispatch that `Bindings::dispatch` may have folded
+// Which workgroup this is, in a one-dimensional dispatch that `Planner::pass` may have folded
 // into two, to stay under the limit of workgroups per dimension.
 
 // It holds nothing that differs within a workgroup. Chrome's compiler would take every member to

@@ -1,4 +1,4 @@
-// Two CSR operands and a CSR result, for spgemm and spgeam. src/kernel/pair_job.rs binds them.
+// Two CSR operands and a CSR result, for spgemm and spgeam. src/kernels/sparse_result.rs binds them.
 //
 // Each input array holds A's part and then B's, since three whole matrices would need nine
 // storage buffers and WebGPU promises eight.

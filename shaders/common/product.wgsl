@@ -1,5 +1,5 @@
-// The operands of Y = alpha * A * X + beta * Y, for spmv, spmm and dsmm. Their Rust twin is
-// `Product`, and src/kernel/product_job.rs binds them.
+// The operands of Y = alpha * A * X + beta * Y, for spmv, spmm and dsmm.
+// src/kernels/dense_product.rs binds them.
 //
 // Entries are loaded four at a time, from a multiple of four: a quad. Buffers are padded with
 // zeros, so a quad that holds any real entry is safe to load and to gather through.

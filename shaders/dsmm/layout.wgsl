@@ -9,6 +9,7 @@
 alias Scalar = f32;
 
 const THREADS = 256u;
+const BAND = 8u;
 
 struct Params {
     beta: Scalar,
@@ -25,7 +26,7 @@ struct Place {
 }
 
 fn place_of(workgroup: u32, local: u32) -> Place {
-    let octet = workgroup * (THREADS / 8u) + local / 8u;
+    let octet = workgroup * (THREADS / BAND) + local / BAND;
     let band = octet / params.packs;
-    return Place(band * 8u + local % 8u, octet - band * params.packs);
+    return Place(band * BAND + local % BAND, octet - band * params.packs);
 }

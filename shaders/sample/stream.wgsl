@@ -12,7 +12,6 @@ const THREADS = 256u;
 // 0xffffffff, in the combination that the index's bits spell.
 const EXTREME = false;
 
-// Rust twin: `Window`.
 struct Window {
     seed_low: u32,
     seed_high: u32,

@@ -1,10 +1,11 @@
 // One level of the multi-level prefix sum: a workgroup takes a block of four items per thread.
-// src/kernel/scan.rs plans the levels.
+// src/kernels/scan.rs plans the levels.
 
 // #import common/grid.wgsl
 // #import scan/workgroup.wgsl
 
 const THREADS = 256u;
+const BLOCK = 4u * THREADS;
 
 struct Params {
     length: u32,

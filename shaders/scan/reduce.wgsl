@@ -7,7 +7,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let block = workgroup_index(grid.group, grid.groups);
     let sums = running_sums(0u, four_items(4u * (block * THREADS + local)));
     let scanned = workgroup_scan(local, sums.w);
-    if local == 0u && 4u * block * THREADS <= params.length {
+    if local == 0u && block * BLOCK <= params.length {
         block_sums[block] = scanned.total;
     }
 }

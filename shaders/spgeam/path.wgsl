@@ -29,4 +29,4 @@ struct Sources {
     first_b: u32,
 }
 
-const SOURCES_PER_SHARE = (SHARE + 32u) / 32u;
+const SOURCES_PER_SHARE = SHARE / 32u + 1u;

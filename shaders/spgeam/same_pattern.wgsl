@@ -1,14 +1,12 @@
 // Adds the operands entry by entry, on the guess that they have one pattern, and checks that guess
 // at every entry and row. A workgroup takes SPAN of each. Once any has found a difference, the
-// result is void, and workgroups that start later do nothing.
+// result is void, and workgroups that start later do nothing. Without FILL it only checks.
 
 // #import common/pair.wgsl
 
 const THREADS = 256u;
 const SPAN = 16u * THREADS;
 
-@group(0) @binding(5) var<storage, read_write> same_col_idx: array<u32>;
-@group(0) @binding(6) var<storage, read_write> same_values: array<Scalar>;
 @group(0) @binding(7) var<storage, read_write> patterns_differ: atomic<u32>;
 
 var<workgroup> is_void: bool;
@@ -19,14 +17,13 @@ fn pointers_at(at: vec4<u32>) -> vec4<u32> {
 }
 
 fn put(entry: u32, column: u32, sum: Scalar) {
-    if entry < params.a_nnz {
-        same_col_idx[entry] = column + params.c_base;
-        same_values[entry] = sum;
+    if FILL && entry < params.a_nnz {
+        put_entry(entry, column, sum);
     }
 }
 
 fn put_pointer(row: u32, start: u32) {
-    if row <= params.rows {
+    if FILL && row <= params.rows {
         c_row_ptr[row] = start + params.c_base;
     }
 }

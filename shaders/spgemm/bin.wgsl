@@ -19,7 +19,6 @@ const MEASURED = 128u;
 const MANY = 256u;
 const LARGEST = 1024u;
 
-// Rust twin: `Census`.
 struct Census {
     rows_in_bin: array<atomic<u32>, BINS>,
     products: atomic<u32>,

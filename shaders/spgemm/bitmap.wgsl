@@ -9,8 +9,10 @@
 
 const THREADS = 256u;
 // The products in hand at once.
-const CAPACITY = 4u * THREADS;
-const TABLE_WORDS = 2u * CAPACITY;
+const PRODUCTS_PER_THREAD = 4u;
+const CAPACITY = PRODUCTS_PER_THREAD * THREADS;
+const WORDS_PER_PRODUCT = 2u;
+const TABLE_WORDS = WORDS_PER_PRODUCT * CAPACITY;
 const WINDOW = 32u * TABLE_WORDS;
 
 var<workgroup> table: array<atomic<u32>, TABLE_WORDS>;

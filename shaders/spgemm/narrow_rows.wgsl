@@ -13,7 +13,8 @@ const THREADS = 32u;
 // A power of two, at most THREADS.
 const LANES = 8u;
 const TEAMS = THREADS / LANES;
-const SLOTS = 16u * LANES;
+const SLOTS_PER_LANE = 16u;
+const SLOTS = SLOTS_PER_LANE * LANES;
 
 var<workgroup> table: array<u32, TEAMS * SLOTS>;
 var<workgroup> sums: array<Scalar, select(1u, TEAMS * SLOTS, FILL)>;

@@ -15,11 +15,9 @@ pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub(crate) use curand::Curand;
 pub use gpu::Gpu;
-pub(crate) use gpu::{
-    Bindings, Constants, Dispatch, Program, Resource, Shader, blocks_in, embedded_shader,
-};
+pub(crate) use gpu::{Bindings, Constants, Program, blocks_in, submit_alone};
 #[cfg(test)]
-pub(crate) use gpu::{as_on_a_gpu, assert_portable, on_an_adapter};
+pub(crate) use gpu::{as_on_a_gpu, on_an_adapter};
 pub(crate) use host::describe_host;
 pub(crate) use selector::Selector;
 
@@ -27,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::record::{DeviceInfo, PassTime};
 use crate::spec::{Backend, Limits, Platform};
 
-/// Why a kernel gave no result.
+/// Why a kernel gave no result. `Fault` is another name for it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum JobError {

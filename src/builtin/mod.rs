@@ -1,69 +1,93 @@
-//! Our own WGSL kernels, as the harness runs them.
+//! The library's kernels, as the harness checks and times them: by the calls that any user makes.
 
-mod dsmm;
-mod merge_path;
-mod pair_job;
-mod product_job;
-pub(crate) mod sample;
-pub(crate) mod scan;
-mod spgeam;
-mod spgemm;
-mod spmm;
-mod spmv;
+mod counting;
+mod dense_products;
+mod passes;
+mod samplers;
+mod sparse_results;
 #[cfg(test)]
 mod tests;
 
-use crate::kernel::*;
+pub(crate) use passes::export_passes;
+
+use crate::kernel::{ClosureKernel, Partition, Registry};
+use crate::kernels::{Choice, Jobs, Workers};
 use crate::native;
 use crate::scalar::Scalar;
-use crate::spec::Op::{self, Dsmm, Spmm, Spmv};
+use crate::spec::Schedule;
 
 impl Registry {
     /// The kernels that ship with kernel-assay, and their peers.
     pub fn builtin() -> Self {
-        let single = [sparse(), native::sparse(), samplers(), native::samplers()];
-        let double = [sparse(), native::sparse()];
-        Self::shipped(
-            single.into_iter().flatten().collect(),
-            double.into_iter().flatten().collect(),
-        )
+        let mut single = sparse();
+        single.push(counting::kernel());
+        single.extend(samplers::kernels().chain(native::samplers()));
+        Self::shipped(single, sparse())
     }
 }
 
 fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
-    let (product, multiply, add) =
-        (product_job::kernel::<T>, pair_job::spgemm::<T>, pair_job::spgeam::<T>);
-    vec![
-        product(Spmv, "row", spmv::row).looping(spmv::row_loop_len),
-        product(Spmv, "vector", spmv::vector).looping(spmv::vector_loop_len),
-        product(Spmv, "filled_rows", spmv::filled_rows).looping(spmv::filled_rows_loop_len),
-        product(Spmv, "merge_path", spmv::merge_path).merge_path(),
-        product(Spmv, "auto", spmv::auto),
-        product(Spmm, "element", spmm::element).looping(spmv::row_loop_len),
-        product(Spmm, "row_split", spmm::row_split).looping(spmv::row_loop_len),
-        product(Spmm, "merge_path", spmm::merge_path).merge_path(),
-        product(Spmm, "auto", spmm::auto),
-        product(Dsmm, "element", dsmm::element).looping(spmv::row_loop_len),
-        product(Dsmm, "row_split", dsmm::row_split).looping(spmv::row_loop_len),
-        product(Dsmm, "merge_path", dsmm::merge_path).merge_path(),
-        product(Dsmm, "auto", dsmm::auto),
-        multiply("dense_row", spgemm::dense_row::run).looping(spgemm::dense_row::loop_len),
-        multiply("hash_row", spgemm::hash_row::run).looping(spgemm::bitmap::loop_len),
-        multiply("merge_rows", spgemm::merge_rows::run).looping(spgemm::bitmap::loop_len),
-        multiply("merge_path", spgemm::merge_path::run).merge_path(),
-        multiply("auto", spgemm::auto::run),
-        add("row", spgeam::row).looping(spgeam::row_loop_len),
-        add("wavefront", spgeam::wavefront).looping(spgeam::wavefront_loop_len::<T, 32>),
-        add("wavefront_32", spgeam::portable_wavefront::<T, 32>)
-            .looping(spgeam::wavefront_loop_len::<T, 32>),
-        add("wavefront_64", spgeam::portable_wavefront::<T, 64>)
-            .looping(spgeam::wavefront_loop_len::<T, 64>),
-        add("merge_path", spgeam::merge_path).merge_path(),
-        add("auto", spgeam::auto),
-    ]
+    [dense_products::kernels(), sparse_results::kernels(), native::sparse()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-fn samplers() -> Vec<ClosureKernel<f32>> {
-    let drawing = Op::ALL.iter().filter(|op| op.draws()).map(|op| sample::kernel(*op));
-    [sample::count::kernel()].into_iter().chain(drawing).collect()
+/// Every kernel but these two keeps each row within one workgroup.
+fn schedule_of(kernel: &str) -> Option<Schedule> {
+    match kernel {
+        "auto" => None,
+        "merge_path" => Some(Schedule::MergePath),
+        _ => Some(Schedule::RowBased),
+    }
 }
+
+/// What a record says of a plan's choice: nothing, if that is only the kernel's own name.
+fn variant_of(choice: &Choice, kernel: &str) -> Option<String> {
+    Some(choice.variant.clone()).filter(|variant| variant != kernel)
+}
+
+/// The work that each worker got, where `rows` gives each row's entries or products. A row costs
+/// one more than that.
+fn partition_of(workers: Vec<Workers>, rows: &[usize]) -> Partition {
+    let mut partition = Partition::default();
+    for Workers { jobs, per_workgroup, step } in workers {
+        let work: Vec<usize> = match jobs {
+            Jobs::AllRows => rows.iter().map(|len| len + 1).collect(),
+            Jobs::Rows(listed) => listed.iter().map(|row| rows[*row as usize] + 1).collect(),
+            Jobs::Shares(sizes) => sizes.iter().map(|size| *size as usize).collect(),
+            Jobs::Path(share_len, first_rows) => path_shares(share_len, &first_rows, rows),
+            Jobs::FilledRows(span) => {
+                for work in rows.chunks(span).map(|lens| lens.iter().map(|len| len + 1)) {
+                    // One thread finishes an empty row, and no team waits for it.
+                    partition.add_workers(work.clone().filter(|work| *work == 1), 1, 1);
+                    partition.add_workers(work.filter(|work| *work > 1), per_workgroup, step);
+                }
+                continue;
+            }
+        };
+        partition.add_workers(work, per_workgroup, step);
+    }
+    partition
+}
+
+/// A cut is a step within its row, so a wrong row shows as uneven work.
+fn path_shares(share_len: usize, first_rows: &[u32], rows: &[usize]) -> Vec<usize> {
+    let mut starts = vec![0];
+    rows.iter().for_each(|len| starts.push(starts[starts.len() - 1] + len + 1));
+    let start_of = |row: u32| starts[rows.len().min(row as usize)];
+    let step_at =
+        |(share, &row): (usize, &u32)| (share * share_len).clamp(start_of(row), start_of(row + 1));
+    let steps: Vec<usize> = first_rows.iter().enumerate().map(step_at).collect();
+    steps.windows(2).map(|ends| ends[1].saturating_sub(ends[0])).collect()
+}
+
+/// Calls the method of that name on whichever plan this is.
+macro_rules! any_plan {
+    ($plan:expr, $($kind:ident)|+, $one:ident => $call:expr) => {
+        match $plan {
+            $(Plan::$kind($one) => $call,)+
+        }
+    };
+}
+use any_plan;

@@ -1,7 +1,7 @@
 //! The paths that kernels take only on a GPU, which the suites cannot reach on a software adapter.
 
-use super::{Lookup, Registry};
 use crate::backend::{Device, as_on_a_gpu};
+use crate::kernel::{Lookup, Registry};
 use crate::op::Problem;
 use crate::spec::{CaseId, Limits, Platform};
 
@@ -53,9 +53,12 @@ fn a_guess_that_patterns_are_the_same_gives_way_to_any_one_difference() {
             // Only the device sees these differences: the last column, and then one row pointer.
             (
                 "literal:cols=3,cells=1_._._._2_.+literal:cols=3,cells=3_._._._._4",
-                "spgeam/same_pattern",
+                "spgeam/same_pattern (fill)",
             ),
-            ("literal:cols=2,cells=1_2_._.+literal:cols=2,cells=3_._._4", "spgeam/same_pattern"),
+            (
+                "literal:cols=2,cells=1_2_._.+literal:cols=2,cells=3_._._4",
+                "spgeam/same_pattern (fill)",
+            ),
         ] {
             check(device, &format!("spgeam/auto/f32/{input}"), expected);
         }

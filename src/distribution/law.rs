@@ -1,53 +1,12 @@
 //! The ten scalar laws and their parameters.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::Cdf;
 use crate::error::{Error, Result, ensure};
+use crate::kernels::{Distribution as Family, Sampler};
 use crate::spec::{Args, Op, split_spec, unknown};
-
-const SHAPES: RangeInclusive<f32> = 1e-3..=1e5;
-const SCALES: RangeInclusive<f32> = 1e-20..=1e20;
-const LOCATIONS: RangeInclusive<f32> = -1e20..=1e20;
-const MEANS: RangeInclusive<f32> = 1e-6..=1e7;
-const PROBABILITIES: RangeInclusive<f32> = 0.0..=1.0;
-/// Every count up to this is an `f32`.
-const MAX_TRIALS: usize = 1 << 24;
-
-/// A law's family and parameters, named as in its spec.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the usual ones")]
-pub enum Family {
-    Bernoulli { p: f64 },
-    Beta { alpha: f64, beta: f64 },
-    Gamma { shape: f64, scale: f64 },
-    Exponential { rate: f64 },
-    Poisson { lambda: f64 },
-    Binomial { trials: u32, p: f64 },
-    Laplace { loc: f64, scale: f64 },
-    ChiSquared { df: f64 },
-    StudentT { df: f64 },
-    F { df1: f64, df2: f64 },
-}
-
-impl Family {
-    /// The parameters that are not counts, by name.
-    pub(crate) fn reals(self) -> Vec<(&'static str, f64)> {
-        match self {
-            Self::Bernoulli { p } | Self::Binomial { p, .. } => vec![("p", p)],
-            Self::Beta { alpha, beta } => vec![("alpha", alpha), ("beta", beta)],
-            Self::Gamma { shape, scale } => vec![("shape", shape), ("scale", scale)],
-            Self::Exponential { rate } => vec![("rate", rate)],
-            Self::Poisson { lambda } => vec![("lambda", lambda)],
-            Self::Laplace { loc, scale } => vec![("loc", loc), ("scale", scale)],
-            Self::ChiSquared { df } | Self::StudentT { df } => vec![("df", df)],
-            Self::F { df1, df2 } => vec![("df1", df1), ("df2", df2)],
-        }
-    }
-}
 
 /// A scalar law whose parameters are in range, and rounded to `f32` as a kernel would get them.
 ///
@@ -138,7 +97,8 @@ impl Law {
 
 pub(super) fn read_trials(op: Op, args: &mut Args<'_>) -> Result<u32> {
     let trials: usize = args.required("trials")?;
-    ensure!(trials <= MAX_TRIALS, "{op}: trials is from 0 to {MAX_TRIALS}, not {trials}");
+    let most = Sampler::MAX_TRIALS as usize;
+    ensure!(trials <= most, "{op}: trials is from 0 to {most}, not {trials}");
     Ok(trials as u32)
 }
 
@@ -153,39 +113,27 @@ impl FromStr for Law {
             .ok_or_else(|| unknown("law", name, laws().map(|op| op.name())))?;
         let mut args = Args::parse(name, text, parameters_of(op))?;
         let trials = if op == Op::Binomial { read_trials(op, &mut args)? } else { 0 };
-        let mut real = |key: &str, range: RangeInclusive<f32>| -> Result<f64> {
-            let value: f64 = match key {
-                "scale" => args.or(key, 1.0),
-                "loc" => args.or(key, 0.0),
-                _ => args.required(key),
-            }?;
-            // A probability just outside its range must not round into it.
-            let is_inside = range.contains(&(value as f32))
-                && (range != PROBABILITIES || (0.0..=1.0).contains(&value));
-            ensure!(
-                is_inside,
-                "{op}: {key} is from {:?} to {:?}, not {value:?}",
-                range.start(),
-                range.end()
-            );
-            Ok((value as f32).into())
+        let read = |key: &&str| match *key {
+            "scale" => args.or(key, 1.0),
+            "loc" => args.or(key, 0.0),
+            _ => args.required(key),
         };
-        let family = match op {
-            Op::Bernoulli => Family::Bernoulli { p: real("p", PROBABILITIES)? },
-            Op::Beta => Family::Beta { alpha: real("alpha", SHAPES)?, beta: real("beta", SHAPES)? },
-            Op::Gamma => {
-                Family::Gamma { shape: real("shape", SHAPES)?, scale: real("scale", SCALES)? }
-            }
-            Op::Exponential => Family::Exponential { rate: real("rate", SCALES)? },
-            Op::Poisson => Family::Poisson { lambda: real("lambda", MEANS)? },
-            Op::Binomial => Family::Binomial { trials, p: real("p", PROBABILITIES)? },
-            Op::Laplace => {
-                Family::Laplace { loc: real("loc", LOCATIONS)?, scale: real("scale", SCALES)? }
-            }
-            Op::ChiSquared => Family::ChiSquared { df: real("df", SHAPES)? },
-            Op::StudentT => Family::StudentT { df: real("df", SHAPES)? },
-            _ => Family::F { df1: real("df1", SHAPES)?, df2: real("df2", SHAPES)? },
+        let keys = parameters_of(op).iter().filter(|key| **key != "trials");
+        let given: Vec<f64> = keys.map(read).collect::<Result<_>>()?;
+        let family_of = |values: &[f64]| match (op, values[0], values[values.len() - 1]) {
+            (Op::Bernoulli, p, _) => Family::Bernoulli { p },
+            (Op::Beta, alpha, beta) => Family::Beta { alpha, beta },
+            (Op::Gamma, shape, scale) => Family::Gamma { shape, scale },
+            (Op::Exponential, rate, _) => Family::Exponential { rate },
+            (Op::Poisson, lambda, _) => Family::Poisson { lambda },
+            (Op::Binomial, p, _) => Family::Binomial { trials, p },
+            (Op::Laplace, loc, scale) => Family::Laplace { loc, scale },
+            (Op::ChiSquared, df, _) => Family::ChiSquared { df },
+            (Op::StudentT, df, _) => Family::StudentT { df },
+            (_, df1, df2) => Family::F { df1, df2 },
         };
+        family_of(&given).check().map_err(|error| Error::Invalid(format!("{op}: {error}")))?;
+        let family = family_of(&Vec::from_iter(given.iter().map(|value| f64::from(*value as f32))));
         Ok(Self { op, family, arguments: args.spelling() })
     }
 }

@@ -6,8 +6,9 @@ mod law;
 mod multinomial;
 mod special;
 
+pub(crate) use crate::kernels::Distribution as Family;
 pub use battery::{Battery, Findings, LEVEL};
 pub use cdf::Cdf;
-pub use law::{Family, Law};
+pub use law::Law;
 pub(crate) use law::{Support, parameters_of};
 pub use multinomial::Multinomial;

@@ -10,13 +10,10 @@ use super::law::read_trials;
 use super::special::binomial_p_value;
 use super::{Battery, Findings, Law, Support};
 use crate::error::{Error, Result, ensure};
+use crate::kernels::Sampler;
 use crate::record::TestResult;
 use crate::spec::{Args, Numbers, Op, split_spec};
 
-/// A thread loops over the categories, and this many keep it well under any loop cap.
-const MAX_CATEGORIES: usize = 1024;
-/// The smallest share of the total that a non-zero weight may be.
-const LEAST_SHARE: f64 = 1e-30;
 /// The most marginals, and the most sums of two, that go through the whole battery.
 const EXAMINED: usize = 4;
 
@@ -59,19 +56,6 @@ impl Multinomial {
 
     pub(crate) fn support(&self) -> Support {
         Support { lowest: 0.0, highest: self.trials as f32, is_whole: true }
-    }
-
-    /// Each category's share of the weight from it on, and the share that is left.
-    pub(crate) fn conditional_shares(&self) -> Vec<[f64; 2]> {
-        let mut later = 0.0;
-        let share = |weight: &f32| {
-            let (weight, rest) = (f64::from(*weight), later);
-            later += weight;
-            if weight == 0.0 { [0.0, 1.0] } else { [weight / later, rest / later] }
-        };
-        let mut shares: Vec<_> = self.weights.iter().rev().map(share).collect();
-        shares.reverse();
-        shares
     }
 
     fn chance_of(&self, categories: &[usize]) -> f64 {
@@ -216,23 +200,13 @@ impl FromStr for Multinomial {
         let mut args = Args::parse(name, text, &["weights", "trials"])?;
         let Numbers(given) = args.required("weights")?;
         let weights: Vec<f32> = given.iter().map(|weight| *weight as f32).collect();
-        let total: f64 = weights.iter().copied().map(f64::from).sum();
-        ensure!(
-            weights.len() <= MAX_CATEGORIES,
-            "{op}: weights may number at most {MAX_CATEGORIES}, not {}",
-            weights.len()
-        );
-        ensure!(
-            given.iter().all(|weight| *weight >= 0.0) && total.is_finite() && total > 0.0,
-            "{op}: weights must be finite and not negative, and one must be positive"
-        );
-        let is_held = |(given, weight): (&f64, &f32)| {
-            *given == 0.0 || f64::from(*weight) >= LEAST_SHARE * total
+        // A weight that is too small for an `f32` must not pass for 0.
+        let held = |(given, weight): (&f64, &f32)| match *weight == 0.0 && *given != 0.0 {
+            true => f32::from_bits(1).copysign(*weight),
+            false => *weight,
         };
-        ensure!(
-            given.iter().zip(&weights).all(is_held),
-            "{op}: weights must be 0 or at least {LEAST_SHARE:e} of their sum"
-        );
+        Sampler::check_weights(&Vec::from_iter(given.iter().zip(&weights).map(held)))
+            .map_err(|error| Error::Invalid(format!("{op}: {error}")))?;
         Ok(Self { op, weights, trials: read_trials(op, &mut args)?, arguments: args.spelling() })
     }
 }

@@ -14,11 +14,11 @@ pub(crate) struct ClosureKernel<T> {
     is_peer: bool,
     drops_zeros: bool,
     schedule: Option<Schedule>,
-    loop_len: Option<LoopLen<T>>,
+    loop_len: Option<Box<LoopLen<T>>>,
     prepare: Box<Prepare<T>>,
 }
 
-type LoopLen<T> = fn(&Problem<T>) -> Option<u64>;
+type LoopLen<T> = dyn Fn(&Problem<T>) -> Option<u64> + Send + Sync;
 type Prepare<T> = dyn for<'a> Fn(&'a Device, &'a Problem<T>) -> Prepared<'a, T> + Send + Sync;
 
 impl<T: Scalar> ClosureKernel<T> {
@@ -49,17 +49,25 @@ impl<T: Scalar> ClosureKernel<T> {
         Self { drops_zeros: true, ..self }
     }
 
-    pub fn row_based(self) -> Self {
-        Self { schedule: Some(Schedule::RowBased), ..self }
+    /// Puts it in the load-balance report, if there is a schedule.
+    pub fn scheduled(self, schedule: Option<Schedule>) -> Self {
+        Self { schedule, ..self }
     }
 
-    /// Row-based, with loops that grow with the rows. No other kernel is excused by a loop cap.
-    pub fn looping(self, loop_len: LoopLen<T>) -> Self {
-        Self { loop_len: Some(loop_len), ..self.row_based() }
+    pub fn row_based(self) -> Self {
+        self.scheduled(Some(Schedule::RowBased))
     }
 
     pub fn merge_path(self) -> Self {
-        Self { schedule: Some(Schedule::MergePath), ..self }
+        self.scheduled(Some(Schedule::MergePath))
+    }
+
+    /// Gives it a [`Kernel::serial_loop_len`].
+    pub fn looping(
+        self,
+        loop_len: impl Fn(&Problem<T>) -> Option<u64> + Send + Sync + 'static,
+    ) -> Self {
+        Self { loop_len: Some(Box::new(loop_len)), ..self }
     }
 }
 
@@ -89,7 +97,7 @@ impl<T: Scalar> Kernel<T> for ClosureKernel<T> {
     }
 
     fn serial_loop_len(&self, problem: &Problem<T>) -> Option<u64> {
-        self.loop_len?(problem)
+        self.loop_len.as_ref()?(problem)
     }
 
     fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<T>) -> Prepared<'a, T> {

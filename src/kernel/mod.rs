@@ -3,11 +3,13 @@
 mod closure;
 mod partition;
 mod registry;
+mod windows;
 
 pub(crate) use closure::ClosureKernel;
 pub use partition::Partition;
 pub use registry::Registry;
 pub(crate) use registry::{KernelInfo, Lookup, check_name};
+pub(crate) use windows::{find_strays, largest_window};
 
 use crate::backend::{Device, Elapsed, JobError};
 use crate::matrix::MAX_ENTRIES;

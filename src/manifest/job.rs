@@ -9,10 +9,10 @@ use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
 use super::vocabulary;
-use crate::backend::{Bindings, Dispatch, Elapsed, Gpu, JobError};
-use crate::builtin::sample::{find_strays, largest_window};
+use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::distribution::Support;
-use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob};
+use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob, find_strays, largest_window};
+use crate::kernels::Dispatch;
 use crate::op::{Output, Problem, SparseOutput, Window};
 use crate::scalar::Scalar;
 
@@ -45,8 +45,8 @@ pub(super) fn prepare<'a, T: Scalar>(
         }
     }
     match problem {
-        Problem::Product(product) => job.bindings.output::<T>("y", product.output_len())?,
-        Problem::Count(counting) => job.bindings.output::<T>("out", counting.output_len())?,
+        Problem::Product(product) => _ = job.bindings.output::<T>("y", product.output_len())?,
+        Problem::Count(counting) => _ = job.bindings.output::<T>("out", counting.output_len())?,
         Problem::Sample(sampler) => job.find_largest_window(largest_window(gpu, sampler))?,
         Problem::Spgemm(_) | Problem::Spgeam(_) => {
             let rows = job.numbers.number("a.rows")?.real() as usize;
@@ -148,7 +148,7 @@ impl<'a, T: Scalar> RecipeJob<'a, T> {
             let words = self.bindings.extent("out")?.0 / 4;
             let pass =
                 over_words(&mut self.bindings, "manifest/counts_to_floats.wgsl", "out", words)?;
-            self.bindings.gpu.enqueue(&[pass])?;
+            self.bindings.gpu.enqueue(&pass)?;
         }
         Ok(())
     }

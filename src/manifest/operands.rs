@@ -96,12 +96,12 @@ pub(super) fn numbers<T: Scalar>(problem: &Problem<T>) -> Numbers {
             Vec::new(),
         ),
         Problem::Sample(Sampler::Scalar(law)) => {
-            let real = law.family().reals().into_iter();
+            let real = law.family().parameters().into_iter();
             let trials = match law.family() {
                 Family::Binomial { trials, .. } => vec![("trials", trials as usize)],
                 _ => Vec::new(),
             };
-            (trials, real.map(|(name, value)| (name, (value as f32).as_typed())).collect())
+            (trials, real.map(|(name, value, _)| (name, (value as f32).as_typed())).collect())
         }
         Problem::Count(counting) => {
             let sizes = [counting.samples, counting.cdf.len(), counting.trials];

@@ -1,7 +1,6 @@
 //! Turns a recipe's steps into dispatches for one case, making each buffer as it is first needed.
 
 use std::collections::BTreeSet;
-use std::num::NonZeroU64;
 
 use bytemuck::Pod;
 use naga::{Scalar, ScalarKind};
@@ -10,9 +9,9 @@ use super::check::MAX_WORKGROUPS;
 use super::formula::{Formula, Number, Values};
 use super::operands::Numbers;
 use super::recipe::{Argument, Field, Grid, Pass, Recipe, Step};
-use crate::backend::{Bindings, Constants, Dispatch, JobError, Resource, Shader};
-use crate::builtin::scan;
+use crate::backend::{Bindings, Constants, JobError};
 use crate::kernel::{INDEX_POISON, check_result_size};
+use crate::kernels::{Binding, Dispatch, NamedBuffer, scan};
 use crate::spec::Op;
 
 /// The numbers of a case, where no buffer can be read.
@@ -80,7 +79,7 @@ impl<T: Pod> Stage<'_, '_, T> {
             }
         }
         if recipe.cleared.contains(name) {
-            self.pending.push(self.bindings.filling(&slot, 0_u32)?);
+            self.pending.extend(self.bindings.filling(&slot, 0_u32)?);
         }
         Ok(slot)
     }
@@ -106,11 +105,12 @@ impl<T: Pod> Stage<'_, '_, T> {
             )));
         }
         if source != target {
-            self.bindings.alias("copied", &source);
-            self.pending.push(over_words(self.bindings, "manifest/copy.wgsl", &target, length)?);
+            self.bindings.planner.alias("copied", &source);
+            self.pending.extend(over_words(self.bindings, "manifest/copy.wgsl", &target, length)?);
         }
         let origin = if into == "c.row_ptr" { self.count_of("c.base") } else { 0 };
-        self.pending.extend(scan::plan(self.bindings, &target, length, origin as u32)?);
+        let passes = scan::plan(&mut self.bindings.planner, &target, length, origin as u32)?;
+        self.pending.extend(self.bindings.bind(&passes)?);
         Ok(())
     }
 
@@ -128,7 +128,7 @@ impl<T: Pod> Stage<'_, '_, T> {
                 Argument::Numbers { bytes, fields } => {
                     let mut contents = vec![0; bytes.next_multiple_of(16)];
                     fields.iter().try_for_each(|field| self.encode(field, &mut contents))?;
-                    (self.bindings.constant(contents), *bytes)
+                    (gpu.context().constant(contents), *bytes)
                 }
                 Argument::Buffer { name, elements, is_writable, is_length_read } => {
                     let slot = self.make_ready(name)?;
@@ -144,13 +144,18 @@ impl<T: Pod> Stage<'_, '_, T> {
                     (buffer.clone(), bytes.min(buffer.size() as usize))
                 }
             };
-            resources.push(Resource {
-                place: *place,
-                buffer,
-                bytes: NonZeroU64::new(bytes as u64),
+            let (source, naga::ResourceBinding { group, binding }) =
+                (NamedBuffer { name: String::new(), buffer }, *place);
+            resources.push(Binding {
+                group,
+                binding,
+                source,
+                bytes: bytes as u64,
+                numbers: Vec::new(),
             });
         }
-        self.pending.push(gpu.bind(pipeline, &resources, grid)?);
+        let dispatch = gpu.reported(Dispatch::new(gpu.context(), pipeline, resources, grid))?;
+        self.pending.extend((!grid.contains(&0)).then_some(dispatch));
         Ok(())
     }
 
@@ -248,8 +253,8 @@ pub(super) fn over_words(
     path: &'static str,
     slot: &str,
     words: usize,
-) -> Result<Dispatch, JobError> {
-    bindings.alias("written", slot);
-    bindings.count("words", words);
-    bindings.threads(&Shader::new(path), words)
+) -> Result<Vec<Dispatch>, JobError> {
+    bindings.planner.alias("written", slot);
+    bindings.planner.count("words", words);
+    bindings.threads(path, words)
 }

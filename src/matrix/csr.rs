@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
+use crate::kernels::{CsrSlices, Shape};
 use crate::scalar::Scalar;
 use crate::split::split_mut;
 
-/// The most rows or columns.
-const MAX_DIMENSION: usize = 1 << 28;
-/// The most entries. Peers index with `i32`, and rows plus entries must fit a `u32`.
-pub(crate) const MAX_ENTRIES: usize = i32::MAX as usize;
+pub(crate) const MAX_ENTRIES: usize = Shape::MAX_ENTRIES;
 
 #[derive(Clone, Copy)]
 pub(crate) struct MatrixSize {
@@ -24,12 +22,7 @@ pub(crate) struct MatrixSize {
 
 /// Refuses a size past the stated limits.
 pub(crate) fn check_size(rows: usize, cols: usize, entries: usize) -> Result<()> {
-    ensure!(
-        rows.max(cols) <= MAX_DIMENSION,
-        "{rows} x {cols} is too large: the limit is {MAX_DIMENSION} rows or columns"
-    );
-    ensure!(entries <= MAX_ENTRIES, "{entries} entries are too many: the limit is {MAX_ENTRIES}");
-    Ok(())
+    Ok(Shape { rows, cols, nnz: entries }.check()?)
 }
 
 /// Where a matrix's entries are: zero-based, with each row's columns sorted and unique.
@@ -46,29 +39,9 @@ impl Pattern {
     /// # Errors
     /// Names the first pointer or column that breaks the rules.
     pub fn new(rows: usize, cols: usize, row_ptr: Vec<u32>, col_idx: Vec<u32>) -> Result<Self> {
-        check_size(rows, cols, col_idx.len())?;
-        let pointers = row_ptr.len();
-        ensure!(pointers == rows + 1, "{rows} rows need {} pointers, not {pointers}", rows + 1);
-        ensure!(row_ptr[0] == 0, "row pointers start at {}, not 0", row_ptr[0]);
-        if let Some(row) = row_ptr.windows(2).position(|pair| pair[0] > pair[1]) {
-            let (start, end) = (row_ptr[row], row_ptr[row + 1]);
-            return Err(Error::Invalid(format!("row {row} runs backwards, from {start} to {end}")));
-        }
-        let (last, nnz) = (row_ptr[rows] as usize, col_idx.len());
-        ensure!(last == nnz, "row pointers end at {last}, but there are {nnz} entries");
-        let pattern = Self { cols, row_ptr, col_idx };
-        for row in 0..rows {
-            let columns = pattern.row(row);
-            if let Some(&[left, right]) = columns.windows(2).find(|pair| pair[0] >= pair[1]) {
-                let fault = if left == right { "repeated" } else { "unsorted" };
-                let message = format!("row {row} has {fault} columns: {left}, then {right}");
-                return Err(Error::Invalid(message));
-            }
-            if let Some(&last) = columns.last() {
-                ensure!((last as usize) < cols, "row {row} has column {last}, of only {cols}");
-            }
-        }
-        Ok(pattern)
+        let values = &vec![(); col_idx.len()];
+        CsrSlices { rows, cols, row_ptr: &row_ptr, col_idx: &col_idx, values }.check(0)?;
+        Ok(Self { cols, row_ptr, col_idx })
     }
 
     /// For arrays that this crate built in order.
@@ -119,6 +92,11 @@ impl Pattern {
     #[inline]
     pub fn row(&self, row: usize) -> &[u32] {
         &self.col_idx[self.span(row)]
+    }
+
+    /// Its rows, columns and entries.
+    pub fn shape(&self) -> Shape {
+        Shape { rows: self.rows(), cols: self.cols(), nnz: self.nnz() }
     }
 
     pub(crate) fn size(&self) -> MatrixSize {
@@ -209,6 +187,12 @@ impl<T> Csr<T> {
     #[inline]
     pub fn values(&self) -> &[T] {
         &self.values
+    }
+
+    /// Its arrays, as the [library's kernels](crate::kernels) upload them.
+    pub fn slices(&self) -> CsrSlices<'_, T> {
+        let Pattern { cols, row_ptr, col_idx } = &*self.pattern;
+        CsrSlices { rows: self.rows(), cols: *cols, row_ptr, col_idx, values: &self.values }
     }
 }
 

@@ -33,7 +33,6 @@ pub(crate) use sampling::SamplerInput;
 pub use sampling::{Sampler, Window};
 pub use sparse_output::SparseOutput;
 pub use spgeam::SparseSum;
-pub(crate) use spgemm::MAX_PRODUCTS;
 pub use spgemm::SparseProduct;
 pub(crate) use values::ValueMode;
 pub(crate) use verdict::Verdict;

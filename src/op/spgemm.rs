@@ -15,8 +15,7 @@ use crate::memory::{shortage, usable_bytes};
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
-/// Kernels number products with a `u32`, and need some room past the last.
-pub(crate) const MAX_PRODUCTS: usize = 4_000_000_000;
+const MAX_PRODUCTS: usize = crate::kernels::Spgemm::<f32>::MAX_PRODUCTS;
 /// The reference as it is gathered, and a result with its copies.
 const HOST_BYTES_PER_ENTRY: u64 = 96;
 

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::backend::{Device, Dispatch, Elapsed, Gpu, JobError};
+use crate::backend::{Device, Elapsed, Gpu, JobError};
+use crate::kernels::Dispatch;
 
 /// Off a GPU, each takes a few tenths of a millisecond.
 const COPIED_BYTES: usize = 1 << 18;

@@ -13,7 +13,6 @@ const TILE = 4u * THREADS;
 // Marks the last key of a sorted row.
 const ENDS_ROW = 0x80000000u;
 
-// Rust twin: `Batch`.
 struct Batch {
     first_row: u32,
     end_row: u32,

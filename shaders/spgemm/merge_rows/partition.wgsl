@@ -8,7 +8,6 @@
 // Rows past this many products could end last, so they are kept apart and started first.
 const VERY_LONG = 8192u;
 
-// Rust twin: `Tally`.
 struct Tally {
     shares: atomic<u32>,
     long_rows: atomic<u32>,

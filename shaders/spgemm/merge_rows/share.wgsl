@@ -5,7 +5,7 @@
 const THREADS = 256u;
 const CAPACITY = 4u * THREADS;
 
-// Where each starts and ends. Rust twin: `Share`.
+// Where each starts and ends.
 struct Share {
     rows: vec2<u32>,
     entries: vec2<u32>,

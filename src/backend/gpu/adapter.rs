@@ -2,19 +2,11 @@
 
 use wgpu::{Dx12Compiler, Features};
 
+use super::features::SHADER_FEATURES;
 use super::{Gpu, probe};
 use crate::backend::JobError;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
-
-/// The optional features that kernels may use, as records name them.
-const SHADER_FEATURES: [(&str, Features); 5] = [
-    ("f16", Features::SHADER_F16),
-    ("f64", Features::SHADER_F64),
-    ("int64", Features::SHADER_INT64),
-    ("subgroups", Features::SUBGROUP),
-    ("f32_atomics", Features::SHADER_FLOAT32_ATOMIC),
-];
 
 struct Found {
     id: String,
@@ -105,7 +97,7 @@ fn features_and_limits(adapter: &wgpu::Adapter, setting: Limits) -> (Features, w
     let limits = match setting {
         Limits::Default => wgpu::Limits::defaults().or_worse_values_from(&adapter.limits()),
         Limits::Native => {
-            SHADER_FEATURES.iter().for_each(|(_, feature)| wanted |= *feature);
+            SHADER_FEATURES.iter().for_each(|(_, feature, _)| wanted |= *feature);
             adapter.limits()
         }
     };
@@ -120,8 +112,8 @@ fn describe(id: &str, backend: Backend, adapter: &wgpu::Adapter, setting: Limits
     let mut info = DeviceInfo::new(id, backend, kind, setting);
     info.name = about.name;
     info.driver = format!("{} {}", about.driver, about.driver_info).trim().to_owned();
-    let present = SHADER_FEATURES.iter().filter(|(_, feature)| features.contains(*feature));
-    info.features = present.map(|(name, _)| (*name).to_owned()).collect();
+    let present = SHADER_FEATURES.iter().filter(|(_, feature, _)| features.contains(*feature));
+    info.features = present.map(|(name, ..)| (*name).to_owned()).collect();
     let mut shown = vec![
         ("max_storage_buffer_binding_size", limits.max_storage_buffer_binding_size),
         ("max_buffer_size", limits.max_buffer_size),

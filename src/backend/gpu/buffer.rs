@@ -1,4 +1,4 @@
-//! Storage buffers and transfers.
+//! Transfers, which threads share so that large operands take little of a run's time.
 
 use std::ops::Range;
 
@@ -6,12 +6,8 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 use wgpu::BufferUsages;
 
-use super::{Gpu, within_limit};
+use super::Gpu;
 use crate::backend::JobError;
-
-/// Buffers are padded to this, and never empty, so that a shader may load a whole `vec4<f64>`
-/// at the last element and an empty operand can still be bound.
-const PADDING: usize = 32;
 
 /// Transfers go this much at a time through staging buffers that are kept, since making one takes
 /// longer than copying through it.
@@ -20,44 +16,29 @@ const CHUNK: usize = 1 << 26;
 const STRETCH: usize = 1 << 20;
 
 impl Gpu {
-    /// A zeroed storage buffer of at least `bytes`. `name` is for the message if it is too large.
-    pub(super) fn storage(&self, name: &str, bytes: usize) -> Result<wgpu::Buffer, JobError> {
-        let size = bytes.max(1).next_multiple_of(PADDING) as u64;
-        let what = format!("buffer `{name}`, in bytes,");
-        let binding_limit = self.limits.max_storage_buffer_binding_size;
-        within_limit(&what, size, "max_storage_buffer_binding_size", binding_limit)?;
-        within_limit(&what, size, "max_buffer_size", self.limits.max_buffer_size)?;
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let buffer = self.buffer(size, usage);
-        self.take_fault()?;
-        Ok(buffer)
-    }
-
-    pub(super) fn buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.device.create_buffer(&descriptor)
-    }
-
     /// A kept buffer of at least `bytes`.
     fn staging(&self, usage: BufferUsages, bytes: usize) -> wgpu::Buffer {
         let size = bytes.next_power_of_two().max(256) as u64;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         let mut kept = self.staging.borrow_mut();
-        kept.entry((usage, size)).or_insert_with(|| self.buffer(size, usage)).clone()
+        kept.entry((usage, size))
+            .or_insert_with(|| self.device().create_buffer(&descriptor))
+            .clone()
     }
 
     fn copy(&self, from: (&wgpu::Buffer, usize), to: (&wgpu::Buffer, usize), bytes: usize) {
         let mut encoder = self.encoder();
         encoder.copy_buffer_to_buffer(from.0, from.1 as u64, to.0, to.1 as u64, bytes as u64);
-        self.queue.submit([encoder.finish()]);
+        self.queue().submit([encoder.finish()]);
     }
 
     /// Returns once the bytes are on the device.
     pub(super) fn write(&self, buffer: &wgpu::Buffer, bytes: &[u8]) -> Result<(), JobError> {
         self.flush();
         if bytes.len() <= STRETCH {
-            self.queue.write_buffer(buffer, 0, bytes);
-            self.queue.submit([]);
+            self.queue().write_buffer(buffer, 0, bytes);
+            self.queue().submit([]);
             return self.wait();
         }
         let staging = self.staging(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC, CHUNK);
@@ -94,11 +75,7 @@ impl Gpu {
     }
 
     /// Waits for a mappable buffer and copies its first bytes out.
-    pub(super) fn read_staged(
-        &self,
-        staging: &wgpu::Buffer,
-        out: &mut [u8],
-    ) -> Result<(), JobError> {
+    fn read_staged(&self, staging: &wgpu::Buffer, out: &mut [u8]) -> Result<(), JobError> {
         // A mapping that fails shows up below, as a range that cannot be had.
         staging.map_async(wgpu::MapMode::Read, .., |_| {});
         self.wait()?;

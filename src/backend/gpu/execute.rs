@@ -1,37 +1,17 @@
-//! Running dispatches, and timing them.
+//! Running dispatches: timed together, queued for later, or watched one by one.
 
-use wgpu::BufferUsages;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Dispatch, Gpu};
+use super::Gpu;
 use crate::backend::{Elapsed, JobError};
+use crate::kernels::{Dispatch, Recording, Step};
 use crate::record::PassTime;
 
-/// The timestamps at the start and end of a pass.
-pub(super) struct Timer {
-    queries: wgpu::QuerySet,
-    resolved: wgpu::Buffer,
-    staging: wgpu::Buffer,
-}
+/// Submits a recording in place of whoever made it.
+pub(super) type Player = Arc<dyn Fn(&Recording) + Send + Sync>;
 
-impl Timer {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let buffer = |usage| {
-            let size = 2 * u64::from(wgpu::QUERY_SIZE);
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
-        let queries =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
-        Self {
-            queries: device.create_query_set(&queries),
-            resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
-            staging: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-        }
-    }
+fn recording_of(dispatches: &[Dispatch]) -> Recording {
+    dispatches.iter().cloned().map(Step::Dispatch).collect()
 }
 
 impl Gpu {
@@ -44,106 +24,105 @@ impl Gpu {
         if dispatches.is_empty() {
             return Ok(Elapsed::NONE);
         }
-        match self.pass_times.borrow_mut().as_mut() {
-            None => self.timed_pass(dispatches, repeats),
-            Some(times) => Elapsed::of(|| self.time_each(dispatches, times)),
+        if self.player.borrow().is_some() {
+            return Elapsed::of(|| self.enqueue(dispatches).and_then(|()| self.wait()));
         }
+        self.flush();
+        self.reported(self.stopwatch.time(dispatches, repeats))
     }
 
     /// Has `dispatches` run ahead of the next transfer or wait. A submission costs more than a short
     /// pass does, so they share that one.
     pub(crate) fn enqueue(&self, dispatches: &[Dispatch]) -> Result<(), JobError> {
-        if let Some(times) = self.pass_times.borrow_mut().as_mut() {
-            return self.time_each(dispatches, times);
+        self.enqueue_recording(&recording_of(dispatches))
+    }
+
+    pub(crate) fn enqueue_recording(&self, recording: &Recording) -> Result<(), JobError> {
+        match &*self.player.borrow() {
+            Some(play) => play(recording),
+            None => {
+                let mut encoder = self.encoder();
+                recording.encode(&mut encoder);
+                self.enqueued.replace(Some(encoder));
+            }
         }
-        let encoder = self.encode(dispatches, 1, None);
-        self.enqueued.replace(Some(encoder));
-        self.take_fault()
+        self.reported(Ok::<_, JobError>(()))
     }
 
     /// An encoder that holds whatever is enqueued.
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
         self.enqueued
             .take()
-            .unwrap_or_else(|| self.device.create_command_encoder(&Default::default()))
+            .unwrap_or_else(|| self.device().create_command_encoder(&Default::default()))
     }
 
     pub(super) fn flush(&self) {
         if let Some(encoder) = self.enqueued.take() {
-            self.queue.submit([encoder.finish()]);
+            self.queue().submit([encoder.finish()]);
         }
     }
 
-    fn encode(
+    /// Hands `play` each step of `work` in turn, whether the harness or the library would have
+    /// submitted it, and collects what `play` returns.
+    pub(crate) fn watch<V: Send + 'static>(
         &self,
-        dispatches: &[Dispatch],
-        repeats: u32,
-        timer: Option<&Timer>,
-    ) -> wgpu::CommandEncoder {
-        let mut encoder = self.encoder();
-        let timestamp_writes = timer.map(|timer| wgpu::ComputePassTimestampWrites {
-            query_set: &timer.queries,
-            beginning_of_pass_write_index: Some(0),
-            end_of_pass_write_index: Some(1),
-        });
-        let mut pass = encoder
-            .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-        for _ in 0..repeats {
-            for dispatch in dispatches.iter().filter(|dispatch| !dispatch.is_empty()) {
-                pass.set_pipeline(&dispatch.pipeline.raw);
-                for (group, bind_group) in &dispatch.bind_groups {
-                    pass.set_bind_group(*group, bind_group, &[]);
-                }
-                let [x, y, z] = dispatch.grid;
-                pass.dispatch_workgroups(x, y, z);
-            }
-        }
-        drop(pass);
-        encoder
-    }
-
-    fn timed_pass(&self, dispatches: &[Dispatch], repeats: u32) -> Result<Elapsed, JobError> {
+        play: impl Fn(&Step) -> Result<V, JobError> + Send + Sync + 'static,
+        work: impl FnOnce() -> Result<(), JobError>,
+    ) -> Result<Vec<V>, JobError> {
         self.flush();
-        let mut encoder = self.encode(dispatches, repeats, self.timer.as_ref());
-        if let Some(Timer { queries, resolved, staging }) = &self.timer {
-            encoder.resolve_query_set(queries, 0..2, resolved, 0);
-            encoder.copy_buffer_to_buffer(resolved, 0, staging, 0, None);
-        }
-        let commands = encoder.finish();
-        let elapsed = Elapsed::of(|| {
-            self.queue.submit([commands]);
-            self.wait()
-        })?;
-        let Some(timer) = &self.timer else { return Ok(elapsed) };
-        let mut stamps = [0_u64; 2];
-        self.read_staged(&timer.staging, bytemuck::cast_slice_mut(&mut stamps))?;
-        let ticks = stamps[1].saturating_sub(stamps[0]) as f64;
-        Ok(elapsed.with_device_reading(ticks * f64::from(self.queue.get_timestamp_period()) / 1e9))
+        let log = Arc::new(Mutex::new(Vec::new()));
+        let written = log.clone();
+        let player: Player = Arc::new(move |recording| {
+            let outcomes: Vec<_> = recording.steps().iter().map(&play).collect();
+            written.lock().unwrap_or_else(PoisonError::into_inner).extend(outcomes);
+        });
+        self.player.replace(Some(player.clone()));
+        self.context.divert(move |recording| player(recording));
+        let outcome = work();
+        self.context.end_diversion();
+        self.player.take();
+        outcome?;
+        std::mem::take(&mut *log.lock().unwrap_or_else(PoisonError::into_inner))
+            .into_iter()
+            .collect()
     }
 
-    fn time_each(
+    /// Each dispatch of `work`, with the seconds that it takes on its own.
+    pub(crate) fn time_each(
         &self,
-        dispatches: &[Dispatch],
-        times: &mut Vec<PassTime>,
-    ) -> Result<(), JobError> {
-        for dispatch in dispatches.iter().filter(|dispatch| !dispatch.is_empty()) {
-            let seconds = self.timed_pass(std::slice::from_ref(dispatch), 1)?.seconds();
-            let name = dispatch.pipeline.label.as_str();
-            match times.iter_mut().find(|time| time.name == name) {
-                Some(time) => time.seconds += seconds,
-                None => times.push(PassTime { name: name.to_owned(), seconds }),
+        work: impl FnOnce() -> Result<(), JobError>,
+    ) -> Result<Vec<(Dispatch, f64)>, JobError> {
+        let (stopwatch, context) = (self.stopwatch.clone(), self.context.clone());
+        let time = move |step: &Step| match step.dispatch() {
+            Some(dispatch) => {
+                let elapsed = stopwatch.time(std::slice::from_ref(dispatch), 1)?;
+                Ok(Some((dispatch.clone(), elapsed.seconds())))
             }
-        }
-        Ok(())
+            None => {
+                submit_alone(&context, step);
+                Ok(None)
+            }
+        };
+        Ok(self.watch(time, work)?.into_iter().flatten().collect())
     }
 
     pub(in crate::backend) fn profile(
         &self,
         work: &mut dyn FnMut() -> Result<Elapsed, JobError>,
     ) -> Result<Vec<PassTime>, JobError> {
-        self.pass_times.replace(Some(Vec::new()));
-        let outcome = work();
-        let times = self.pass_times.take();
-        outcome.map(|_| times.unwrap_or_default())
+        let mut times = Vec::<PassTime>::new();
+        for (dispatch, seconds) in self.time_each(|| work().map(drop))? {
+            match times.iter_mut().find(|time| time.name == dispatch.label()) {
+                Some(time) => time.seconds += seconds,
+                None => times.push(PassTime { name: dispatch.label().into(), seconds }),
+            }
+        }
+        Ok(times)
     }
+}
+
+pub(crate) fn submit_alone(context: &crate::kernels::Context, step: &Step) {
+    let mut encoder = context.device().create_command_encoder(&Default::default());
+    Recording::from_iter([step.clone()]).encode(&mut encoder);
+    context.queue().submit([encoder.finish()]);
 }

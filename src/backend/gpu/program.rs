@@ -2,7 +2,7 @@
 //! as their manifest says.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -10,17 +10,9 @@ use naga::{Module, ShaderStage, WithSpan};
 
 use super::Gpu;
 use super::depth::{self, on_a_deep_stack};
-use super::shader::Pipeline;
+use super::features::SHADER_FEATURES;
 use crate::backend::JobError;
-
-/// What each optional feature lets a shader do.
-const CAPABILITIES: [(&str, Capabilities); 5] = [
-    ("f16", Capabilities::SHADER_FLOAT16),
-    ("f64", Capabilities::FLOAT64),
-    ("int64", Capabilities::SHADER_INT64),
-    ("subgroups", Capabilities::SUBGROUP.union(Capabilities::SUBGROUP_BARRIER)),
-    ("f32_atomics", Capabilities::SHADER_FLOAT32_ATOMIC),
-];
+use crate::kernels::engine::Pipeline;
 
 /// A valid WGSL module.
 pub(crate) struct Program {
@@ -60,8 +52,8 @@ impl Program {
         })?;
         depth::check_module(&module)?;
         let offered = |left_out: &str| {
-            let others = CAPABILITIES.iter().filter(|(name, _)| *name != left_out);
-            let capabilities = others.fold(Capabilities::default(), |all, (_, more)| all | *more);
+            let others = SHADER_FEATURES.iter().filter(|(name, ..)| *name != left_out);
+            let capabilities = others.fold(Capabilities::default(), |all, (.., more)| all | *more);
             Validator::new(ValidationFlags::all(), capabilities)
         };
         let info = offered("").validate(&module).map_err(|error| Rejection {
@@ -69,7 +61,7 @@ impl Program {
             offset: error.spans().filter_map(|(span, _)| start(*span)).last().unwrap_or(0),
             cause: name_variables(causes(&error), &module),
         })?;
-        let names = CAPABILITIES.iter().map(|(name, _)| *name);
+        let names = SHADER_FEATURES.iter().map(|(name, ..)| *name);
         let features = names.filter(|name| offered(name).validate(&module).is_err()).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
         Ok(Self { source: source.into(), module, info, features, hash })
@@ -113,7 +105,7 @@ impl Gpu {
         program: &Program,
         entry: &str,
         constants: &Constants,
-    ) -> Result<Rc<Pipeline>, JobError> {
+    ) -> Result<Arc<Pipeline>, JobError> {
         /// Constants may follow the input's size, so that every case has a pipeline of its own.
         const MOST_KEPT: usize = 512;
         let key = format!("{} {entry} {constants:?}", program.hash);
@@ -124,11 +116,13 @@ impl Gpu {
             return Err(JobError::Unsupported(format!("the device has no {feature}")));
         }
         let (module, info) = program.specialise(entry, constants).map_err(JobError::Failed)?;
-        let interface = self.reflect(entry, &module, &info, entry)?;
         let constants: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
         let options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let pipeline = Rc::new(self.link(entry, &program.source, entry, options, interface)?);
+        let (context, source) = (&self.context, &program.source);
+        let link = || Pipeline::link(context, entry, source, (&module, &info), entry, options);
+        let pipeline =
+            Arc::new(self.reported(on_a_deep_stack(source, link).map_err(JobError::Failed)?)?);
         let mut kept = self.foreign_pipelines.borrow_mut();
         if kept.len() == MOST_KEPT {
             kept.clear();

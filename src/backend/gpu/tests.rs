@@ -1,5 +1,4 @@
 use std::io::Write;
-use std::rc::Rc;
 
 use super::*;
 use crate::backend::Device;
@@ -45,8 +44,9 @@ fn stray_write_of(gpu: &Gpu, statement: &str) -> Option<String> {
     let mut bindings = Bindings::new(gpu);
     bindings.input("x", &[1.0_f32, 2.0]).unwrap();
     bindings.output::<f32>("y", 3).unwrap();
-    let pipeline = Rc::new(gpu.compile("test", &source).unwrap());
-    gpu.execute(&[bindings.dispatch(pipeline, 1).unwrap()], 1).unwrap();
+    let pipeline = Arc::new(Pipeline::compile(gpu.context(), "test", source).unwrap());
+    gpu.execute(&bindings.bind(&[bindings.planner.pass(pipeline, 1).unwrap()]).unwrap(), 1)
+        .unwrap();
     bindings.stray_write().unwrap()
 }
 
@@ -67,7 +67,7 @@ fn a_write_past_the_output_or_to_an_input_is_found() {
 #[test]
 fn a_buffer_past_a_limit_is_a_skip_that_names_the_limit() {
     on_an_adapter(|gpu| {
-        let fault = Bindings::new(gpu).scratch::<f32>("big", 1 << 30).unwrap_err();
+        let fault = Bindings::new(gpu).zeros::<f32>("big", 1 << 30).unwrap_err();
         let names_it = |reason: &str| {
             reason.contains("`big`") && reason.contains("max_storage_buffer_binding_size")
         };

@@ -29,7 +29,8 @@ fn filler(sampler: &Sampler) -> Result<Fill, JobError> {
     let family = match sampler {
         Sampler::Scalar(law) => law.family(),
         Sampler::Multinomial(law) => {
-            let (shares, trials) = (law.conditional_shares(), u64::from(law.trials()));
+            let (shares, trials) =
+                (crate::kernels::conditional_shares(law.weights()), u64::from(law.trials()));
             return Ok(Box::new(move |rng, out| {
                 for counts in out.chunks_exact_mut(shares.len()) {
                     let mut left = trials;

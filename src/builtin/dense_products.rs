@@ -1,0 +1,155 @@
+//! `spmv`, `spmm` and `dsmm`.
+
+use super::{any_plan, partition_of, schedule_of, variant_of};
+use crate::backend::{Bindings, Elapsed, Gpu, JobError};
+use crate::kernel::{ClosureKernel, Job, Partition, Prepared, product_of};
+use crate::kernels::{
+    DeviceCsr, Dispatch, Dsmm, Options, Spmm, SpmmVariant, Spmv, SpmvVariant, block_on,
+};
+use crate::op::{Output, Problem, Product};
+use crate::scalar::Scalar;
+use crate::spec::{Op, Platform};
+
+#[derive(Clone, Copy)]
+enum Variant {
+    Spmv(SpmvVariant),
+    Spmm(SpmmVariant),
+    Dsmm(SpmmVariant),
+}
+
+enum Plan<T> {
+    Spmv(Spmv<T>),
+    Spmm(Spmm<T>),
+    Dsmm(Dsmm<T>),
+}
+
+pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
+    let wide = |kind: fn(SpmmVariant) -> Variant| SpmmVariant::ALL.iter().copied().map(kind);
+    let variants = SpmvVariant::ALL.iter().copied().map(Variant::Spmv);
+    variants.chain(wide(Variant::Spmm)).chain(wide(Variant::Dsmm)).map(kernel).collect()
+}
+
+fn kernel<T: Scalar>(variant: Variant) -> ClosureKernel<T> {
+    let (op, name) = match variant {
+        Variant::Spmv(variant) => (Op::Spmv, variant.name()),
+        Variant::Spmm(variant) => (Op::Spmm, variant.name()),
+        Variant::Dsmm(variant) => (Op::Dsmm, variant.name()),
+    };
+    let loop_len = move |problem: &Problem<T>| {
+        let a = problem.matrix()?;
+        match variant {
+            Variant::Spmv(variant) => variant.loop_len(a.shape(), a.max_row_len()),
+            Variant::Spmm(variant) | Variant::Dsmm(variant) => variant.loop_len(a.max_row_len()),
+        }
+    };
+    ClosureKernel::new(op, name, Platform::Wgpu, move |device, problem| {
+        prepare(device.gpu()?, product_of(problem)?, variant, name)
+    })
+    .scheduled(schedule_of(name))
+    .looping(loop_len)
+}
+
+fn prepare<'a, T: Scalar>(
+    gpu: &'a Gpu,
+    product: &'a Product<T>,
+    variant: Variant,
+    name: &'static str,
+) -> Prepared<'a, T> {
+    let (a, mut bindings) = (&product.a, Bindings::new(gpu));
+    let (y, x) =
+        (bindings.output::<T>("y", product.output_len())?, bindings.input("x", &product.x)?);
+    let (values, col_idx) =
+        (bindings.input("values", a.values())?, bindings.input("col_idx", a.col_idx())?);
+    let a = DeviceCsr::from_buffers(
+        a.shape(),
+        bindings.input("row_ptr", a.row_ptr())?,
+        col_idx,
+        values,
+    )?;
+    let plan = plan(gpu, &a, product.width, variant)?;
+    let mut job =
+        DenseProductJob { product, variant, name, bindings, a, x, y, plan, passes: Vec::new() };
+    job.bind()?;
+    Ok(Box::new(job))
+}
+
+fn plan<T: Scalar>(
+    gpu: &Gpu,
+    a: &DeviceCsr<T>,
+    width: usize,
+    variant: Variant,
+) -> Result<Plan<T>, JobError> {
+    let context = gpu.context();
+    gpu.reported(match variant {
+        Variant::Spmv(one) => {
+            block_on(Spmv::new(context, a, Options::variant(one))).map(Plan::Spmv)
+        }
+        Variant::Spmm(one) => {
+            block_on(Spmm::new(context, a, width, Options::variant(one))).map(Plan::Spmm)
+        }
+        Variant::Dsmm(one) => {
+            block_on(Dsmm::new(context, a, width, Options::variant(one))).map(Plan::Dsmm)
+        }
+    })
+}
+
+struct DenseProductJob<'a, T> {
+    product: &'a Product<T>,
+    variant: Variant,
+    name: &'static str,
+    bindings: Bindings<'a>,
+    a: DeviceCsr<T>,
+    x: wgpu::Buffer,
+    y: wgpu::Buffer,
+    plan: Plan<T>,
+    /// What the plan's `encode` records.
+    passes: Vec<Dispatch>,
+}
+
+impl<T: Scalar> DenseProductJob<'_, T> {
+    fn bind(&mut self) -> Result<(), JobError> {
+        let (x, y, Product { alpha, beta, .. }) = (&self.x, &self.y, self.product);
+        let recording =
+            any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => plan.recording(x, y, *alpha, *beta))?;
+        self.passes = self.bindings.dispatches(&recording);
+        Ok(())
+    }
+}
+
+impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
+    /// All that making a plan costs once its shaders are compiled, by the wall clock.
+    fn analyse(&mut self) -> Result<Elapsed, JobError> {
+        let (gpu, start) = (self.bindings.gpu, std::time::Instant::now());
+        let plan = plan(gpu, &self.a, self.product.width, self.variant)?;
+        gpu.wait()?;
+        let elapsed = Elapsed { wall_s: start.elapsed().as_secs_f64(), device_s: None };
+        self.plan = plan;
+        self.bind().map(|()| elapsed)
+    }
+
+    fn reset(&mut self, initial: &[T]) -> Result<(), JobError> {
+        self.bindings.write("y", initial)
+    }
+
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
+        self.bindings.gpu.execute(&self.passes, repeats)
+    }
+
+    fn read_back(&mut self) -> Result<Output<T>, JobError> {
+        self.bindings.read("y").map(Output::Dense)
+    }
+
+    fn stray_write(&mut self) -> Result<Option<String>, JobError> {
+        self.bindings.stray_write()
+    }
+
+    fn partition(&mut self) -> Result<Option<Partition>, JobError> {
+        let workers = any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => block_on(plan.workers()))?;
+        let rows: Vec<usize> = self.product.a.row_lens().collect();
+        Ok((!workers.is_empty()).then(|| partition_of(workers, &rows)))
+    }
+
+    fn variant(&self) -> Option<String> {
+        variant_of(any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => plan.choice()), self.name)
+    }
+}

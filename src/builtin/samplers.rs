@@ -1,0 +1,149 @@
+//! The samplers, with the checks that need their insides and so apply only to ours.
+
+use crate::backend::{Bindings, Elapsed, Gpu, JobError};
+use crate::kernel::{ClosureKernel, Job, SamplerJob, find_strays, largest_window, sampler_of};
+use crate::kernels::{self, Dispatch, Draws, block_on};
+use crate::op::{Output, Sampler, Window};
+use crate::spec::{Op, Platform};
+
+/// Enough scalar draws for every combination of the words that `with_extreme_words` forces.
+const EXTREME_DRAWS: usize = 1 << 18;
+
+pub(super) fn kernels() -> impl Iterator<Item = ClosureKernel<f32>> {
+    Op::ALL.iter().filter(|op| op.draws()).map(|op| {
+        ClosureKernel::new(*op, "philox", Platform::Wgpu, |device, problem| {
+            let (gpu, law) = (device.gpu()?, sampler_of(problem)?);
+            Ok(Box::new(PhiloxJob::new(gpu, law, plan(gpu, law)?)?))
+        })
+    })
+}
+
+fn plan(gpu: &Gpu, law: &Sampler) -> Result<kernels::Sampler, JobError> {
+    Ok(match law {
+        Sampler::Scalar(law) => kernels::Sampler::new(gpu.context(), law.family()),
+        Sampler::Multinomial(law) => {
+            kernels::Sampler::multinomial(gpu.context(), law.weights(), law.trials())
+        }
+    }?)
+}
+
+struct PhiloxJob<'a> {
+    law: &'a Sampler,
+    plan: kernels::Sampler,
+    bindings: Bindings<'a>,
+    /// What the plan's `encode` records for the current window.
+    pass: Vec<Dispatch>,
+}
+
+impl<'a> PhiloxJob<'a> {
+    fn new(gpu: &'a Gpu, law: &'a Sampler, plan: kernels::Sampler) -> Result<Self, JobError> {
+        let mut job = Self { law, plan, bindings: Bindings::new(gpu), pass: Vec::new() };
+        job.seek(Window::new(0, 4)).map(|()| job)
+    }
+
+    fn values_drawn(&self) -> Result<Vec<f32>, JobError> {
+        let values = self.bindings.read("out")?;
+        block_on(self.plan.check_attempts())?;
+        Ok(values)
+    }
+
+    fn draw(&mut self, window: Window) -> Result<Vec<f32>, JobError> {
+        self.seek(window)?;
+        self.reset(&[f32::NAN])?;
+        self.run(1)?;
+        self.values_drawn()
+    }
+
+    fn check_extreme_words(&self, seed: u64) -> Result<(), JobError> {
+        let (gpu, law) = (self.bindings.gpu, self.law);
+        let (count, weights) = match law {
+            // A thread makes one draw, not four. Wide ones would not fit a binding, and their first
+            // categories use the forced words.
+            Sampler::Multinomial(multinomial) => {
+                ((EXTREME_DRAWS / 4).min((1 << 22) / law.width()), multinomial.weights())
+            }
+            Sampler::Scalar(_) => (EXTREME_DRAWS, &[1.0][..]),
+        };
+        let mut extreme = Self::new(gpu, law, plan(gpu, law)?.with_extreme_words())?;
+        let (values, support) = (extreme.draw(Window::new(seed, count))?, law.support());
+        let is_stray = |(value, weight): &(&f32, &f32)| {
+            !support.contains(**value) || (**weight == 0.0 && **value != 0.0)
+        };
+        match values.iter().zip(weights.iter().cycle()).find(is_stray) {
+            Some((value, _)) => Err(JobError::Failed(format!(
+                "random words of 0 and 0xffffffff give {value:?}, outside the support"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Windows that overlap must agree, on both sides of the 2^32nd draw and wherever they start.
+    fn check_splitting(&mut self, seed: u64) -> Result<(), JobError> {
+        let (first, width) = ((1 << 32) - 300, self.law.width());
+        let whole = self.draw(Window { seed, first, count: 600 })?;
+        for (skipped, count) in [(308, 100), (297, 101)] {
+            let part = self.draw(Window { seed, first: first + skipped as u64, count })?;
+            if whole[skipped * width..][..part.len()] != part {
+                return Err(JobError::Failed(
+                    "a draw depends on the dispatch that it is made in".into(),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Job<f32> for PhiloxJob<'_> {
+    fn reset(&mut self, initial: &[f32]) -> Result<(), JobError> {
+        initial.first().map_or(Ok(()), |poison| self.bindings.fill("out", *poison))
+    }
+
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
+        self.bindings.gpu.execute(&self.pass, repeats)
+    }
+
+    fn read_back(&mut self) -> Result<Output<f32>, JobError> {
+        self.values_drawn().map(Output::Dense)
+    }
+
+    fn stray_write(&mut self) -> Result<Option<String>, JobError> {
+        self.bindings.stray_write()
+    }
+
+    fn variant(&self) -> Option<String> {
+        self.pass.first().map(|pass| pass.label().into())
+    }
+
+    fn as_sampler(&mut self) -> Option<&mut dyn SamplerJob> {
+        Some(self)
+    }
+}
+
+impl SamplerJob for PhiloxJob<'_> {
+    fn largest_window(&self) -> usize {
+        largest_window(self.bindings.gpu, self.law)
+    }
+
+    fn seek(&mut self, Window { seed, first, count }: Window) -> Result<(), JobError> {
+        let out = self.bindings.output::<f32>("out", count * self.law.width())?;
+        self.pass = self
+            .bindings
+            .dispatches(&self.plan.recording(&out, Draws { seed, offset: first, count })?);
+        Ok(())
+    }
+
+    fn scan(&mut self, window: Window) -> Result<Option<(u64, f32)>, JobError> {
+        self.seek(window)?;
+        self.bindings.gpu.enqueue(&self.pass)?;
+        let found =
+            find_strays(&mut self.bindings, self.law.support(), window.count * self.law.width())?;
+        block_on(self.plan.check_attempts())?;
+        Ok(Some(found))
+    }
+
+    fn check_itself(&mut self, seed: u64) -> Result<(), JobError> {
+        block_on(kernels::Sampler::check_generator(self.bindings.gpu.context()))?;
+        self.check_extreme_words(seed)?;
+        self.check_splitting(seed)
+    }
+}

@@ -1,0 +1,97 @@
+//! Each form in which a host may assemble an embedded shader, for the portability tests.
+
+use super::shader::{SHADERS, Shader};
+
+/// The values that hosts give a shader's sizes. Of a long range, both ends and the odd ones.
+const SIZES: [(&str, &str, &[usize]); 17] = [
+    ("probe/subgroups.wgsl", "SUBGROUP", &[4, 128]),
+    ("spmv/vector.wgsl", "LANES", &[2, 6, 10, 32]),
+    ("spmv/filled_rows.wgsl", "LANES", &[2, 8, 32]),
+    ("spmv/merge_path.wgsl", "SHARE", &[1021]),
+    ("spmm/merge_path.wgsl", "SHARE", &[32, 256]),
+    ("common/partition.wgsl", "SHARE", &[32, 1021]),
+    ("common/add_carries.wgsl", "SHARE", &[32, 1021]),
+    ("spgeam/wavefront_atomic.wgsl", "LANES", &[32, 64]),
+    ("spgeam/wavefront_subgroup.wgsl", "LANES", &[32, 64]),
+    ("spgemm/bin.wgsl", "SHORT", &[12, 32]),
+    ("spgemm/bin.wgsl", "LARGEST", &[512, 1024]),
+    ("spgemm/short_rows.wgsl", "QUADS", &[2, 3, 4, 8]),
+    ("spgemm/narrow_rows.wgsl", "LANES", &[8, 32, 64]),
+    ("spgemm/hash_rows.wgsl", "SLOTS", &[64, 2048]),
+    ("spgemm/overflow_rows.wgsl", "THREADS", &[128, 256, 512]),
+    ("spgemm/merge_rows/partition.wgsl", "THREADS", &[128, 512]),
+    ("spgemm/merge_rows/rank.wgsl", "THREADS", &[128, 256, 512]),
+];
+
+const PACKED: [&str; 3] = ["spmm/rows.wgsl", "spmm/merge_path.wgsl", "common/add_carries.wgsl"];
+
+const SCANNED_BY_SUBGROUPS: [&str; 5] = [
+    "spgeam/merge_path.wgsl",
+    "spgemm/hash_rows.wgsl",
+    "spgemm/merge_rows/rank.wgsl",
+    "spgemm/narrow_rows.wgsl",
+    "spgemm/overflow_rows.wgsl",
+];
+
+/// The files that have an entry point, once their imports are added.
+fn entry_files() -> Vec<&'static str> {
+    let mut paths: Vec<&str> = SHADERS.iter().map(|(path, _)| *path).collect();
+    // This one leaves a function to each law that imports it.
+    paths.retain(|path| path.ends_with(".wgsl") && *path != "sample/by_quads.wgsl");
+    paths.retain(|path| Shader::new(path).source().unwrap().contains("@compute"));
+    paths
+}
+
+/// Those that need neither f64, u64 nor `atomic<f32>`, which browsers lack.
+pub(super) fn standard() -> Vec<Shader> {
+    entry_files().into_iter().flat_map(variants_of).collect()
+}
+
+/// Those with 64-bit integers, which DX12 and Metal offer.
+pub(super) fn with_int64() -> Vec<Shader> {
+    let wide =
+        |path| Shader::new(path).importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl");
+    let shaders = entry_files().into_iter().map(wide);
+    shaders.filter(|shader| shader.source().unwrap().contains("u64(")).collect()
+}
+
+fn variants_of(path: &'static str) -> Vec<Shader> {
+    let mut all = vec![Shader::new(path)];
+    for (_, name, values) in SIZES.iter().filter(|(file, ..)| *file == path) {
+        let sized = |shader: &Shader, value: usize| match path {
+            "spgemm/narrow_rows.wgsl" => {
+                shader.clone().with_u32(name, value).with_u32("THREADS", value.max(32))
+            }
+            _ => shader.clone().with_u32(name, value),
+        };
+        all = all.iter().flat_map(|one| values.iter().map(|value| sized(one, *value))).collect();
+    }
+    let source = Shader::new(path).source().unwrap();
+    let mut also = |changes: &[&dyn Fn(Shader) -> Shader]| {
+        let changed = changes.iter().flat_map(|change| all.iter().cloned().map(change));
+        all.extend(changed.collect::<Vec<_>>());
+    };
+    for (name, value) in
+        [("FILL", "false"), ("EXTREME", "true"), ("MAX_BLOCKS", "1u"), ("IS_PAIR", "true")]
+    {
+        // A shader that only imports the declaration has one form.
+        if source.matches(name).count() > 1 {
+            also(&[&|shader| shader.with(name, value)]);
+        }
+    }
+    if source.contains("put_quad") {
+        also(&[&|shader| shader.importing("sample/put_draws.wgsl", "sample/put_quad.wgsl")]);
+    }
+    if PACKED.contains(&path) {
+        also(&[&|one| one.with("Pack", "vec2<Scalar>"), &|one| one.with("Pack", "vec4<Scalar>")]);
+    }
+    if SCANNED_BY_SUBGROUPS.contains(&path) {
+        let by_subgroups = |shader: Shader, size| {
+            shader
+                .importing("scan/subgroups.wgsl", "scan/workgroup.wgsl")
+                .with_u32("SUBGROUP", size)
+        };
+        also(&[&|shader| by_subgroups(shader, 4), &|shader| by_subgroups(shader, 64)]);
+    }
+    all
+}

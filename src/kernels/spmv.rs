@@ -1,0 +1,158 @@
+//! Host side of shaders/spmv/.
+
+use super::dense_product::{DenseProduct, dense_product_methods, quad_loop_len};
+use super::engine::{Shader, shader_constant};
+use super::error::Result;
+use super::merge_path::{self, Packing};
+use super::options::variants;
+use super::survey::RowLens;
+use super::thresholds::spmv::*;
+use super::workers::{Crew, Jobs};
+use super::{Choice, Context, DeviceCsr, Options, Real, Shape};
+
+const VECTOR_THREADS: usize = shader_constant("spmv/vector.wgsl", "THREADS");
+const FILLED_THREADS: usize = shader_constant("spmv/filled_rows.wgsl", "THREADS");
+const FILLED_ROWS: usize = shader_constant("spmv/filled_rows.wgsl", "ROWS");
+const MERGE_THREADS: usize = shader_constant("spmv/merge_path.wgsl", "THREADS");
+const MERGE_QUADS: usize = shader_constant("spmv/merge_path.wgsl", "QUADS");
+
+variants! {
+    /// The kernels of [`Spmv`].
+    SpmvVariant {
+        /// A thread per row. It suits very short rows.
+        Row = "row",
+        /// A team of 2 to 32 threads per row. It suits rows of about one length.
+        Vector = "vector",
+        /// The same, on the rows that are not empty. It suits a matrix that has few of those.
+        FilledRows = "filled_rows",
+        /// A workgroup per equal share of rows plus entries. Its time does not depend on skew.
+        MergePath = "merge_path",
+    }
+}
+
+impl SpmvVariant {
+    /// The most loop iterations that one thread makes on a software adapter, the only kind seen to
+    /// cap them. `None` where that does not grow with the longest row.
+    pub fn loop_len(self, a: Shape, longest_row: usize) -> Option<u64> {
+        match self {
+            Self::Row => Some(quad_loop_len(longest_row, 1)),
+            Self::Vector => Some(quad_loop_len(longest_row, lanes(a)) + lanes(a) as u64 / 2 + 1),
+            Self::FilledRows => {
+                let lanes = ONLY_FILLED_LANES;
+                let rounds = FILLED_ROWS * lanes / FILLED_THREADS;
+                let entries = a.nnz.min(rounds * longest_row);
+                Some(quad_loop_len(entries, lanes) + (rounds * (lanes / 2 + 5)) as u64)
+            }
+            Self::MergePath | Self::Auto => None,
+        }
+    }
+}
+
+/// A plan for y = αAx + βy. `x` holds a `T` for each column of A, and `y` one for each row.
+///
+/// The [module's example](super) uses one.
+pub struct Spmv<T>(DenseProduct<T>);
+
+impl<T: Real> Spmv<T> {
+    /// Analyses `a` on the device, and compiles the kernel that suits it.
+    ///
+    /// # Errors
+    /// If the matrix or its scalar type is past what the device allows.
+    pub async fn new(
+        context: &Context,
+        a: &DeviceCsr<T>,
+        options: Options<SpmvVariant>,
+    ) -> Result<Self> {
+        let mut plan = DenseProduct::new(context, a, 1, options.variant.name())?;
+        match options.variant {
+            _ if !plan.has_output() => {}
+            SpmvVariant::Row => row(&mut plan)?,
+            SpmvVariant::Vector => {
+                let lanes = lanes_for_longest(&mut plan).await?;
+                vector(&mut plan, lanes)?;
+            }
+            SpmvVariant::FilledRows => {
+                let mean = plan.row_lens().await?.mean;
+                filled_rows(&mut plan, mean)?;
+            }
+            SpmvVariant::MergePath => by_merge_path(&mut plan)?,
+            SpmvVariant::Auto => auto(&mut plan).await?,
+        }
+        Ok(Self(plan))
+    }
+
+    dense_product_methods!();
+}
+
+fn row<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
+    plan.push_row_pass(&Shader::of::<T>("spmv/row.wgsl"), plan.a.rows, 1, 1)
+}
+
+/// About one lane per quad of a row, and fewer where summing them begins to tell.
+fn lanes_for(row_len: usize) -> usize {
+    let affordable = row_len.div_ceil(ENTRIES_PER_LANE).max(CHEAP_LANES);
+    row_len.div_ceil(4).min(affordable).next_power_of_two().clamp(2, MOST_LANES)
+}
+
+fn lanes(a: Shape) -> usize {
+    lanes_for(a.nnz / a.rows.max(1))
+}
+
+/// More lanes than the mean row needs, if the longest would outlast all the others.
+async fn lanes_for_longest<T: Real>(plan: &mut DenseProduct<T>) -> Result<usize> {
+    if !plan.processor().has_many_cores() {
+        return Ok(lanes(plan.a));
+    }
+    let iterations = (plan.a.nnz / plan.processor().threads_to_fill).max(FREE_ITERATIONS);
+    let wanted = plan.row_lens().await?.longest / (4 * iterations);
+    Ok(lanes(plan.a).max(wanted.next_power_of_two().min(MOST_LANES)))
+}
+
+fn vector<T: Real>(plan: &mut DenseProduct<T>, lanes: usize) -> Result<()> {
+    let shader = Shader::of::<T>("spmv/vector.wgsl").with_u32("LANES", lanes);
+    plan.choice.variant = format!("vector, {lanes} lanes");
+    let workgroups = plan.a.rows.div_ceil(VECTOR_THREADS / lanes);
+    plan.push_row_pass(&shader, workgroups * VECTOR_THREADS, lanes, 1)
+}
+
+/// Teams are half as wide as `vector`'s, so that a workgroup's few rows all run at once.
+fn filled_rows<T: Real>(plan: &mut DenseProduct<T>, mean: usize) -> Result<()> {
+    let lanes =
+        if plan.processor().has_slow_compiler { ONLY_FILLED_LANES } else { lanes_for(mean / 2) };
+    let shader = Shader::of::<T>("spmv/filled_rows.wgsl").with_u32("LANES", lanes);
+    plan.choice.variant = format!("filled_rows, {lanes} lanes");
+    plan.crews.push(Crew::known(Jobs::FilledRows(FILLED_ROWS), FILLED_THREADS / lanes, 4 * lanes));
+    plan.passes.push(plan.planner.workgroups(&shader, plan.a.rows.div_ceil(FILLED_ROWS))?);
+    Ok(())
+}
+
+fn by_merge_path<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
+    // Less the entries that alignment may add.
+    let share_len = 4 * MERGE_QUADS - 3;
+    let walk = Shader::of::<T>("spmv/merge_path.wgsl");
+    merge_path::plan(plan, walk, Packing::scalars(1), share_len, MERGE_THREADS)
+}
+
+/// `spmm` and `dsmm` choose this way too, for one dense vector.
+pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
+    let lens @ RowLens { longest, mean, are_mostly_empty, are_in_step } = plan.row_lens().await?;
+    let has_slow_barriers = plan.processor().has_slow_barriers;
+    if has_slow_barriers && plan.can_walk(longest) {
+        plan.choice = Choice::new("row", "it has no barriers, which are slow on this device");
+        row(plan)
+    } else if longest <= LONGEST_FOR_A_THREAD {
+        plan.choice = Choice::new("row", format!("rows are short: {lens}"));
+        row(plan)
+    } else if longest > LONGEST_FOR_A_TEAM.min(EVEN_SPREAD * mean) {
+        plan.choice = Choice::new("merge_path", format!("rows are long or uneven: {lens}"));
+        by_merge_path(plan)
+    } else if are_mostly_empty {
+        plan.choice.reason = format!("most rows are empty, and the rest even: {lens}");
+        filled_rows(plan, mean)
+    } else {
+        plan.choice.reason = format!("rows are even: {lens}");
+        // Where gathers hit the cache, fewer lanes do. A team needs an even number.
+        let fewer = 2 * ((mean + ENTRIES_PER_LANE) / (2 * ENTRIES_PER_LANE));
+        vector(plan, if are_in_step { fewer.clamp(2, lanes(plan.a)) } else { lanes(plan.a) })
+    }
+}
