@@ -1,0 +1,132 @@
+use std::collections::BTreeSet;
+
+use kernel_assay::wgpu;
+use kernel_assay::kernels::{
+    Context, DeviceCsr, Dsmm, Error, Options, Recording, Spmm, SpmmVariant, Spmv, SpmvVariant,
+};
+
+use crate::model::{Matrix, numbers};
+use crate::{Setup, crossed, exact_buffer, kernel_of, on_a_device, submit};
+
+fn matrices() -> [Matrix; 7] {
+    [
+        Matrix::banded(301, 1),
+        Matrix::banded(203, 14),
+        Matrix::scattered(2001, 1503, |row| if row % 40 == 0 { 60 } else { 0 }),
+        Matrix::scattered(301, 4001, |row| if row == 7 { 3000 } else { row % 3 }),
+        Matrix::scattered(5, 3, |_| 0),
+        Matrix::scattered(5, 0, |_| 0),
+        Matrix::scattered(0, 3, |_| 0),
+    ]
+}
+
+/// Runs a plan twice, on buffers of exactly the size needed and with new values in the matrix.
+/// `place` gives the index of an element, from its row, its dense vector and the number of rows.
+async fn check(
+    context: &Context,
+    (a, on_device): (&Matrix, &DeviceCsr<f32>),
+    width: usize,
+    place: impl Fn(usize, usize, usize) -> usize,
+    record: impl Fn(&wgpu::Buffer, &wgpu::Buffer, f32, f32) -> Result<Recording, Error>,
+) -> Result<(), Error> {
+    for (seed, alpha, beta) in [(1, 2.0, -1.0), (2, 1.0, 0.0)] {
+        let a = a.with_values(seed);
+        context.queue().write_buffer(on_device.values(), 0, bytemuck::cast_slice(&a.values));
+        let (x, mut y) = (numbers(a.cols * width, seed), numbers(a.rows() * width, seed + 2));
+        let old_y = if beta == 0.0 { vec![f32::NAN; y.len()] } else { y.clone() };
+        let (x_buffer, y_buffer) = (exact_buffer(context, &x), exact_buffer(context, &old_y));
+        let recording = record(&x_buffer, &y_buffer, alpha, beta)?;
+        submit(context, |encoder| Ok(recording.encode(encoder)))?;
+        for (row, vector) in (0..a.rows()).flat_map(|row| (0..width).map(move |at| (row, at))) {
+            let product = a.row_times(row, |column| x[place(column, vector, a.cols)]);
+            let element = &mut y[place(row, vector, a.rows())];
+            *element = alpha * product + beta * *element;
+        }
+        assert!(context.read::<f32>(&y_buffer, y.len()).await? == y, "{:?}", on_device.shape());
+    }
+    Ok(())
+}
+
+#[test]
+fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
+    for setup in [Setup::Bare, Setup::AsOnAGpu] {
+        on_a_device(setup, async |context| {
+            let mut picked = BTreeSet::new();
+            for (a, variant) in crossed(&matrices(), SpmvVariant::ALL) {
+                let on_device = DeviceCsr::upload(context, a.slices())?;
+                let plan = Spmv::new(context, &on_device, Options::variant(variant)).await?;
+                let record = |x: &_, y: &_, alpha, beta| plan.recording(x, y, alpha, beta);
+                check(context, (a, &on_device), 1, |row, _, _| row, record).await?;
+                match variant {
+                    SpmvVariant::Auto if a.rows() > 0 => drop(picked.insert(kernel_of(plan.choice()))),
+                    _ => assert_eq!(kernel_of(plan.choice()), variant.name()),
+                }
+            }
+            if setup == Setup::AsOnAGpu {
+                assert_eq!(Vec::from_iter(picked), ["filled_rows", "merge_path", "row", "vector"]);
+            }
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn every_spmm_and_dsmm_is_right_and_a_gpu_picks_both_methods() {
+    for (setup, widths) in [(Setup::Bare, &[0, 5][..]), (Setup::AsOnAGpu, &[1, 6, 16])] {
+        on_a_device(setup, async |context| {
+            let mut picked = BTreeSet::new();
+            for ((a, variant), width) in crossed(&crossed(&matrices(), SpmmVariant::ALL), widths) {
+                let (on_device, options) =
+                    (DeviceCsr::upload(context, a.slices())?, Options::variant(*variant));
+                let spmm = Spmm::new(context, &on_device, width, options).await?;
+                let record = |x: &_, y: &_, alpha, beta| spmm.recording(x, y, alpha, beta);
+                check(context, (a, &on_device), width, |row, at, _| row * width + at, record).await?;
+
+                let dsmm = Dsmm::new(context, &on_device, width, options).await?;
+                let record = |x: &_, y: &_, alpha, beta| dsmm.recording(x, y, alpha, beta);
+                check(context, (a, &on_device), width, |row, at, len| at * len + row, record).await?;
+                if *variant == SpmmVariant::Auto && width > 1 && a.rows() > 0 {
+                    picked.insert(format!("spmm/{}", kernel_of(spmm.choice())));
+                    picked.insert(format!("dsmm/{}", kernel_of(dsmm.choice())));
+                }
+            }
+            if setup == Setup::AsOnAGpu {
+                let all = ["dsmm/merge_path", "dsmm/row_split", "spmm/merge_path", "spmm/row_split"];
+                assert_eq!(Vec::from_iter(picked), all);
+            }
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_repeated_product_creates_nothing_and_submits_nothing() {
+    on_a_device(Setup::Bare, async |context| {
+        let a = DeviceCsr::upload(context, Matrix::banded(50, 2).slices())?;
+        let plan = Spmv::new(context, &a, Options::variant(SpmvVariant::MergePath)).await?;
+        let (x, y) = (context.upload(&numbers(50, 0))?, context.zeros::<f32>(50)?);
+        let first = plan.recording(&x, &y, 1.0, 0.0)?;
+        let mut unsubmitted = context.device().create_command_encoder(&Default::default());
+        plan.encode(&mut unsubmitted, &y, &x, 1.0, 0.0)?;
+        plan.encode(&mut unsubmitted, &x, &y, 1.0, 0.0)?;
+        assert!(std::ptr::eq(first.steps(), plan.recording(&x, &y, 1.0, 0.0)?.steps()));
+        assert_eq!(context.read::<f32>(&y, 50).await?, [0.0; 50]);
+        Ok(())
+    });
+}
+
+#[test]
+fn products_in_one_encoder_each_keep_their_own_scales() {
+    on_a_device(Setup::Bare, async |context| {
+        let a = Matrix::banded(50, 2);
+        let (on_device, x) = (DeviceCsr::upload(context, a.slices())?, numbers(50, 0));
+        let plan = Spmv::new(context, &on_device, Options::default()).await?;
+        let (x_buffer, y) = (context.upload(&x)?, context.zeros::<f32>(50)?);
+        // More than the plan keeps bound.
+        let add = |encoder: &mut _, alpha: u8| plan.encode(encoder, &x_buffer, &y, alpha.into(), 1.0);
+        submit(context, |encoder| (1..=40).try_for_each(|alpha| add(encoder, alpha)))?;
+        let expected = (0..50).map(|row| 820.0 * a.row_times(row, |column| x[column]));
+        assert_eq!(context.read::<f32>(&y, 50).await?, Vec::from_iter(expected));
+        Ok(())
+    });
+}

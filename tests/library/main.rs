@@ -1,0 +1,74 @@
+//! The `kernels` library, called as a user's program would call it.
+
+mod dense_products;
+mod misuse;
+mod model;
+mod samplers;
+mod sparse_results;
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use kernel_assay::kernels::{Context, Error, Processor, block_on, device_descriptor};
+use kernel_assay::wgpu;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Setup {
+    /// What `Default::default()` requests: no features, and WebGPU's default limits.
+    Bare,
+    /// All that the adapter has, with kernels choosing as they would on a GPU.
+    AsOnAGpu,
+}
+
+fn on_a_device(setup: Setup, test: impl AsyncFnOnce(&Context) -> Result<(), Error>) {
+    // Some drivers cannot be loaded from two threads at once.
+    static DRIVER: Mutex<()> = Mutex::new(());
+    let turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    let Ok(adapter) = block_on(wgpu::Instance::default().request_adapter(&Default::default()))
+    else {
+        assert!(std::env::var_os("ASSAY_TESTS_NEED_ADAPTER").is_none(), "there is no wgpu adapter");
+        // Not `eprintln!`, which the test runner would hide.
+        let name = std::thread::current().name().unwrap_or_default().to_owned();
+        return writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+    };
+    let descriptor =
+        if setup == Setup::Bare { Default::default() } else { device_descriptor(&adapter) };
+    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
+    let mut profile = block_on(Context::new(&device, &queue)).unwrap().profile().clone();
+    if setup == Setup::AsOnAGpu {
+        profile.processor = Processor::GPU;
+    }
+    // GL keeps the lock, since its contexts share a display.
+    let _turn = (adapter.get_info().backend == wgpu::Backend::Gl).then_some(turn);
+    block_on(test(&Context::with_profile(&device, &queue, profile))).unwrap();
+}
+
+fn submit(
+    context: &Context,
+    record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut encoder = context.device().create_command_encoder(&Default::default());
+    record(&mut encoder)?;
+    context.queue().submit([encoder.finish()]);
+    Ok(())
+}
+
+/// A buffer of exactly these values, with none of the padding that `Context::upload` adds.
+fn exact_buffer<V: bytemuck::Pod>(context: &Context, values: &[V]) -> wgpu::Buffer {
+    use wgpu::{BufferUsages as Usages, util::DeviceExt};
+    context.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: bytemuck::cast_slice(values),
+        usage: Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
+    })
+}
+
+/// A choice's variant, without its sizes.
+fn kernel_of(choice: &kernel_assay::kernels::Choice) -> String {
+    assert!(!choice.reason.is_empty(), "{choice}");
+    choice.variant.split(',').next().unwrap().into()
+}
+
+fn crossed<'a, A, B: Copy>(left: &'a [A], right: &[B]) -> Vec<(&'a A, B)> {
+    left.iter().flat_map(|one| right.iter().map(move |other| (one, *other))).collect()
+}
