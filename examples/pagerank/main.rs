@@ -65,7 +65,8 @@ async fn on_the_device(links: &Pattern) -> Result<Vec<f64>, Box<dyn Error>> {
     queue.submit([encoder.finish()]);
 
     // Rank leaks from nodes without links. Scaling the total to 1 shares it among all, as it should be.
-    let ranks = Vec::from_iter(context.read::<f32>(&ranks, nodes).await?.into_iter().map(f64::from));
+    let ranks =
+        Vec::from_iter(context.read::<f32>(&ranks, nodes).await?.into_iter().map(f64::from));
     let total: f64 = ranks.iter().sum();
     Ok(ranks.iter().map(|rank| rank / total).collect())
 }

@@ -57,10 +57,6 @@ impl Listing {
             Step::Clear(target) => {
                 json!({ "do": "clear", "buffer": self.buffer(context, target)? })
             }
-            Step::Copy { from, to, bytes } => {
-                let (from, to) = (self.buffer(context, from)?, self.buffer(context, to)?);
-                json!({ "do": "copy", "from": from, "to": to, "bytes": bytes })
-            }
             Step::Dispatch(dispatch) => {
                 let bindings =
                     dispatch.bindings().iter().map(|one| self.binding(context, dispatch, one));

@@ -4,10 +4,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use wgpu::BufferUsages;
-
 use super::csr::{check_apart, check_scalar};
-use super::engine::{Call, Planned, Planner, Shader, check_buffer};
+use super::engine::{Call, Planned, Planner, Shader};
 use super::error::{Error, Result, require};
 use super::workers::Crew;
 use super::{Choice, Context, CsrPair, DeviceCsr, Profile, Real, Recording, Shape, scan};
@@ -130,7 +128,7 @@ impl<T: Real> SparseResult<T> {
 
     /// Ends an analysis that has left row pointers for `fill` to find in the result.
     pub fn finish_with_pointers(&mut self, nnz: usize, fill: Vec<Planned>) -> Result<Shape> {
-        let pointers = self.planner.copy(STAND_INS[0], RESULT[0], self.a.rows + 1);
+        let pointers = self.planner.copy(STAND_INS[0], RESULT[0], self.a.rows + 1)?;
         self.finish(nnz, [pointers].into_iter().chain(fill).collect())
     }
 
@@ -167,7 +165,6 @@ impl<T: Real> SparseResult<T> {
             self.shape.ok_or_else(|| Error::Invalid("no operands have been analysed".into()))?;
         let given = c.shape();
         require!(given == shape, "the result is {shape:?}, and `c` is {given:?}");
-        check_buffer("c.row_ptr", c.row_ptr(), 0, BufferUsages::COPY_DST)?;
         let [row_ptr, col_idx, values] = c.operands(&self.planner.context)?;
         let buffers = [(RESULT[0], &row_ptr), (RESULT[1], &col_idx), (RESULT[2], &values)];
         check_apart(&buffers, &Vec::from_iter(&self.buffers))?;

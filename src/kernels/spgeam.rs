@@ -86,7 +86,7 @@ impl<T: Real> Spgeam<T> {
     /// are. It submits nothing and does not wait.
     ///
     /// # Errors
-    /// Unless `c` has the shape that the analysis gave, and its row pointers the usage `COPY_DST`.
+    /// Unless `c` has the shape that the analysis gave.
     pub fn encode(
         &self,
         encoder: &mut wgpu::CommandEncoder,

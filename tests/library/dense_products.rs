@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
-use kernel_assay::wgpu;
 use kernel_assay::kernels::{
     Context, DeviceCsr, Dsmm, Error, Options, Recording, Spmm, SpmmVariant, Spmv, SpmvVariant,
 };
+use kernel_assay::wgpu;
 
 use crate::model::{Matrix, numbers};
 use crate::{Setup, crossed, exact_buffer, kernel_of, on_a_device, submit};
@@ -58,7 +58,9 @@ fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
                 let record = |x: &_, y: &_, alpha, beta| plan.recording(x, y, alpha, beta);
                 check(context, (a, &on_device), 1, |row, _, _| row, record).await?;
                 match variant {
-                    SpmvVariant::Auto if a.rows() > 0 => drop(picked.insert(kernel_of(plan.choice()))),
+                    SpmvVariant::Auto if a.rows() > 0 => {
+                        drop(picked.insert(kernel_of(plan.choice())))
+                    }
                     _ => assert_eq!(kernel_of(plan.choice()), variant.name()),
                 }
             }
@@ -80,18 +82,21 @@ fn every_spmm_and_dsmm_is_right_and_a_gpu_picks_both_methods() {
                     (DeviceCsr::upload(context, a.slices())?, Options::variant(*variant));
                 let spmm = Spmm::new(context, &on_device, width, options).await?;
                 let record = |x: &_, y: &_, alpha, beta| spmm.recording(x, y, alpha, beta);
-                check(context, (a, &on_device), width, |row, at, _| row * width + at, record).await?;
+                check(context, (a, &on_device), width, |row, at, _| row * width + at, record)
+                    .await?;
 
                 let dsmm = Dsmm::new(context, &on_device, width, options).await?;
                 let record = |x: &_, y: &_, alpha, beta| dsmm.recording(x, y, alpha, beta);
-                check(context, (a, &on_device), width, |row, at, len| at * len + row, record).await?;
+                check(context, (a, &on_device), width, |row, at, len| at * len + row, record)
+                    .await?;
                 if *variant == SpmmVariant::Auto && width > 1 && a.rows() > 0 {
                     picked.insert(format!("spmm/{}", kernel_of(spmm.choice())));
                     picked.insert(format!("dsmm/{}", kernel_of(dsmm.choice())));
                 }
             }
             if setup == Setup::AsOnAGpu {
-                let all = ["dsmm/merge_path", "dsmm/row_split", "spmm/merge_path", "spmm/row_split"];
+                let all =
+                    ["dsmm/merge_path", "dsmm/row_split", "spmm/merge_path", "spmm/row_split"];
                 assert_eq!(Vec::from_iter(picked), all);
             }
             Ok(())
@@ -123,7 +128,8 @@ fn products_in_one_encoder_each_keep_their_own_scales() {
         let plan = Spmv::new(context, &on_device, Options::default()).await?;
         let (x_buffer, y) = (context.upload(&x)?, context.zeros::<f32>(50)?);
         // More than the plan keeps bound.
-        let add = |encoder: &mut _, alpha: u8| plan.encode(encoder, &x_buffer, &y, alpha.into(), 1.0);
+        let add =
+            |encoder: &mut _, alpha: u8| plan.encode(encoder, &x_buffer, &y, alpha.into(), 1.0);
         submit(context, |encoder| (1..=40).try_for_each(|alpha| add(encoder, alpha)))?;
         let expected = (0..50).map(|row| 820.0 * a.row_times(row, |column| x[column]));
         assert_eq!(context.read::<f32>(&y, 50).await?, Vec::from_iter(expected));

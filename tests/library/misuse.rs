@@ -18,8 +18,13 @@ fn refused<V>(outcome: Result<V, Error>, cause: &str) {
 #[test]
 fn a_matrix_that_is_not_valid_or_does_not_fit_is_refused() {
     on_a_device(Setup::Bare, async |context| {
-        let good =
-            CsrSlices { rows: 2, cols: 2, row_ptr: &[0, 2, 3], col_idx: &[0, 1, 1], values: &[1_f32; 3] };
+        let good = CsrSlices {
+            rows: 2,
+            cols: 2,
+            row_ptr: &[0, 2, 3],
+            col_idx: &[0, 1, 1],
+            values: &[1_f32; 3],
+        };
         for (a, cause) in [
             (CsrSlices { row_ptr: &[], ..good }, "need 3 pointers"),
             (CsrSlices { row_ptr: &[0, 4, 3], ..good }, "row 1 runs backwards"),
@@ -32,7 +37,8 @@ fn a_matrix_that_is_not_valid_or_does_not_fit_is_refused() {
             refused(CsrPair::upload(context, good, a), cause);
         }
         let words = |len| exact_buffer(context, &vec![0_u32; len]);
-        let wrap = |len| DeviceCsr::<f32>::from_buffers(good.shape(), words(3), words(4), words(len));
+        let wrap =
+            |len| DeviceCsr::<f32>::from_buffers(good.shape(), words(3), words(4), words(len));
         refused(wrap(3), "padded to a multiple of four");
         refused(Spmm::new(context, &wrap(4)?, usize::MAX, Options::default()).await, "limit");
         let large = Shape { nnz: 1 << 26, ..good.shape() };

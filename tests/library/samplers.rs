@@ -49,7 +49,10 @@ fn draws_are_the_same_however_they_are_split() {
                     offset += count as u64;
                 }
                 assert_eq!(pieces, drawn(context, sampler, *width, draws).await?);
-                assert_ne!(pieces, drawn(context, sampler, *width, Draws { seed: 7, ..draws }).await?);
+                assert_ne!(
+                    pieces,
+                    drawn(context, sampler, *width, Draws { seed: 7, ..draws }).await?
+                );
             }
             sampler.check_attempts().await?;
         }

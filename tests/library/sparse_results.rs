@@ -87,7 +87,10 @@ fn every_sum_can_be_repeated_for_new_values_and_a_gpu_picks_each_method() {
                 let [a, b] = renewed(context, &operands, pair)?;
                 for c in [fresh, c] {
                     submit(context, |encoder| plan.encode(encoder, &c, 0.0, 3.0))?;
-                    assert!(Matrix::read(context, &c).await? == a.plus(&b, 0.0, 3.0), "{variant:?}");
+                    assert!(
+                        Matrix::read(context, &c).await? == a.plus(&b, 0.0, 3.0),
+                        "{variant:?}"
+                    );
                 }
                 if variant == SpgeamVariant::Auto {
                     picked.insert(kernel_of(plan.choice()));

@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::pipeline::{Layout, Variable};
-use super::{Binding, Context, Dispatch, NamedBuffer, Pipeline, Recording, Shader, Step};
+use super::{
+    Binding, Context, Dispatch, NamedBuffer, Pipeline, Recording, Shader, Step, shader_constant,
+};
 use crate::kernels::error::{Error, Result, within_limit};
 
 pub(crate) struct Planner {
@@ -36,7 +38,6 @@ pub(crate) struct Planned(Kind);
 enum Kind {
     Pass { pipeline: Arc<Pipeline>, grid: [u32; 3], arguments: Vec<Argument>, divides_work: bool },
     Clear(Slot),
-    Copy { from: Slot, to: Slot, bytes: u64 },
 }
 
 #[derive(Clone)]
@@ -125,8 +126,14 @@ impl Planner {
         Planned(Kind::Clear(self.slot(name)))
     }
 
-    pub fn copy(&self, from: &str, to: &str, words: usize) -> Planned {
-        Planned(Kind::Copy { from: self.slot(from), to: self.slot(to), bytes: 4 * words as u64 })
+    pub fn copy(&mut self, from: &str, to: &str, words: usize) -> Result<Planned> {
+        const COPY: &str = "common/copy.wgsl";
+        const WORDS: usize =
+            shader_constant(COPY, "THREADS") * shader_constant(COPY, "WORDS_PER_THREAD");
+        self.alias("original", from);
+        self.alias("duplicate", to);
+        self.count("copied_words", words);
+        self.workgroups(&Shader::new(COPY), words.div_ceil(WORDS))
     }
 
     /// Enough workgroups for `threads` invocations.
@@ -169,9 +176,6 @@ impl Planner {
         let step = |Planned(kind): &Planned| {
             Ok(match kind {
                 Kind::Clear(target) => Step::Clear(target.bind(call)?),
-                Kind::Copy { from, to, bytes } => {
-                    Step::Copy { from: from.bind(call)?, to: to.bind(call)?, bytes: *bytes }
-                }
                 Kind::Pass { pipeline, grid, arguments, divides_work } => {
                     let pairs = pipeline.variables.iter().zip(arguments);
                     let bindings =

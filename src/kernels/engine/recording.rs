@@ -23,9 +23,6 @@ pub enum Step {
     Dispatch(Dispatch),
     /// Zeroes a buffer.
     Clear(NamedBuffer),
-    /// Copies the first `bytes` of one buffer to the start of another.
-    #[allow(missing_docs, reason = "the variant says it all")]
-    Copy { from: NamedBuffer, to: NamedBuffer, bytes: u64 },
 }
 
 /// A buffer, and what its plan calls it.
@@ -79,9 +76,6 @@ impl Recording {
                     run.iter().filter_map(Step::dispatch).for_each(|one| one.encode(&mut pass));
                 }
                 Step::Clear(target) => encoder.clear_buffer(&target.buffer, 0, None),
-                Step::Copy { from, to, bytes } => {
-                    encoder.copy_buffer_to_buffer(&from.buffer, 0, &to.buffer, 0, *bytes);
-                }
             }
         }
     }

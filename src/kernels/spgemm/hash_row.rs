@@ -58,7 +58,7 @@ pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -
     planner.insert("bin_starts", planner.context.constant(bytemuck::cast_slice(&starts).into()));
     let steps = [
         planner.clear("longest"),
-        planner.copy("bin_starts", "census", BINS),
+        planner.copy("bin_starts", "census", BINS)?,
         planner.threads(&binning, plan.a.rows)?,
     ];
     plan.enqueue_partitioning(steps);

@@ -113,7 +113,7 @@ impl<T: Real> Spgemm<T> {
     /// are. It submits nothing and does not wait.
     ///
     /// # Errors
-    /// Unless `c` has the shape that the analysis gave, and its row pointers the usage `COPY_DST`.
+    /// Unless `c` has the shape that the analysis gave.
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, c: &DeviceCsr<T>) -> Result<()> {
         self.recording(c).map(|recording| recording.encode(encoder))
     }
