@@ -7,6 +7,7 @@ mod comparison;
 mod console;
 mod counterexamples;
 mod details;
+mod difference;
 mod drift;
 mod findings;
 mod fit_data;
