@@ -39,8 +39,9 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, St
         let spec = MatrixSpec::from_argument(argument, Path::new(""), arguments.pattern_only)?;
         let values = if spec.has_values() { ValueMode::Given } else { ValueMode::Uniform };
         for &op in Op::SPARSE {
-            // A dsmm input names its sparse operand's transpose, and the user's operand is A itself.
-            let matrix = if op == Op::Dsmm { spec.transpose() } else { spec.clone() };
+            // The user's matrix is the operand itself, whichever way round a case id names it.
+            let matrix =
+                if op.settings().names_transpose { spec.transpose() } else { spec.clone() };
             let (dtypes, widths) = (arguments.dtypes.clone(), arguments.widths.clone());
             let group = Group {
                 ops: vec![op],

@@ -2,6 +2,7 @@
 
 mod compare;
 mod devices;
+mod export;
 mod flags;
 mod init;
 mod inspect;
@@ -63,6 +64,8 @@ enum Command {
     Sample(sample::Arguments),
     /// Run one case again, in detail
     Replay(replay::Arguments),
+    /// Write a case's inputs and expected result as Matrix Market and .npy files
+    Export(export::Arguments),
     /// Prove the checks against deliberately faulty kernels
     Selftest(selftest::Arguments),
     /// Print a starting manifest for your own shader
@@ -129,6 +132,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Inspect(arguments) => inspect::run(&arguments).map_err(Stop::from),
         Command::Sample(arguments) => sample::run(&arguments, registry).map_err(Stop::from),
         Command::Replay(arguments) => replay::run(&arguments, registry),
+        Command::Export(arguments) => export::run(&arguments).map_err(Stop::from),
         Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),

@@ -9,7 +9,7 @@ use crate::kernel::{Kernel, Registry};
 use crate::op::{Problem, Sampler, Window};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::run;
-use crate::spec::{Limits, Op, Platform, Value};
+use crate::spec::{Limits, Platform, Value};
 
 /// Draws are made this many at a time at first, so that a reader need not wait for a full window.
 const FIRST_DRAWS: usize = 1 << 12;
@@ -37,10 +37,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     let op = arguments.sampler.op();
-    ensure!(
-        op != Op::MultinomialCount,
-        "{op} sorts uniforms that it is given; `multinomial` draws its own"
-    );
+    ensure!(op.draws(), "{op} sorts uniforms that it is given; `multinomial` draws its own");
     let selectors = arguments.backend.as_slice();
     let found = run::survey(
         |backend| selectors.iter().all(|selector| selector.backend == backend),

@@ -111,7 +111,7 @@ impl Session {
     /// A peer's failure is shrunk only when it is replayed.
     fn shrink_findings(&mut self, budget: Duration, detail: Detail) -> Result<()> {
         let is_wanted = |record: &Record| {
-            record.op.is_sparse()
+            record.op.shrinks()
                 && record.counterexample.is_none()
                 && (!record.peer || detail == Detail::EachCase)
         };

@@ -1,95 +1,80 @@
-//! Each law's distribution function, accurate in both tails.
+//! A law's distribution function, accurate in both tails.
 
-use statrs::distribution::{Binomial, ContinuousCDF, Discrete, Gamma, Laplace, Poisson};
-
-use super::special::incomplete_beta;
-use super::{Family, Law};
+use super::definition::{Form, Values};
+use super::law::{Law, Support};
+use super::table::Table;
 
 /// A law's distribution function.
 pub struct Cdf {
-    family: Family,
-    /// For a discrete law, its lowest tabulated value, and both tails at each value from there.
-    table: Option<(f64, Vec<[f64; 2]>)>,
+    support: Support,
+    source: Source,
+}
+
+enum Source {
+    Table(Table),
+    Formula(fn(Values, f64) -> [f64; 2], Values),
 }
 
 impl Cdf {
     /// Tabulates `law` if it is discrete.
     pub fn new(law: &Law) -> Self {
-        let binomial = |trials: u32, p: f64| {
-            let (law, mean) =
-                (Binomial::new(p, trials.into()).expect("p is in range"), f64::from(trials) * p);
-            tabulate(mean, mean * (1.0 - p), trials.into(), |count| law.ln_pmf(count))
+        let source = match law.definition.form {
+            Form::Discrete { table, .. } => Source::Table(table(law.values)),
+            Form::Continuous { tails, .. } => Source::Formula(tails, law.values),
         };
-        let table = match law.family() {
-            Family::Bernoulli { p } => Some(binomial(1, p)),
-            Family::Binomial { trials, p } => Some(binomial(trials, p)),
-            Family::Poisson { lambda } => {
-                let law = Poisson::new(lambda).expect("lambda is in range");
-                Some(tabulate(lambda, lambda, f64::INFINITY, |count| law.ln_pmf(count)))
-            }
-            _ => None,
-        };
-        Self { family: law.family(), table }
+        Self { support: law.support(), source }
     }
 
     /// P(X ≤ x) and P(X > x).
     pub fn tails(&self, x: f64) -> [f64; 2] {
-        if let Some((lowest, tails)) = &self.table {
-            return if x < *lowest {
-                [0.0, 1.0]
-            } else {
-                tails[((x - lowest) as usize).min(tails.len() - 1)]
-            };
-        }
-        let gamma = |shape: f64, scale: f64| {
-            let law = Gamma::new(shape, 1.0).expect("the shape is in range");
-            [law.cdf(x / scale), law.sf(x / scale)]
-        };
-        let beta_of_odds = |a: f64, b: f64, odds: f64| {
-            incomplete_beta(a, b, 1.0 / (1.0 + 1.0 / odds), 1.0 / (1.0 + odds))
-        };
-        match self.family {
-            Family::Laplace { loc, scale } => {
-                let law = Laplace::new(0.0, scale).expect("the scale is in range");
-                [law.cdf(x - loc), law.cdf(loc - x)]
-            }
-            Family::StudentT { df } => {
-                let beyond = beta_of_odds(0.5, df / 2.0, x * x / df)[1] / 2.0;
-                if x < 0.0 { [beyond, 1.0 - beyond] } else { [1.0 - beyond, beyond] }
-            }
-            _ if x <= 0.0 => [0.0, 1.0],
-            Family::Beta { alpha, beta } => incomplete_beta(alpha, beta, x, 1.0 - x),
-            Family::Gamma { shape, scale } => gamma(shape, scale),
-            Family::ChiSquared { df } => gamma(df / 2.0, 2.0),
-            Family::Exponential { rate } => [-(-rate * x).exp_m1(), (-rate * x).exp()],
-            Family::F { df1, df2 } => beta_of_odds(df1 / 2.0, df2 / 2.0, df1 * x / df2),
-            Family::Bernoulli { .. } | Family::Binomial { .. } | Family::Poisson { .. } => {
-                unreachable!("tabulated")
-            }
+        match &self.source {
+            Source::Table(table) => table.tails(x),
+            Source::Formula(..) if x <= 0.0 && self.support.lowest == 0.0 => [0.0, 1.0],
+            Source::Formula(tails, values) => tails(*values, x),
         }
     }
-}
 
-/// Sums the pmf, since statrs's cdfs are wrong or slow for large parameters. What lies outside the
-/// table is below 1e-30.
-fn tabulate(
-    mean: f64,
-    variance: f64,
-    highest: f64,
-    ln_pmf: impl Fn(u64) -> f64,
-) -> (f64, Vec<[f64; 2]>) {
-    let reach = 13.0 * variance.sqrt() + 40.0;
-    let lowest = (mean - reach).max(0.0).floor();
-    let masses: Vec<f64> = (lowest as u64..=(mean + reach).min(highest) as u64)
-        .map(|count| ln_pmf(count).exp())
-        .collect();
-    let total: f64 = masses.iter().sum();
-    let (mut tails, mut below, mut above) = (vec![[0.0; 2]; masses.len()], 0.0, 0.0);
-    for (from_low, from_high) in (0..masses.len()).zip((0..masses.len()).rev()) {
-        below += masses[from_low];
-        tails[from_low][0] = below / total;
-        tails[from_high][1] = above / total;
-        above += masses[from_high];
+    /// The law's support, with infinity at an end where the law itself overflows an `f32`.
+    pub(crate) fn attainable(&self) -> Support {
+        /// Below this chance of overflowing, a law may not give an infinity.
+        const NEGLIGIBLE: f64 = 1e-20;
+        let mut support = self.support;
+        if self.tails(f32::MAX.into())[1] > NEGLIGIBLE {
+            support.highest = f32::INFINITY;
+        }
+        if self.tails(f32::MIN.into())[0] > NEGLIGIBLE {
+            support.lowest = f32::NEG_INFINITY;
+        }
+        support
     }
-    (lowest, tails)
+
+    /// P(X = x) for a discrete law, from the smaller tail, which holds more of its digits.
+    pub(crate) fn mass(&self, x: f64) -> f64 {
+        let (before, at) = (self.tails(x - 1.0), self.tails(x));
+        if at[0] < before[1] { at[0] - before[0] } else { before[1] - at[1] }
+    }
+
+    /// Rising values that outline the law: all that are tabulated, or its quantiles by thousandths.
+    pub(crate) fn landmarks(&self) -> Vec<f64> {
+        let mut values = match &self.source {
+            Source::Table(table) => table.values(),
+            Source::Formula(..) => {
+                (1..1000).map(|step| self.quantile(f64::from(step) / 1000.0).into()).collect()
+            }
+        };
+        values.dedup();
+        values
+    }
+
+    /// The least `f32` of the support that has `chance` at or below it, or else the greatest.
+    fn quantile(&self, chance: f64) -> f32 {
+        let (mut low, mut high) = (self.support.lowest, self.support.highest);
+        loop {
+            let middle = low.midpoint(high);
+            if middle == low || middle == high {
+                return high;
+            }
+            *(if self.tails(middle.into())[0] < chance { &mut low } else { &mut high }) = middle;
+        }
+    }
 }

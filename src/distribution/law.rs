@@ -1,61 +1,24 @@
-//! The ten scalar laws and their parameters.
+//! A scalar law with its parameters.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::Cdf;
+use super::Family;
+use super::definition::{Definition, Fill, Form, Parameter, Values};
+use super::laws::{BINOMIAL, LAWS};
 use crate::error::{Error, Result, ensure};
 use crate::spec::{Args, Op, split_spec, unknown};
 
-const SHAPES: RangeInclusive<f32> = 1e-3..=1e5;
-const SCALES: RangeInclusive<f32> = 1e-20..=1e20;
-const LOCATIONS: RangeInclusive<f32> = -1e20..=1e20;
-const MEANS: RangeInclusive<f32> = 1e-6..=1e7;
-const PROBABILITIES: RangeInclusive<f32> = 0.0..=1.0;
 /// Every count up to this is an `f32`.
 const MAX_TRIALS: usize = 1 << 24;
-
-/// A law's family and parameters, named as in its spec.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the usual ones")]
-pub enum Family {
-    Bernoulli { p: f64 },
-    Beta { alpha: f64, beta: f64 },
-    Gamma { shape: f64, scale: f64 },
-    Exponential { rate: f64 },
-    Poisson { lambda: f64 },
-    Binomial { trials: u32, p: f64 },
-    Laplace { loc: f64, scale: f64 },
-    ChiSquared { df: f64 },
-    StudentT { df: f64 },
-    F { df1: f64, df2: f64 },
-}
-
-impl Family {
-    /// The parameters that are not counts, by name.
-    pub(crate) fn reals(self) -> Vec<(&'static str, f64)> {
-        match self {
-            Self::Bernoulli { p } | Self::Binomial { p, .. } => vec![("p", p)],
-            Self::Beta { alpha, beta } => vec![("alpha", alpha), ("beta", beta)],
-            Self::Gamma { shape, scale } => vec![("shape", shape), ("scale", scale)],
-            Self::Exponential { rate } => vec![("rate", rate)],
-            Self::Poisson { lambda } => vec![("lambda", lambda)],
-            Self::Laplace { loc, scale } => vec![("loc", loc), ("scale", scale)],
-            Self::ChiSquared { df } | Self::StudentT { df } => vec![("df", df)],
-            Self::F { df1, df2 } => vec![("df1", df1), ("df2", df2)],
-        }
-    }
-}
 
 /// A scalar law whose parameters are in range, and rounded to `f32` as a kernel would get them.
 ///
 /// Parse one from a spec such as `poisson:lambda=30`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Law {
-    op: Op,
-    family: Family,
+    pub(super) definition: &'static Definition,
+    pub(super) values: Values,
     arguments: String,
 }
 
@@ -76,63 +39,45 @@ impl Support {
 impl Law {
     /// The operation that samples it.
     pub fn op(&self) -> Op {
-        self.op
+        self.definition.op
     }
 
     /// Its family and parameters.
     pub fn family(&self) -> Family {
-        self.family
+        (self.definition.family)(self.values)
+    }
+
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = (Parameter, f64)> {
+        self.definition.parameters.iter().copied().zip(self.values)
     }
 
     /// For a multinomial's marginals, whose probabilities are not `f32`s.
     pub(super) fn binomial(trials: u32, p: f64) -> Self {
-        Self {
-            op: Op::Binomial,
-            family: Family::Binomial { trials, p },
-            arguments: format!("trials={trials},p={p}"),
-        }
+        let arguments = format!("trials={trials},p={p}");
+        Self { definition: &BINOMIAL, values: [trials.into(), p], arguments }
     }
 
     /// The finite `f32`s that it can give.
     pub(crate) fn support(&self) -> Support {
-        let real = |lowest, highest| Support { lowest, highest, is_whole: false };
-        let counts = |trials: f32, p: f64| {
-            let (lowest, highest) =
-                (if p == 1.0 { trials } else { 0.0 }, if p == 0.0 { 0.0 } else { trials });
-            Support { lowest, highest, is_whole: true }
+        let [lowest, highest] = match self.definition.form {
+            Form::Discrete { range, .. } => range(self.values),
+            Form::Continuous { range, .. } => range,
         };
-        match self.family {
-            Family::Bernoulli { p } => counts(1.0, p),
-            Family::Binomial { trials, p } => counts(trials as f32, p),
-            Family::Poisson { .. } => Support { is_whole: true, ..real(0.0, f32::MAX) },
-            Family::Beta { .. } => real(0.0, 1.0),
-            Family::Laplace { .. } | Family::StudentT { .. } => real(f32::MIN, f32::MAX),
-            _ => real(0.0, f32::MAX),
-        }
-    }
-
-    /// As `support`, with infinity at an end where the law itself overflows an `f32`.
-    pub(crate) fn attainable(&self, cdf: &Cdf) -> Support {
-        /// Below this chance of overflowing, a law may not give an infinity.
-        const NEGLIGIBLE: f64 = 1e-20;
-        let mut support = self.support();
-        if cdf.tails(f32::MAX.into())[1] > NEGLIGIBLE {
-            support.highest = f32::INFINITY;
-        }
-        if cdf.tails(f32::MIN.into())[0] > NEGLIGIBLE {
-            support.lowest = f32::NEG_INFINITY;
-        }
-        support
+        Support { lowest, highest, is_whole: self.definition.is_discrete() }
     }
 
     /// How many of the first three moments exist.
     pub(super) fn moments(&self) -> usize {
-        let tail_index = match self.family {
-            Family::StudentT { df } => df,
-            Family::F { df2, .. } => df2 / 2.0,
-            _ => f64::INFINITY,
+        let tail_index = match self.definition.form {
+            Form::Discrete { .. } => f64::INFINITY,
+            Form::Continuous { tail_index, .. } => tail_index(self.values),
         };
         (1..=3).filter(|order| f64::from(*order) < tail_index).count()
+    }
+
+    /// rand_distr's sampler, or why it has none for these parameters.
+    pub(crate) fn peer(&self) -> Result<Fill, String> {
+        (self.definition.peer)(self.values)
     }
 }
 
@@ -147,67 +92,38 @@ impl FromStr for Law {
 
     fn from_str(spec: &str) -> Result<Self> {
         let (name, text) = split_spec(spec);
-        let laws = || Op::ALL.iter().filter(|op| !parameters_of(**op).is_empty());
-        let op = *laws()
-            .find(|op| op.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| unknown("law", name, laws().map(|op| op.name())))?;
-        let mut args = Args::parse(name, text, parameters_of(op))?;
-        let trials = if op == Op::Binomial { read_trials(op, &mut args)? } else { 0 };
-        let mut real = |key: &str, range: RangeInclusive<f32>| -> Result<f64> {
-            let value: f64 = match key {
-                "scale" => args.or(key, 1.0),
-                "loc" => args.or(key, 0.0),
-                _ => args.required(key),
-            }?;
-            // A probability just outside its range must not round into it.
-            let is_inside = range.contains(&(value as f32))
-                && (range != PROBABILITIES || (0.0..=1.0).contains(&value));
-            ensure!(
-                is_inside,
-                "{op}: {key} is from {:?} to {:?}, not {value:?}",
-                range.start(),
-                range.end()
-            );
-            Ok((value as f32).into())
-        };
-        let family = match op {
-            Op::Bernoulli => Family::Bernoulli { p: real("p", PROBABILITIES)? },
-            Op::Beta => Family::Beta { alpha: real("alpha", SHAPES)?, beta: real("beta", SHAPES)? },
-            Op::Gamma => {
-                Family::Gamma { shape: real("shape", SHAPES)?, scale: real("scale", SCALES)? }
-            }
-            Op::Exponential => Family::Exponential { rate: real("rate", SCALES)? },
-            Op::Poisson => Family::Poisson { lambda: real("lambda", MEANS)? },
-            Op::Binomial => Family::Binomial { trials, p: real("p", PROBABILITIES)? },
-            Op::Laplace => {
-                Family::Laplace { loc: real("loc", LOCATIONS)?, scale: real("scale", SCALES)? }
-            }
-            Op::ChiSquared => Family::ChiSquared { df: real("df", SHAPES)? },
-            Op::StudentT => Family::StudentT { df: real("df", SHAPES)? },
-            _ => Family::F { df1: real("df1", SHAPES)?, df2: real("df2", SHAPES)? },
-        };
-        Ok(Self { op, family, arguments: args.spelling() })
+        let definition = (LAWS.iter().find(|law| law.op.name().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| unknown("law", name, LAWS.iter().map(|law| law.op.name())))?;
+        let &Definition { op, parameters, family, .. } = definition;
+        let keys: Vec<&str> = parameters.iter().map(|parameter| parameter.name).collect();
+        let (mut args, mut values) = (Args::parse(name, text, &keys)?, Values::default());
+        for (value, parameter) in values.iter_mut().zip(parameters) {
+            *value = match parameter.default {
+                _ if parameter.is_count => read_trials(op, &mut args)?.into(),
+                Some(default) => args.or(parameter.name, default)?,
+                None => args.required(parameter.name)?,
+            };
+        }
+        family(values).check().map_err(|error| Error::Invalid(format!("{op}: {error}")))?;
+        let values = values.map(|value| (value as f32).into());
+        Ok(Self { definition, values, arguments: args.spelling() })
     }
 }
 
-/// Empty for an operation that is not a scalar law.
-pub(crate) fn parameters_of(op: Op) -> &'static [&'static str] {
-    match op {
-        Op::Bernoulli => &["p"],
-        Op::Beta => &["alpha", "beta"],
-        Op::Gamma => &["shape", "scale"],
-        Op::Exponential => &["rate"],
-        Op::Poisson => &["lambda"],
-        Op::Binomial => &["trials", "p"],
-        Op::Laplace => &["loc", "scale"],
-        Op::ChiSquared | Op::StudentT => &["df"],
-        Op::F => &["df1", "df2"],
-        _ => &[],
+impl PartialEq for Law {
+    fn eq(&self, other: &Self) -> bool {
+        (self.family(), &self.arguments) == (other.family(), &other.arguments)
+    }
+}
+
+impl fmt::Debug for Law {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Law").field(&self.family()).finish()
     }
 }
 
 impl fmt::Display for Law {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.op, self.arguments)
+        write!(f, "{}:{}", self.op(), self.arguments)
     }
 }

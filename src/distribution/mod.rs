@@ -2,12 +2,19 @@
 
 pub(crate) mod battery;
 mod cdf;
+mod definition;
+mod family;
 mod law;
+mod laws;
 mod multinomial;
 mod special;
+mod table;
 
 pub use battery::{Battery, Findings, LEVEL};
 pub use cdf::Cdf;
-pub use law::{Family, Law};
-pub(crate) use law::{Support, parameters_of};
+pub(crate) use definition::{Definition, Fill, Parameter};
+pub use family::Family;
+pub use law::Law;
+pub(crate) use law::Support;
+pub(crate) use laws::LAWS;
 pub use multinomial::Multinomial;

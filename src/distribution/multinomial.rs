@@ -74,7 +74,7 @@ impl Multinomial {
         shares
     }
 
-    fn chance_of(&self, categories: &[usize]) -> f64 {
+    pub(crate) fn chance_of(&self, categories: &[usize]) -> f64 {
         let total: f64 = self.weights.iter().copied().map(f64::from).sum();
         (categories.iter().map(|category| f64::from(self.weights[*category])).sum::<f64>() / total)
             .min(1.0)

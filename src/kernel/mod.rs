@@ -131,35 +131,35 @@ pub trait SamplerJob {
     }
 }
 
+fn needs(operands: &str) -> JobError {
+    JobError::Unsupported(format!("needs {operands}"))
+}
+
 pub(crate) fn product_of<T: Scalar>(problem: &Problem<T>) -> Result<&Product<T>, JobError> {
-    problem.product().ok_or_else(|| JobError::Unsupported("needs a dense operand".into()))
+    problem.product().ok_or_else(|| needs("a dense operand"))
 }
 
 pub(crate) fn sparse_product_of<T>(problem: &Problem<T>) -> Result<&SparseProduct<T>, JobError> {
-    match problem {
-        Problem::Spgemm(product) => Ok(product),
-        _ => Err(JobError::Unsupported("needs a sparse product".into())),
+    if let Problem::Spgemm(product) = problem {
+        Ok(product)
+    } else {
+        Err(needs("a sparse product"))
     }
 }
 
 pub(crate) fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, JobError> {
-    match problem {
-        Problem::Spgeam(sum) => Ok(sum),
-        _ => Err(JobError::Unsupported("needs a sparse sum".into())),
-    }
+    if let Problem::Spgeam(sum) = problem { Ok(sum) } else { Err(needs("a sparse sum")) }
 }
 
-pub(crate) fn sampler_of(problem: &Problem<f32>) -> Result<&Sampler, JobError> {
-    match problem {
-        Problem::Sample(sampler) => Ok(sampler),
-        _ => Err(JobError::Unsupported("needs a law to sample".into())),
-    }
+pub(crate) fn sampler_of<T>(problem: &Problem<T>) -> Result<&Sampler, JobError> {
+    if let Problem::Sample(sampler) = problem { Ok(sampler) } else { Err(needs("a law to sample")) }
 }
 
 pub(crate) fn counting_of(problem: &Problem<f32>) -> Result<&Counting, JobError> {
-    match problem {
-        Problem::Count(counting) => Ok(counting),
-        _ => Err(JobError::Unsupported("needs a cdf and uniforms".into())),
+    if let Problem::Count(counting) = problem {
+        Ok(counting)
+    } else {
+        Err(needs("a cdf and uniforms"))
     }
 }
 

@@ -9,8 +9,8 @@ use super::raw::Table;
 use super::recipe::{Argument, Field};
 use super::reflect::{Source, Variable, is_padding};
 use super::scope::Scope;
-use super::vocabulary::Content;
 use crate::error::{Error, Result, ensure};
+use crate::op::Content;
 use crate::spec::{Dtype, unknown};
 use crate::text_file::TextFile;
 

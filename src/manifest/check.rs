@@ -12,9 +12,9 @@ use super::raw::{RawKernel, RawManifest, RawPass};
 use super::recipe::{Grid, Pass, Recipe, Scratch, Step};
 use super::reflect::Source;
 use super::scope::Scope;
-use super::vocabulary::{self, Content};
 use crate::error::{Error, Result, ensure};
 use crate::kernel::check_name;
+use crate::op::Content;
 use crate::spec::{Dtype, Op};
 use crate::text_file::{TextFile, one_or_many, strings};
 
@@ -55,8 +55,7 @@ impl Checker<'_> {
         let op: Op = file.with(&raw.op, |name| name.parse())?;
         let dtype = self.optional(&raw.dtype, |name| {
             let dtype = name.parse()?;
-            ensure!(op.is_sparse() || dtype == Dtype::F32, "samplers are f32");
-            Ok(dtype)
+            op.check_dtype(dtype).map(|()| dtype)
         })?;
         let mut scope = Scope::new(op, dtype.unwrap_or(Dtype::F32));
         let conditions = |value: &Value| {
@@ -124,7 +123,9 @@ impl Checker<'_> {
             );
         }
         self.optional(&raw.capacity, |_| {
-            ensure!(op.has_sparse_result(), "only spgemm and spgeam have a `capacity`");
+            let sized = Op::ALL.iter().filter(|op| op.has_sparse_result());
+            let names: Vec<&str> = sized.map(|op| op.name()).collect();
+            ensure!(op.has_sparse_result(), "only {} have a `capacity`", names.join(" and "));
             Ok(())
         })?;
         check_complete(&scope, &domain)?;
@@ -283,17 +284,17 @@ fn declare_scratch(scope: &mut Scope, name: &str) -> Result<()> {
         is_plain,
         "`{name}` cannot name a scratch buffer: use a letter, then letters, digits and `_`"
     );
-    let is_number = vocabulary::numbers(scope.op).iter().any(|(known, _)| *known == name);
+    let is_number = scope.op.vocabulary().numbers().any(|known| known == name);
     ensure!(!is_number && !scope.is_buffer(name), "{} already has a `{name}`", scope.op);
     scope.scratch.insert(name.into(), 0);
     Ok(())
 }
 
 fn check_complete(scope: &Scope, domain: &[Formula]) -> Result<()> {
-    for offer in vocabulary::buffers(scope.op).iter().filter(|offer| offer.is_output) {
-        ensure!(scope.written.contains(offer.name), "no pass writes `{}`", offer.name);
+    for (name, _) in &scope.op.vocabulary().outputs {
+        ensure!(scope.written.contains(*name), "no pass writes `{name}`");
     }
-    for name in vocabulary::essentials(scope.op) {
+    for &name in &scope.op.vocabulary().essentials {
         // A shader written for one value of a parameter says so in its domain.
         let is_fixed = domain.iter().any(|condition| condition.mentions(name));
         ensure!(is_fixed || scope.used.contains(name), "no pass receives `{name}`");

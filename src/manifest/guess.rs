@@ -6,12 +6,11 @@ use std::path::Path;
 use naga::{ArraySize, BuiltIn, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
-use super::formula::Kind;
 use super::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use super::reflect::{Source, Variable, is_padding};
 use super::usage::Usage;
-use super::vocabulary::{self, Content, Offer};
 use crate::error::Result;
+use crate::op::{Content, Offer, ResultKind};
 use crate::spec::Op;
 use crate::text_file::TextFile;
 
@@ -57,8 +56,8 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
     let names = |names: Vec<&str>| names.join(", ");
     let mut text = format!(
         "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Shader paths are from the folder of this file.\n# Buffers: {}\n# Numbers: {}\n\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"\n",
-        names(vocabulary::buffers(op).iter().map(|offer| offer.name).collect()),
-        names(vocabulary::numbers(op).iter().map(|(name, _)| *name).collect()),
+        names(op.vocabulary().buffers().map(|offer| offer.name).collect()),
+        names(op.vocabulary().numbers().collect()),
     );
     if guesser.adds_atomically {
         text += "zeroed = \"y\"  # guess: it is atomic\n";
@@ -66,7 +65,9 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
     if guesser.is_f64 {
         text += "dtype = \"f64\"  # guess: it binds an array of f64\n";
     }
-    if let Some(len) = loop_len(op).filter(|_| usages.iter().any(|usage| usage.has_loop)) {
+    if let Some(len) =
+        op.hints().serial_loop_len.filter(|_| usages.iter().any(|usage| usage.has_loop))
+    {
         text += &match usages.iter().any(Usage::shares_rows) {
             true => "# guess: threads share each row, so none reaches a driver's loop cap\n".into(),
             false => format!(
@@ -78,19 +79,13 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         text += "\n[kernel.scratch]  # elements in each\n";
     }
     for name in &guesser.scratch {
-        let len = if op.has_sparse_result() && is_row_counts(name) { "a.rows" } else { BLANK };
+        let len = match op.descriptor().result {
+            ResultKind::Sparse { rows, .. } if is_row_counts(name) => rows,
+            ResultKind::Sparse { .. } | ResultKind::Dense | ResultKind::Draws => BLANK,
+        };
         _ = writeln!(text, "{} = {}  # guess", key(name), quoted(len));
     }
     Ok(text + &passes.concat())
-}
-
-fn loop_len(op: Op) -> Option<&'static str> {
-    match op {
-        Op::Spmv | Op::Spmm => Some("a.max_row_len + 1"),
-        Op::Dsmm => Some("s.max_col_len + 1"),
-        Op::Spgeam => Some("a.max_row_len + b.max_row_len + 3"),
-        _ => None,
-    }
 }
 
 fn quoted(text: &str) -> String {
@@ -120,14 +115,14 @@ impl Guesser<'_> {
             && usage.reads(BuiltIn::WorkGroupId)
             && !usage.reads(BuiltIn::GlobalInvocationId);
         let unit = if is_by_workgroup { "workgroups" } else { "threads" };
-        let threads = match self.op {
-            Op::Spmv if self.adds_atomically && !is_by_workgroup => "\"a.nnz\"",
-            Op::Spmm | Op::Dsmm if self.source.workgroup_size(entry)[1] > 1 => {
-                "[\"y.cols\", \"y.rows\"]"
+        let hints = self.op.hints();
+        let if_atomic =
+            hints.threads_if_atomic.filter(|_| self.adds_atomically && !is_by_workgroup);
+        let threads = match hints.threads_in_plane {
+            Some([x, y]) if self.source.workgroup_size(entry)[1] > 1 => {
+                format!("[{}, {}]", quoted(x), quoted(y))
             }
-            Op::Spmm | Op::Dsmm => "\"y.rows * y.cols\"",
-            op if op.is_sparse() => "\"a.rows\"",
-            _ => "\"count\"",
+            Some(_) | None => quoted(if_atomic.unwrap_or(hints.threads)),
         };
         let order =
             if threads.starts_with('[') { ": x runs along a row; if not, swap these" } else { "" };
@@ -167,8 +162,7 @@ impl Guesser<'_> {
     }
 
     fn is_coordinates(&self, variable: &Variable<'_>, usage: &Usage<'_>) -> bool {
-        self.op.is_sparse()
-            && !variable.is_written()
+        !variable.is_written()
             && is_coordinates(self.op, variable.name, usage.times_indexed(variable.name))
     }
 
@@ -192,7 +186,7 @@ impl Guesser<'_> {
         };
         let mut pairs = Vec::new();
         for (at, variable) in variables.iter().enumerate() {
-            for offer in vocabulary::buffers(self.op).iter().filter(|offer| fits(variable, offer)) {
+            for offer in self.op.vocabulary().buffers().filter(|offer| fits(variable, offer)) {
                 let score = likeness(self.op, variable.name, offer.name);
                 if score > 0 || !self.op.has_sparse_result() {
                     pairs.push((std::cmp::Reverse(score), at, offer.name));
@@ -248,18 +242,14 @@ impl Guesser<'_> {
         scalar: ScalarKind,
         taken: &mut Vec<&'static str>,
     ) -> &'static str {
-        let kind = if scalar == ScalarKind::Float { Kind::Real } else { Kind::Whole };
-        let offered = vocabulary::numbers(self.op)
-            .into_iter()
-            .filter(|(ours, of)| *of == kind && !taken.contains(ours));
-        // In BLAS's letters, which shaders follow, `n` is not the number of dense rows.
-        let score = |ours: &str| match (self.op, name, ours) {
-            (Op::Dsmm, "n", "n") => 0,
-            _ => likeness(self.op, name, ours),
-        };
-        let best = offered
-            .map(|(ours, _)| ours)
-            .filter(|ours| score(ours) > 0)
+        let vocabulary = self.op.vocabulary();
+        let offered =
+            if scalar == ScalarKind::Float { &vocabulary.real } else { &vocabulary.whole };
+        let is_misleading = |ours: &str| ours == name && self.op.hints().false_friend == Some(ours);
+        let score =
+            |ours: &str| if is_misleading(ours) { 0 } else { likeness(self.op, name, ours) };
+        let best = (offered.iter().copied())
+            .filter(|ours| !taken.contains(ours) && score(ours) > 0)
             .min_by_key(|ours| std::cmp::Reverse(score(ours)));
         taken.extend(best);
         best.unwrap_or(BLANK)

@@ -8,12 +8,11 @@ use super::loop_count;
 use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
-use super::vocabulary;
 use crate::backend::{Bindings, Dispatch, Elapsed, Gpu, JobError};
 use crate::builtin::sample::{find_strays, largest_window};
 use crate::distribution::Support;
-use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob};
-use crate::op::{Output, Problem, SparseOutput, Window};
+use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob, sampler_of};
+use crate::op::{Output, Problem, ResultKind, SparseOutput, Window};
 use crate::scalar::Scalar;
 
 /// A sampler that cannot make this many draws at once is not worth the calls.
@@ -39,17 +38,19 @@ pub(super) fn prepare<'a, T: Scalar>(
     if !job.recipe.op.draws() {
         job.check_domain()?;
     }
-    for (name, bytes) in operands::inputs(problem) {
+    for (name, bytes) in problem.operands().buffers() {
         if job.recipe.bound.contains(name) {
             job.bindings.upload(name, bytes)?;
         }
     }
-    match problem {
-        Problem::Product(product) => job.bindings.output::<T>("y", product.output_len())?,
-        Problem::Count(counting) => job.bindings.output::<T>("out", counting.output_len())?,
-        Problem::Sample(sampler) => job.find_largest_window(largest_window(gpu, sampler))?,
-        Problem::Spgemm(_) | Problem::Spgeam(_) => {
-            let rows = job.numbers.number("a.rows")?.real() as usize;
+    match job.recipe.op.descriptor().result {
+        ResultKind::Dense => {
+            let shape = problem.operation().map(|operation| operation.output_shape());
+            job.bindings.output::<T>(job.dense_name(), shape.iter().flatten().product())?;
+        }
+        ResultKind::Draws => job.find_largest_window(largest_window(gpu, sampler_of(problem)?))?,
+        ResultKind::Sparse { rows, .. } => {
+            let rows = job.numbers.number(rows)?.real() as usize;
             job.bindings.output::<u32>("c.row_ptr", rows + 1)?;
         }
     }
@@ -73,7 +74,7 @@ struct RecipeJob<'a, T> {
 
 impl<'a, T: Scalar> RecipeJob<'a, T> {
     fn check_assumptions(&mut self) -> Result<(), JobError> {
-        for (name, assumed) in vocabulary::assumptions(self.recipe.op) {
+        for (name, assumed) in &self.recipe.op.vocabulary().assumptions {
             if !self.recipe.bound.contains(*name) && self.numbers.number(name)?.real() != *assumed {
                 return Err(JobError::Unsupported(format!(
                     "the manifest does not bind `{name}`, so it must be {assumed}"
@@ -140,7 +141,7 @@ impl<'a, T: Scalar> RecipeJob<'a, T> {
     }
 
     fn dense_name(&self) -> &'static str {
-        if self.recipe.op.is_sparse() { "y" } else { "out" }
+        self.recipe.op.vocabulary().outputs[0].0
     }
 
     fn make_counts_floats(&mut self) -> Result<(), JobError> {

@@ -20,28 +20,12 @@ pub(super) fn is_row_counts(name: &str) -> bool {
 
 /// Words that shaders use for one of our names, or for its last part.
 fn synonyms(op: Op, name: &str) -> &'static str {
-    match (op, name) {
-        (Op::Dsmm, "x") => "x a dense input lhs left",
-        (_, "x") => "x b v vec vector dense input in",
-        (_, "y" | "out") => "y c out output result counts samples",
-        (Op::Spmv, "a.rows") | (Op::Spgeam, "a.rows") => "m n rows nrows height size",
-        (Op::Spmv | Op::Spgeam, "a.cols") => "n k cols ncols columns width",
-        (_, "a.rows") => "m rows nrows height",
-        (_, "a.cols" | "s.rows") => "k inner",
-        (Op::Dsmm, "n") => "m batch rows",
-        (_, "n" | "b.cols" | "s.cols") => "n cols ncols columns width",
-        (_, "a.nnz" | "s.nnz") => "nonzeros zeros entries",
-        (_, "count") => "count numel n len length size total samples",
-        (_, "categories") => "categories k",
-        (_, "trials") => "trials n",
-        (_, "rate") => "rate lambda",
-        (_, "lambda") => "lambda lam mean rate",
-        (_, "shape") => "shape alpha k",
-        (_, "p") => "p prob probability",
-        _ if name.ends_with("_ptr") => POINTERS,
-        _ if name.ends_with("_idx") => "idx indices index ind colidx col cols columns",
-        _ if name.ends_with("values") => "values vals val data entries",
-        _ => "",
+    match op.hints().synonyms.iter().find(|(ours, _)| *ours == name) {
+        Some((_, words)) => words,
+        None if name.ends_with("_ptr") => POINTERS,
+        None if name.ends_with("_idx") => "idx indices index ind colidx col cols columns",
+        None if name.ends_with("values") => "values vals val data entries",
+        None => "",
     }
 }
 
@@ -72,7 +56,7 @@ fn axis(name: &str) -> Option<&'static str> {
 pub(super) fn is_coordinates(op: Op, theirs: &str, times_indexed: usize) -> bool {
     let has_one_of =
         |list: &str| words(theirs).iter().any(|word| list.split(' ').any(|it| it == word));
-    axis(theirs) == Some(if op == Op::Dsmm { "col" } else { "row" })
+    axis(theirs).is_some_and(|axis| Some(axis) == op.hints().compressed_axis)
         && !has_one_of(POINTERS)
         && (times_indexed < 2 || has_one_of("coo"))
 }

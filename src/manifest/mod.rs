@@ -15,7 +15,6 @@ mod reflect;
 mod scope;
 mod stage;
 mod usage;
-mod vocabulary;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -6,8 +6,8 @@ use toml::Value;
 
 use super::formula::{Formula, Kind, Names};
 use super::guess::BLANK;
-use super::vocabulary::{self, Offer};
 use crate::error::{Error, Result, ensure};
+use crate::op::Offer;
 use crate::spec::{Dtype, Op, unknown};
 
 pub(super) struct Scope {
@@ -27,7 +27,7 @@ impl Scope {
     }
 
     pub fn offer(&self, name: &str) -> Option<Offer> {
-        vocabulary::buffers(self.op).into_iter().find(|offer| offer.name == name)
+        self.op.vocabulary().buffers().find(|offer| offer.name == name)
     }
 
     pub fn is_buffer(&self, name: &str) -> bool {
@@ -36,7 +36,7 @@ impl Scope {
 
     pub fn check_buffer(&self, name: &str) -> Result<()> {
         check_filled(name)?;
-        let offered = vocabulary::buffers(self.op).into_iter().map(|offer| offer.name);
+        let offered = self.op.vocabulary().buffers().map(|offer| offer.name);
         let known = offered.chain(self.scratch.keys().map(String::as_str));
         if self.is_buffer(name) { Ok(()) } else { Err(unknown("buffer", name, known)) }
     }
@@ -76,15 +76,16 @@ impl Scope {
 impl Names for Scope {
     fn kind_of(&mut self, name: &str) -> Result<Kind> {
         ensure!(!self.is_buffer(name), "`{name}` is a buffer, and a number is needed here");
-        let numbers = vocabulary::numbers(self.op);
-        let (_, kind) = (numbers.iter().find(|(known, _)| *known == name))
-            .ok_or_else(|| unknown("number", name, numbers.iter().map(|(known, _)| *known)))?;
+        let vocabulary = self.op.vocabulary();
+        if vocabulary.numbers().all(|known| known != name) {
+            return Err(unknown("number", name, vocabulary.numbers()));
+        }
         ensure!(
             name != "c.nnz" || self.written.contains("c.row_ptr"),
             "`c.nnz` is not known until an earlier pass or scan has written `c.row_ptr`"
         );
         self.used.insert(name.into());
-        Ok(*kind)
+        Ok(if vocabulary.real.contains(&name) { Kind::Real } else { Kind::Whole })
     }
 
     fn check_readable(&mut self, buffer: &str) -> Result<()> {

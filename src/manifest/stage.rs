@@ -13,7 +13,7 @@ use super::recipe::{Argument, Field, Grid, Pass, Recipe, Step};
 use crate::backend::{Bindings, Constants, Dispatch, JobError, Resource, Shader};
 use crate::builtin::scan;
 use crate::kernel::{INDEX_POISON, check_result_size};
-use crate::spec::Op;
+use crate::op::ResultKind;
 
 /// The numbers of a case, where no buffer can be read.
 impl Values for Numbers {
@@ -208,11 +208,11 @@ impl<T: Pod> Stage<'_, '_, T> {
 
     /// A size that no operands could give is the kernel's fault, not a reason to skip the case.
     fn result_entries(&mut self) -> Result<usize, JobError> {
-        let end = self.element("c.row_ptr", self.count_of("a.rows") as i128)? as usize;
-        let most = match self.recipe.op {
-            Op::Spgemm => self.count_of("products"),
-            _ => self.count_of("a.nnz") + self.count_of("b.nnz"),
+        let ResultKind::Sparse { rows, most_entries } = self.recipe.op.descriptor().result else {
+            return Err(JobError::Failed(format!("{} has no sparse result", self.recipe.op)));
         };
+        let end = self.element("c.row_ptr", self.count_of(rows) as i128)? as usize;
+        let most: usize = most_entries.iter().map(|name| self.count_of(name)).sum();
         end.checked_sub(self.count_of("c.base")).filter(|entries| *entries <= most).ok_or_else(|| {
             let hint = if end == INDEX_POISON as usize { " (its poison: it was never written)" } else { "" };
             JobError::Failed(format!("`c.row_ptr` ends at {end}{hint}, and the result can have at most {most} entries"))

@@ -121,6 +121,12 @@ impl Pattern {
         &self.col_idx[self.span(row)]
     }
 
+    /// Each entry's row and column.
+    pub(crate) fn places(&self) -> impl Iterator<Item = [u32; 2]> {
+        (0..self.rows())
+            .flat_map(|row| self.row(row).iter().map(move |column| [row as u32, *column]))
+    }
+
     pub(crate) fn size(&self) -> MatrixSize {
         MatrixSize { rows: self.rows(), cols: self.cols(), entries: self.nnz() }
     }

@@ -1,8 +1,10 @@
-//! The input of a case of either kind.
+//! The input of a case of any operation.
 
-use super::{Input, SamplerInput};
+use super::descriptor::Inputs;
+use super::input::SizeOf;
+use super::{Export, Input, SamplerInput};
 use crate::error::Result;
-use crate::matrix::{MatrixSize, MatrixSpec};
+use crate::matrix::MatrixSpec;
 use crate::spec::Op;
 
 /// The last part of any case id.
@@ -14,10 +16,9 @@ pub(crate) enum AnyInput {
 
 impl AnyInput {
     pub fn parse(op: Op, text: &str) -> Result<Self> {
-        if op.is_sparse() {
-            Input::parse(op, text).map(Self::from)
-        } else {
-            SamplerInput::parse(op, text).map(Self::Sampler)
+        match op.descriptor().inputs {
+            Inputs::Sparse(..) => Input::parse(op, text).map(Self::from),
+            Inputs::Sampler => SamplerInput::parse(op, text).map(Self::Sampler),
         }
     }
 
@@ -29,10 +30,7 @@ impl AnyInput {
     }
 
     /// Why the host cannot hold it, if it cannot.
-    pub fn refusal(
-        &self,
-        size_of: &mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>,
-    ) -> Result<Option<String>> {
+    pub fn refusal(&self, size_of: SizeOf<'_>) -> Result<Option<String>> {
         match self {
             Self::Sparse(input) => input.refusal(size_of),
             Self::Sampler(input) => Ok(input.refusal()),
@@ -40,7 +38,18 @@ impl AnyInput {
     }
 
     pub fn matrix(&self) -> Option<&MatrixSpec> {
-        if let Self::Sparse(input) = self { Some(&input.a) } else { None }
+        match self {
+            Self::Sparse(input) => Some(&input.a),
+            Self::Sampler(_) => None,
+        }
+    }
+
+    /// Notes what the operands do not tell.
+    pub fn export(&self, export: &mut Export) {
+        match self {
+            Self::Sparse(_) => {}
+            Self::Sampler(input) => input.export(export),
+        }
     }
 }
 

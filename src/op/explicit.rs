@@ -1,28 +1,31 @@
 //! A sparse case with every operand spelt out, so that parts of it can be cut away.
 
 use std::fmt::Write as _;
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::ops::Range;
 use std::path::Path;
 
-use super::input::Dense;
-use super::{Bases, Input, Partner, Problem, Product, SparseProduct, SparseSum, ValueMode};
+use super::input::{Bases, Dense, Input, Partner, Setting};
+use super::{Problem, ValueMode};
 use crate::error::{Error, Result};
-use crate::matrix::{Csr, MatrixSpec, Pattern};
+use crate::matrix::{Csr, MatrixSpec, Pattern, write_matrix_market};
 use crate::scalar::Scalar;
 use crate::spec::{Numbers, Op, Value};
 
 /// Operands of up to this many cells each are printed, and written into the case id.
 const TINY: usize = 100;
 
-/// The three extents of a case: A's rows, A's columns, and B's columns or the dense width.
-const ROWS: usize = 0;
-const INNER: usize = 1;
-const OUTER: usize = 2;
+/// The extents of a case: A's rows, A's columns, and perhaps B's columns or the dense width.
+pub(super) const ROWS: usize = 0;
+pub(super) const INNER: usize = 1;
+pub(super) const OUTER: usize = 2;
 
 #[derive(Clone, PartialEq)]
-struct Operand<T> {
+pub(super) struct Operand<T> {
+    /// Its file's name. A dense operand is `x` or `y`, as the setting that fixes it is.
     name: &'static str,
+    /// What a listing calls it.
+    label: &'static str,
     /// The extents that its rows and its columns run over.
     axes: [usize; 2],
     is_dense: bool,
@@ -30,14 +33,25 @@ struct Operand<T> {
     entries: Vec<([u32; 2], T)>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) struct Explicit<T> {
-    op: Op,
-    extents: [usize; 3],
-    /// The sparse ones first.
+    pub(super) op: Op,
+    /// An operation with no use for `OUTER` leaves it out. It is then 1, and cannot be cut.
+    extents: Vec<usize>,
+    /// A first, and the sparse ones before the dense.
     operands: Vec<Operand<T>>,
-    scales: [T; 2],
-    bases: [bool; 3],
+    pub(super) scales: [T; 2],
+    pub(super) bases: [bool; 3],
+    rebuild: Rebuild<T>,
+}
+
+type Rebuild<T> = fn(&Explicit<T>) -> Result<Problem<T>>;
+
+impl<T: PartialEq> PartialEq for Explicit<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.op, &self.extents, &self.operands, &self.scales, self.bases)
+            == (other.op, &other.extents, &other.operands, &other.scales, other.bases)
+    }
 }
 
 /// Something that a stretch can be cut out of.
@@ -48,86 +62,41 @@ pub(crate) enum Strand {
 }
 
 impl<T: Scalar> Explicit<T> {
-    pub fn of(problem: &Problem<T>) -> Option<Self> {
-        let sparse = |name, axes, matrix: &Csr<T>| {
-            let places = (0..matrix.rows())
-                .flat_map(|row| matrix.row(row).iter().map(move |column| [row as u32, *column]));
-            Operand {
-                name,
-                axes,
-                is_dense: false,
-                entries: places.zip(matrix.values().iter().copied()).collect(),
-            }
-        };
-        let a = problem.matrix()?;
-        let mut case = Self {
-            op: Op::Spgemm,
-            extents: [a.rows(), a.cols(), 1],
-            operands: vec![sparse("a", [ROWS, INNER], a)],
-            scales: [T::one(); 2],
-            bases: [false; 3],
-        };
-        match problem {
-            Problem::Product(product) => {
-                (case.op, case.extents[OUTER], case.scales) =
-                    (product.op, product.width, [product.alpha, product.beta]);
-                for (name, along, values) in [("x", INNER, &product.x), ("y", ROWS, &product.y)] {
-                    let axes = if product.op == Op::Dsmm { [OUTER, along] } else { [along, OUTER] };
-                    let width = case.extents[axes[1]];
-                    let entry = |(at, value): (usize, &T)| {
-                        ([(at / width) as u32, (at % width) as u32], *value)
-                    };
-                    let entries = values.iter().enumerate().map(entry).collect();
-                    case.operands.push(Operand { name, axes, is_dense: true, entries });
-                }
-                case.forget_unused_y();
-            }
-            Problem::Spgemm(product) => {
-                case.extents[OUTER] = product.b().cols();
-                case.operands.push(sparse("b", [INNER, OUTER], product.b()));
-            }
-            Problem::Spgeam(sum) => {
-                (case.op, case.scales, case.bases) =
-                    (Op::Spgeam, sum.scales(), sum.bases().map(|base| base == 1));
-                case.operands.push(sparse("b", [ROWS, INNER], &sum.operands()[1]));
-            }
-            Problem::Sample(_) | Problem::Count(_) => return None,
-        }
-        Some(case)
+    /// With plain scales and bases.
+    pub(super) fn new(
+        op: Op,
+        extents: Vec<usize>,
+        operands: Vec<Operand<T>>,
+        rebuild: Rebuild<T>,
+    ) -> Self {
+        let scales = [T::one(), T::from_f64(op.settings().usual_beta)];
+        Self { op, extents, operands, scales, bases: [false; 3], rebuild }
     }
 
-    /// With beta = 0, the output's poison takes the old `y`'s place.
-    fn forget_unused_y(&mut self) {
-        if self.scales[1].is_zero() {
+    pub(super) fn scaled(mut self, scales: [T; 2]) -> Self {
+        self.scales = scales;
+        // With beta = 0, the output's poison takes the old `y`'s place.
+        if scales[1].is_zero() {
             self.operands.retain(|operand| operand.name != "y");
         }
+        self
     }
 
     pub fn problem(&self) -> Result<Problem<T>> {
-        let ([alpha, beta], a) = (self.scales, self.csr(&self.operands[0])?);
-        let values = |at: usize| self.operands.get(at).map_or(Vec::new(), Operand::values);
-        Ok(match self.op {
-            Op::Spgemm => Problem::Spgemm(SparseProduct::new(a, self.csr(&self.operands[1])?)?),
-            Op::Spgeam => Problem::Spgeam(
-                SparseSum::new(alpha, a, beta, self.csr(&self.operands[1])?)?.one_based(self.bases),
-            ),
-            op => Problem::Product(Product {
-                op,
-                a,
-                x: values(1),
-                y: values(2),
-                width: self.extents[OUTER],
-                alpha,
-                beta,
-            }),
-        })
+        (self.rebuild)(self)
+    }
+
+    pub(super) fn extent(&self, axis: usize) -> usize {
+        self.extents.get(axis).copied().unwrap_or(1)
     }
 
     fn shape_of(&self, operand: &Operand<T>) -> [usize; 2] {
-        operand.axes.map(|axis| self.extents[axis])
+        operand.axes.map(|axis| self.extent(axis))
     }
 
-    fn csr(&self, operand: &Operand<T>) -> Result<Csr<T>> {
+    /// The sparse operand at a position in the list.
+    pub(super) fn csr(&self, at: usize) -> Result<Csr<T>> {
+        let operand = &self.operands[at];
         let ([rows, cols], places) =
             (self.shape_of(operand), || operand.entries.iter().map(|(place, _)| place));
         let row_ptr = crate::matrix::offsets_by_key(rows, places().map(|place| place[0]));
@@ -135,6 +104,14 @@ impl<T: Scalar> Explicit<T> {
             Pattern::new(rows, cols, row_ptr, places().map(|place| place[1]).collect())?,
             operand.values(),
         )
+    }
+
+    /// The values of a dense operand, or none if it has been dropped.
+    pub(super) fn dense(&self, name: &str) -> Vec<T> {
+        self.operands
+            .iter()
+            .find(|operand| operand.name == name)
+            .map_or(Vec::new(), Operand::values)
     }
 
     /// A's rows and columns.
@@ -151,8 +128,7 @@ impl<T: Scalar> Explicit<T> {
     }
 
     pub fn strands(&self) -> Vec<Strand> {
-        let axes = if matches!(self.op, Op::Spmv | Op::Spgeam) { OUTER } else { OUTER + 1 };
-        (0..axes)
+        (0..self.extents.len())
             .map(Strand::Axis)
             .chain((0..self.sparse().count()).map(Strand::EntriesOf))
             .collect()
@@ -200,10 +176,7 @@ impl<T: Scalar> Explicit<T> {
         let mut plain = self.clone();
         match way {
             0 => plain.scales[0] = T::one(),
-            1 => {
-                plain.scales[1] = if self.op.has_sparse_result() { T::one() } else { T::zero() };
-                plain.forget_unused_y();
-            }
+            1 => plain = plain.scaled([self.scales[0], T::from_f64(self.op.settings().usual_beta)]),
             2 => plain.bases = [false; 3],
             _ => plain
                 .operands
@@ -235,12 +208,7 @@ impl<T: Scalar> Explicit<T> {
         let mut text = String::new();
         for operand in &self.operands {
             let [rows, cols] = self.shape_of(operand);
-            let name = match (operand.name, self.op) {
-                ("a", Op::Dsmm) => "S, transposed".into(),
-                (name, Op::Spmv) if operand.is_dense => name.into(),
-                (name, _) => name.to_uppercase(),
-            };
-            _ = write!(text, "{name} ({rows} x {cols})");
+            _ = write!(text, "{} ({rows} x {cols})", operand.label);
             let entry = |([row, column], value): &([u32; 2], T)| {
                 format!("[{row}, {column}] = {}", value.as_typed().spell())
             };
@@ -249,11 +217,8 @@ impl<T: Scalar> Explicit<T> {
                 _ if self.is_tiny(operand) => {
                     let cells = self.cells(operand);
                     let width = cells.iter().map(String::len).max().unwrap_or(0) + 2;
-                    for line in cells.chunks(if self.op == Op::Spmv && operand.is_dense {
-                        rows
-                    } else {
-                        cols
-                    }) {
+                    let is_vector = operand.axes[1] >= self.extents.len();
+                    for line in cells.chunks(if is_vector { rows } else { cols }) {
                         text += "\n";
                         line.iter().for_each(|cell| _ = write!(text, "{cell:>width$}"));
                     }
@@ -269,7 +234,7 @@ impl<T: Scalar> Explicit<T> {
             text += "\n";
         }
         let [alpha, beta] = self.scales.map(|scale| scale.as_typed().spell());
-        if self.op != Op::Spgemm {
+        if self.op.settings().has(Setting::Alpha) {
             _ = write!(text, "alpha = {alpha}, beta = {beta}");
         }
         if self.bases != [false; 3] {
@@ -282,17 +247,11 @@ impl<T: Scalar> Explicit<T> {
     pub fn save(&self, folder: &Path) -> Result<()> {
         std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
         for operand in &self.operands {
-            let (path, [rows, cols]) = (folder.join(operand.file_name()), self.shape_of(operand));
-            let write = || {
-                let mut out = BufWriter::new(std::fs::File::create(&path)?);
-                writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
-                writeln!(out, "{rows} {cols} {}", operand.entries.len())?;
-                for ([row, column], value) in &operand.entries {
-                    writeln!(out, "{} {} {}", row + 1, column + 1, value.as_typed().spell())?;
-                }
-                out.flush()
-            };
-            write().map_err(Error::io(&path))?;
+            let path = folder.join(operand.file_name());
+            let mut out = BufWriter::new(std::fs::File::create(&path).map_err(Error::io(&path))?);
+            let entries = operand.entries.iter().map(|(place, value)| (*place, value.as_typed()));
+            write_matrix_market(&mut out, self.shape_of(operand), entries.len(), entries)
+                .map_err(Error::io(&path))?;
         }
         Ok(())
     }
@@ -320,8 +279,7 @@ impl<T: Scalar> Explicit<T> {
             .map(|b| matrix(b).map(Partner::Matrix).ok_or(()))
             .transpose()
             .ok()?;
-        let mut input =
-            Input::baseline(self.op, matrix(&self.operands[0])?, b, self.extents[OUTER]);
+        let mut input = Input::baseline(self.op, matrix(&self.operands[0])?, b, self.extent(OUTER));
         (input.values, input.bases) = (ValueMode::Given, Bases(self.bases));
         [input.alpha, input.beta] = self.scales.map(T::as_typed);
         for operand in
@@ -342,6 +300,23 @@ impl<T: Scalar> Explicit<T> {
 }
 
 impl<T: Scalar> Operand<T> {
+    pub fn sparse([name, label]: [&'static str; 2], axes: [usize; 2], matrix: &Csr<T>) -> Self {
+        let entries = matrix.places().zip(matrix.values().iter().copied()).collect();
+        Self { name, label, axes, is_dense: false, entries }
+    }
+
+    /// `values` are row-major, with `cols` in a row.
+    pub fn dense(
+        [name, label]: [&'static str; 2],
+        axes: [usize; 2],
+        cols: usize,
+        values: &[T],
+    ) -> Self {
+        let entry = |(at, value): (usize, &T)| ([(at / cols) as u32, (at % cols) as u32], *value);
+        let entries = values.iter().enumerate().map(entry).collect();
+        Self { name, label, axes, is_dense: true, entries }
+    }
+
     fn values(&self) -> Vec<T> {
         self.entries.iter().map(|(_, value)| *value).collect()
     }
@@ -374,7 +349,7 @@ mod tests {
             ] {
                 let input = format!("uniform:rows={rows},cols=7,per_row=3{rest}");
                 let problem = Problem::<f32>::generate(op, &input, 1).unwrap();
-                let case = Explicit::of(&problem).unwrap();
+                let case = problem.explicit().unwrap();
                 case.save(&folder).unwrap();
                 let saved = case.input(Some(&folder)).unwrap().to_string();
                 assert_eq!(saved.contains("file:"), rows == 40, "{saved}");

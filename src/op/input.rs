@@ -8,18 +8,59 @@ use std::sync::Arc;
 use super::ValueMode;
 use crate::error::{Error, Result, ensure};
 use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec, read_matrix_market};
-use crate::memory::past_memory;
 use crate::scalar::Scalar;
-use crate::spec::{Args, Numbers, Op, Value};
+use crate::spec::{Args, Numbers, Op, Value, named_enum};
 
 /// The most columns of a dense operand, or rows for `dsmm`.
 pub(crate) const MAX_WIDTH: usize = 1 << 24;
+
+named_enum! {
+    /// A key that an operation's case ids may have, besides `values`.
+    pub(crate) enum Setting as "setting" {
+        Alpha = "alpha",
+        Beta = "beta",
+        Width = "n",
+        Bases = "bases",
+        X = "x",
+        Y = "y",
+    }
+}
+
+/// Finds a matrix's size without building it.
+pub(crate) type SizeOf<'a> = &'a mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>;
+/// It is given the sizes of A and B.
+type Refusal = fn(&Input, [MatrixSize; 2], SizeOf<'_>) -> Result<Option<String>>;
+
+/// What one operation's inputs consist of.
+pub(crate) struct Settings {
+    /// In the order that case ids spell them.
+    pub keys: &'static [Setting],
+    pub usual_beta: f64,
+    /// For an operation on two matrices.
+    pub pairing: Option<Pairing>,
+    /// Whether the matrix in a case id is the transpose of the operand.
+    pub names_transpose: bool,
+    /// Why the host cannot hold the operands, the reference as it is gathered, and a result with
+    /// its copies, if it cannot.
+    pub refusal: Refusal,
+}
+
+pub(crate) struct Pairing {
+    pub usual: Partner,
+    pub check_shapes: fn(MatrixSize, MatrixSize) -> Result<()>,
+}
+
+impl Settings {
+    pub fn has(&self, setting: Setting) -> bool {
+        self.keys.contains(&setting)
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Input {
     pub op: Op,
     pub a: MatrixSpec,
-    /// Only for `spgemm` and `spgeam`.
+    /// Only for an operation on two matrices.
     pub b: Option<Partner>,
     pub values: ValueMode,
     pub alpha: f64,
@@ -56,6 +97,13 @@ impl Value for Dense {
 }
 
 impl Dense {
+    pub(super) fn check_len(&self, len: usize, size_of: SizeOf<'_>) -> Result<()> {
+        match self {
+            Self::Cycle(_) => Ok(()),
+            Self::File(path) => check_cells(path, size_of(&MatrixSpec::file(path, false)?)?, len),
+        }
+    }
+
     /// In row-major order.
     pub(super) fn values<T: Scalar>(&self, len: usize) -> Result<Vec<T>> {
         let path = match self {
@@ -83,41 +131,26 @@ fn check_cells(path: &str, MatrixSize { rows, cols, .. }: MatrixSize, len: usize
     Ok(())
 }
 
-/// The settings that an operation has, besides `values`.
-fn settings_of(op: Op) -> &'static [&'static str] {
-    match op {
-        Op::Spmv => &["alpha", "beta", "x", "y"],
-        Op::Spmm | Op::Dsmm => &["alpha", "beta", "n", "x", "y"],
-        Op::Spgeam => &["alpha", "beta", "bases"],
-        _ => &[],
-    }
-}
-
 impl Input {
-    /// Exact integers, alpha = 1, beta = 0 and index base 0: how every structure runs at least
-    /// once. A sum has beta = 1, or B's values would go unchecked.
+    /// Exact integers, alpha = 1, the usual beta and index base 0: how every structure runs at
+    /// least once.
     pub fn baseline(op: Op, a: MatrixSpec, b: Option<Partner>, width: usize) -> Self {
-        let b = match op {
-            Op::Spgemm => b.or(Some(Partner::Transposed)),
-            Op::Spgeam => b.or(Some(Partner::LikeShaped)),
-            _ => None,
-        };
+        let settings = op.settings();
+        let b = settings.pairing.as_ref().map(|pairing| b.unwrap_or(pairing.usual.clone()));
         let (width, beta) =
-            (if Self::has(op, "n") { width } else { 1 }, f64::from(op == Op::Spgeam));
+            (if settings.has(Setting::Width) { width } else { 1 }, settings.usual_beta);
         let (values, bases) = (ValueMode::Exact, Bases::default());
         Self { op, a, b, values, alpha: 1.0, beta, width, bases, x: None, y: None }
-    }
-
-    pub fn has(op: Op, setting: &str) -> bool {
-        settings_of(op).contains(&setting)
     }
 
     pub fn parse(op: Op, text: &str) -> Result<Self> {
         let (matrices, settings) = text.split_once('@').unwrap_or((text, ""));
         let (a, b) = matrices.split_once('+').map_or((matrices, None), |(a, b)| (a, Some(b)));
         let partner = b.map(|b| Partner::parse(b, MatrixSpec::parse)).transpose()?;
-        let mut args = Args::parse(op.name(), settings, &[&["values"], settings_of(op)].concat())?;
-        let width = if Self::has(op, "n") { args.required("n")? } else { 1 };
+        let own_keys = op.settings().keys.iter().map(|key| key.name());
+        let keys: Vec<&str> = ["values"].into_iter().chain(own_keys).collect();
+        let mut args = Args::parse(op.name(), settings, &keys)?;
+        let width = if op.settings().has(Setting::Width) { args.required("n")? } else { 1 };
         ensure!(width <= MAX_WIDTH, "n={width} is too large: the limit is {MAX_WIDTH}");
         let baseline = Self::baseline(op, MatrixSpec::parse(a)?, partner, width);
         ensure!(b.is_none() || baseline.b.is_some(), "{op} takes one matrix, not two");
@@ -156,46 +189,20 @@ impl Input {
     ///
     /// # Errors
     /// If the operands' shapes do not fit.
-    pub fn refusal(
-        &self,
-        size_of: &mut dyn FnMut(&MatrixSpec) -> Result<MatrixSize>,
-    ) -> Result<Option<String>> {
+    pub fn refusal(&self, size_of: SizeOf<'_>) -> Result<Option<String>> {
         let a = size_of(&self.a)?;
         let b = self.partner_of(a).map_or(Ok(a), |spec| size_of(&spec))?;
-        check_shapes(self.op, a, b).map_err(|error| Error::Invalid(format!("{self}: {error}")))?;
-        if let Err(past_limit) = check_dense_size(a.rows.max(a.cols), self.width) {
-            return Ok(Some(past_limit.to_string()));
+        let settings = self.op.settings();
+        if let Some(Pairing { check_shapes, .. }) = settings.pairing {
+            check_shapes(a, b).map_err(|error| Error::Invalid(format!("{self}: {error}")))?;
         }
-        for (fixed, rows) in [(&self.x, a.cols), (&self.y, a.rows)] {
-            if let Some(Dense::File(path)) = fixed {
-                check_cells(path, size_of(&MatrixSpec::file(path, false)?)?, rows * self.width)?;
-            }
-        }
-        // The operands, the reference as it is gathered, and a result with its copies.
-        let needed = match self.op {
-            Op::Spgemm => 48 * (a.entries + b.entries + a.rows + b.rows + b.cols),
-            Op::Spgeam => 112 * (a.entries + b.entries) + 48 * a.rows,
-            _ => 32 * a.entries + 8 * a.rows + self.width * (24 * a.cols + 64 * a.rows),
-        };
-        Ok(past_memory(needed as u64))
+        (settings.refusal)(self, [a, b], size_of)
     }
 }
 
-pub(super) fn check_shapes(op: Op, a: MatrixSize, b: MatrixSize) -> Result<()> {
-    let shapes = format!("A is {} x {} and B is {} x {}", a.rows, a.cols, b.rows, b.cols);
-    match op {
-        Op::Spgemm => {
-            ensure!(
-                a.cols == b.rows,
-                "{shapes}, but a product needs a row of B for each column of A"
-            );
-        }
-        Op::Spgeam => {
-            ensure!((a.rows, a.cols) == (b.rows, b.cols), "{shapes}, but a sum needs equal shapes");
-        }
-        _ => {}
-    }
-    Ok(())
+/// How a message about shapes that do not fit begins.
+pub(super) fn describe_shapes(a: MatrixSize, b: MatrixSize) -> String {
+    format!("A is {} x {} and B is {} x {}", a.rows, a.cols, b.rows, b.cols)
 }
 
 /// Kernels index dense operands with 32 bits.
@@ -215,14 +222,14 @@ impl fmt::Display for Input {
             write!(f, "+{b}")?;
         }
         write!(f, "@values={}", self.values)?;
-        for key in settings_of(self.op) {
-            let value = match *key {
-                "alpha" => Some(self.alpha.spell()),
-                "beta" => Some(self.beta.spell()),
-                "n" => Some(self.width.spell()),
-                "bases" => Some(self.bases.to_string()),
-                "x" => self.x.as_ref().map(Value::spell),
-                _ => self.y.as_ref().map(Value::spell),
+        for key in self.op.settings().keys {
+            let value = match key {
+                Setting::Alpha => Some(self.alpha.spell()),
+                Setting::Beta => Some(self.beta.spell()),
+                Setting::Width => Some(self.width.spell()),
+                Setting::Bases => Some(self.bases.to_string()),
+                Setting::X => self.x.as_ref().map(Value::spell),
+                Setting::Y => self.y.as_ref().map(Value::spell),
             };
             value.map_or(Ok(()), |value| write!(f, ",{key}={value}"))?;
         }

@@ -1,21 +1,27 @@
-//! The operations: operands, reference results, error bounds, flops and bytes.
+//! The operations. Each has a folder, and the files beside the folders are what they share.
+//!
+//! A [`Descriptor`] tells of an operation in general. [`Operands`] and [`Operation`] tell of one case.
 
 mod any_input;
 mod bound;
-mod counting;
+mod dense;
+mod descriptor;
 mod explicit;
+mod export;
+mod hints;
 mod input;
-mod product;
-mod product_reference;
 mod reference;
-mod sampling;
 mod sparse_output;
-mod spgeam;
-mod spgemm;
 #[cfg(test)]
 mod tests;
 mod values;
 mod verdict;
+mod vocabulary;
+
+mod product;
+mod sample;
+mod spgeam;
+mod spgemm;
 
 use std::borrow::Cow;
 
@@ -23,25 +29,32 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use any_input::AnyInput;
-pub use counting::Counting;
+pub(crate) use dense::transpose_dense;
+pub(crate) use descriptor::{Descriptor, ResultKind};
 pub(crate) use explicit::Explicit;
-pub(crate) use input::{Bases, Dense, Input, MAX_WIDTH, Partner};
+pub(crate) use export::Export;
+pub(crate) use input::{Bases, Dense, Input, MAX_WIDTH, Partner, Setting};
 pub use product::Product;
-pub(crate) use product::transpose_dense;
 pub(crate) use reference::Reference;
-pub(crate) use sampling::SamplerInput;
-pub use sampling::{Sampler, Window};
+pub(crate) use sample::SamplerInput;
+pub use sample::{Counting, Sampler, Window};
 pub use sparse_output::SparseOutput;
 pub use spgeam::SparseSum;
 pub(crate) use spgemm::MAX_PRODUCTS;
 pub use spgemm::SparseProduct;
 pub(crate) use values::ValueMode;
 pub(crate) use verdict::Verdict;
+use vocabulary::{Buffers, Quantities};
+pub(crate) use vocabulary::{Content, Offer};
 
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
 use crate::scalar::Scalar;
 use crate::spec::Op;
+
+/// Each folder's operations.
+const DESCRIPTORS: &[fn() -> Vec<Descriptor>] =
+    &[product::descriptors, spgemm::descriptors, spgeam::descriptors, sample::descriptors];
 
 /// The operands of one case, already rounded to `T`.
 #[derive(Debug)]
@@ -69,13 +82,32 @@ pub enum Output<T> {
     Sparse(SparseOutput<T>),
 }
 
-/// What judging and timing need from each operation.
-pub(crate) trait Operation<T> {
+/// How a case's operands are handed to other people's code.
+pub(crate) trait Operands {
+    /// Under the names of the operation's vocabulary, as are the numbers.
+    fn buffers(&self) -> Buffers<'_>;
+
+    fn numbers(&self) -> Quantities;
+
+    /// Writes each operand, and notes a `description` of the result in terms of them.
+    fn export(&self, export: &mut Export) -> Result<()>;
+}
+
+/// What judging and timing need from a case that has one right answer.
+pub(crate) trait Operation<T: Scalar> {
     /// The first sparse operand.
     fn matrix(&self) -> Option<&Csr<T>>;
 
     /// The most items that a row-based kernel meets in one row.
     fn longest_row(&self) -> usize;
+
+    /// The result's extents, whether it is dense or sparse.
+    fn output_shape(&self) -> Vec<usize>;
+
+    /// As [`Problem::initial_output`].
+    fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
+        Cow::Owned(vec![values::poison(run)])
+    }
 
     /// Why the result is too large to ask for, if it is. This is much quicker than a reference.
     fn refusal(&self) -> Option<String> {
@@ -90,6 +122,9 @@ pub(crate) trait Operation<T> {
     fn flops_and_bytes(&self, reference: &Reference) -> (u64, u64);
 
     fn hash(&self) -> String;
+
+    /// The case in a form that parts can be cut from, if the operation shrinks.
+    fn explicit(&self) -> Option<Explicit<T>>;
 }
 
 impl<T: Scalar> Problem<T> {
@@ -103,17 +138,18 @@ impl<T: Scalar> Problem<T> {
 
     pub(crate) fn build(input: &AnyInput, loader: &mut Loader) -> Result<Self> {
         match input {
-            AnyInput::Sparse(input) => match input.op {
-                Op::Spgemm => SparseProduct::build(input, loader).map(Self::Spgemm),
-                Op::Spgeam => SparseSum::build(input, loader).map(Self::Spgeam),
-                _ => Product::build(input, loader).map(Self::Product),
-            },
-            AnyInput::Sampler(SamplerInput { sampler, draws, .. }) => Ok(match sampler {
-                Sampler::Multinomial(law) if law.op() == Op::MultinomialCount => {
-                    Self::Count(Counting::build(law, *draws, loader.seed))
-                }
-                _ => Self::Sample(sampler.clone()),
-            }),
+            AnyInput::Sparse(input) => input.op.builder()(input, loader),
+            AnyInput::Sampler(input) => Ok(input.problem(loader.seed)),
+        }
+    }
+
+    pub(crate) fn operands(&self) -> &dyn Operands {
+        match self {
+            Self::Product(product) => product,
+            Self::Spgemm(product) => product,
+            Self::Spgeam(sum) => sum,
+            Self::Count(counting) => counting,
+            Self::Sample(sampler) => sampler,
         }
     }
 
@@ -142,11 +178,14 @@ impl<T: Scalar> Problem<T> {
     /// otherwise a poison that differs from one run to the next. For a sparse result or a sampler,
     /// whose size is not known yet, this is a single value to fill it with.
     pub fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
-        match self {
-            Self::Product(product) => product.initial_output(run),
-            Self::Count(counting) => Cow::Owned(vec![values::poison(run); counting.output_len()]),
-            _ => Cow::Owned(vec![values::poison(run)]),
+        match self.operation() {
+            Some(operation) => operation.initial_output(run),
+            None => Cow::Owned(vec![values::poison(run)]),
         }
+    }
+
+    pub(crate) fn explicit(&self) -> Option<Explicit<T>> {
+        self.operation()?.explicit()
     }
 }
 

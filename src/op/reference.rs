@@ -4,7 +4,9 @@ use nalgebra_sparse::CsrMatrix;
 use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Expectation, Growth, Magnitudes};
-use super::product::filled;
+use super::dense::filled;
+use super::export::Export;
+use crate::error::Result;
 use crate::matrix::Pattern;
 use crate::split::split_mut;
 
@@ -37,6 +39,23 @@ impl Reference {
 
     pub(super) fn len(&self) -> usize {
         self.elements.len()
+    }
+
+    /// `shape` is the result's, whether it is dense or sparse.
+    pub fn export(&self, shape: &[usize], export: &mut Export) -> Result<()> {
+        let values = || self.elements.iter().map(|element| element.value);
+        let (about, shape) = match &self.pattern {
+            None => ("The expected result, in f64", shape),
+            Some(pattern) => {
+                let about = "The expected result, with the zeros that its pattern keeps";
+                let size = ([pattern.rows(), pattern.cols()], pattern.nnz());
+                export.entries("expected", about, size, pattern.places().zip(values()))?;
+                ("The values of expected.mtx, row by row", &[self.len()][..])
+            }
+        };
+        export.array("expected", about, shape, values())?;
+        let about = "How far each element may be from expected.npy; inf where it is not checked";
+        export.array("bound", about, shape, self.elements.iter().map(|element| element.bound))
     }
 }
 

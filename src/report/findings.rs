@@ -53,7 +53,7 @@ impl Account {
         let peer = if example.peer { " (a peer)" } else { "" };
         let mut seen = BTreeSet::from([&example.input]);
         let others =
-            records().filter(|record| !record.op.is_sparse() && seen.insert(&record.input));
+            records().filter(|record| record.op.is_sampler() && seen.insert(&record.input));
         let other = |record: &Record| {
             format!(
                 "{}: {}",

@@ -2,7 +2,6 @@
 
 use super::case::{Ending, Subject};
 use crate::kernel::{Job, Kernel};
-use crate::op::Explicit;
 use crate::record::Status;
 use crate::scalar::Scalar;
 
@@ -54,7 +53,7 @@ fn within_cap<T: Scalar>(
     subject: &Subject<T>,
     cap: u64,
 ) -> Option<(usize, Subject<T>)> {
-    let mut case = Explicit::of(&subject.problem)?;
+    let mut case = subject.problem.explicit()?;
     CUT_ROWS.into_iter().find_map(|len| {
         case.cut_rows_to(len);
         let problem = case.problem().ok()?;

@@ -20,6 +20,6 @@ pub(crate) use agenda::{Agenda, Refusal, Wishes};
 pub(crate) use devices::{Requirement, install_advice, survey, usable_devices};
 pub(crate) use draws::stream_draws;
 pub(crate) use interrupt::catch_signals;
-pub(crate) use plan::{Case, Selection};
+pub(crate) use plan::{Case, Selection, refusal_of};
 pub(crate) use runner::Runner;
 pub(crate) use worker::serve_if_worker;

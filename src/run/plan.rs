@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::error::{Result, ensure};
 use crate::kernel::KernelInfo;
 use crate::matrix::{MatrixSize, MatrixSpec};
+use crate::op::AnyInput;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
@@ -55,7 +56,7 @@ pub(super) fn plan(
     selection: &Selection,
     seed: u64,
 ) -> Result<Plan> {
-    let mut sizes = Sizes { seed, known: HashMap::new(), files: Xxh3::new() };
+    let mut sizes = Sizes::new(seed);
     let (mut matrix_order, mut input_order) = (HashMap::new(), HashMap::new());
     let mut cases: HashMap<(usize, usize, usize, usize), Case> = HashMap::new();
     let (mut asked, mut id_bytes) = (HashSet::new(), 0);
@@ -137,6 +138,12 @@ impl Selection {
     }
 }
 
+/// Why a plan would skip every case of an input, if it would.
+pub(crate) fn refusal_of(input: &AnyInput, seed: u64) -> Result<Option<String>> {
+    let mut sizes = Sizes::new(seed);
+    input.refusal(&mut |spec| sizes.of(spec))
+}
+
 /// The order in which `key` was first seen.
 fn rank<K: std::hash::Hash + Eq>(order: &mut HashMap<K, usize>, key: K) -> usize {
     let next = order.len();
@@ -151,6 +158,10 @@ struct Sizes {
 }
 
 impl Sizes {
+    fn new(seed: u64) -> Self {
+        Self { seed, known: HashMap::new(), files: Xxh3::new() }
+    }
+
     fn of(&mut self, spec: &MatrixSpec) -> Result<MatrixSize> {
         let size = match self.known.entry(spec.untransposed().to_string()) {
             Entry::Occupied(known) => *known.get(),

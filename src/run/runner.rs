@@ -103,7 +103,7 @@ impl Runner {
         folder: Option<&Path>,
     ) -> Result<Option<Counterexample>> {
         let can_shrink =
-            record.op.is_sparse() && matches!(record.status, Status::Fail | Status::Crash);
+            record.op.shrinks() && matches!(record.status, Status::Fail | Status::Crash);
         let Some(cause) = record.cause().filter(|_| can_shrink && !budget.is_zero()) else {
             return Ok(None);
         };

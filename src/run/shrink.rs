@@ -104,7 +104,7 @@ mod tests {
 
     fn shrunk(budget: Duration) -> Counterexample {
         let input = "uniform:rows=300,cols=5000,per_row=9@values=uniform,alpha=2,beta=3";
-        let case = Explicit::of(&Problem::<f32>::generate(Op::Spmv, input, 0).unwrap()).unwrap();
+        let case = Problem::<f32>::generate(Op::Spmv, input, 0).unwrap().explicit().unwrap();
         let mut has_far_column = |case: &Explicit<f32>| {
             let problem = case.problem().unwrap();
             problem.matrix()?.col_idx().iter().any(|column| *column >= 256).then(String::new)

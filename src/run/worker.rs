@@ -176,7 +176,9 @@ impl Workbench {
                 (record.cause() == Some(cause)).then_some(record.message)
             };
             let folder = folder.as_deref().map(Path::new);
-            shrunk = Explicit::of(&subject.problem)
+            shrunk = subject
+                .problem
+                .explicit()
                 .and_then(|case| shrink(case, *budget, folder, &mut fails));
             Ok(())
         });

@@ -104,21 +104,8 @@ named_enum! {
 }
 
 impl Op {
-    /// The operations on sparse matrices. The others are samplers.
+    /// The operations on sparse matrices.
     pub const SPARSE: &[Self] = &[Self::Spmv, Self::Spmm, Self::Dsmm, Self::Spgemm, Self::Spgeam];
-
-    pub(crate) fn has_sparse_result(self) -> bool {
-        matches!(self, Self::Spgemm | Self::Spgeam)
-    }
-
-    /// Whether its results are random, and so are judged by the battery.
-    pub(crate) fn draws(self) -> bool {
-        !self.is_sparse() && self != Self::MultinomialCount
-    }
-
-    pub(crate) fn is_sparse(self) -> bool {
-        Self::SPARSE.contains(&self)
-    }
 }
 
 named_enum! {

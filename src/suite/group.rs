@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::pairwise;
 use crate::matrix::MatrixSpec;
-use crate::op::{AnyInput, Bases, Dense, Input, Partner, ValueMode};
+use crate::op::{AnyInput, Bases, Dense, Input, Partner, Setting, ValueMode};
 use crate::spec::{Dtype, Op, named_enum};
 
 named_enum! {
@@ -135,7 +135,8 @@ impl Group {
                 Trial { input: input.into(), dtype, timed, sweep, kernels: kernels.cloned(), size }
             };
             for &op in &self.ops {
-                let partners = if op.has_sparse_result() { &partners[..] } else { &[None] };
+                let partners =
+                    if op.settings().pairing.is_some() { &partners[..] } else { &[None] };
                 for (matrix, partner) in
                     matrices.iter().flat_map(|a| partners.iter().map(move |b| (a, b)))
                 {
@@ -158,16 +159,16 @@ impl Group {
         matrices: &[MatrixSpec],
         partners: &[Option<Partner>],
     ) -> Vec<(Input, Dtype)> {
-        let len_of = |setting, len| if Input::has(op, setting) { len } else { 1 };
+        let len_of = |setting, len| if op.settings().has(setting) { len } else { 1 };
         let lens = [
             matrices.len(),
             partners.len(),
-            len_of("n", self.widths.len()),
+            len_of(Setting::Width, self.widths.len()),
             self.values.len(),
             self.dtypes.len(),
-            len_of("alpha", self.alpha.len()),
-            len_of("beta", self.beta.len()),
-            len_of("bases", self.bases.len()),
+            len_of(Setting::Alpha, self.alpha.len()),
+            len_of(Setting::Beta, self.beta.len()),
+            len_of(Setting::Bases, self.bases.len()),
         ];
         let combinations = if self.timed { pairwise::every(lens) } else { pairwise::cover(lens) };
         let build = |[matrix, partner, width, values, dtype, alpha, beta, bases]: [usize; 8]| {

@@ -55,7 +55,7 @@ impl Battery {
     /// Prepares the tests, which takes some milliseconds. They can then judge any number of samples.
     pub fn new(law: &Law) -> Self {
         let cdf = Cdf::new(law);
-        let support = law.attainable(&cdf);
+        let support = cdf.attainable();
         let cells = Cells::new(law, &cdf);
         Self { support, moments: Moments::new(&cells, law.moments(), support.is_whole), cells }
     }

@@ -7,6 +7,7 @@ mod header;
 #[cfg(test)]
 mod tests;
 mod text;
+mod write;
 
 use std::io::Read;
 use std::path::Path;
@@ -16,6 +17,7 @@ use rayon::prelude::*;
 use self::entries::Entries;
 use self::header::Header;
 use self::text::{Blocks, Lines};
+pub(crate) use self::write::write_matrix_market;
 use super::{Csr, Matrix};
 use crate::error::{Error, Result};
 

@@ -28,12 +28,12 @@ fn multiply<T: Scalar>(product: &Product<T>, cut: Cutter) -> Prepared<'_, T> {
     let threads = threads_for((a.rows() + a.nnz()) * width);
     // A bisection per thread costs too little to be worth keeping from one run to the next.
     let cuts = move || cut(a.rows(), threads, &|row| a.row_ptr()[row] as usize);
-    in_place(Some(partition_of(steps_between(&cuts()))), move |y| match product.op {
+    in_place(Some(partition_of(steps_between(&cuts()))), move |y| match product.op == Op::Dsmm {
         _ if y.is_empty() => {}
-        Op::Dsmm => y.par_chunks_mut(a.rows()).enumerate().for_each(|(line, y)| {
+        true => y.par_chunks_mut(a.rows()).enumerate().for_each(|(line, y)| {
             Operand { product, x: &x[line * a.cols()..][..a.cols()], width }.multiply(&cuts(), y);
         }),
-        _ => Operand { product, x, width }.multiply(&cuts(), y),
+        false => Operand { product, x, width }.multiply(&cuts(), y),
     })
 }
 

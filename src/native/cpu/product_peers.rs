@@ -83,9 +83,9 @@ impl<T: Scalar> Job<T> for NalgebraJob<'_, T> {
     }
 
     fn read_back(&mut self) -> Result<Output<T>, JobError> {
-        Ok(Output::Dense(match self.product.op {
-            Op::Spmm => transpose_dense(self.y.as_slice(), self.product.width),
-            _ => self.y.as_slice().to_vec(),
+        Ok(Output::Dense(match self.product.op == Op::Spmm {
+            true => transpose_dense(self.y.as_slice(), self.product.width),
+            false => self.y.as_slice().to_vec(),
         }))
     }
 }

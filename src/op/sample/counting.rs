@@ -1,12 +1,15 @@
 //! `multinomial_count`: sorting given uniforms into categories. It is checked exactly.
 
+use std::borrow::Cow;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::bound::{Demand, Expectation};
-use super::{Operation, Output, Reference, Verdict, hash};
 use crate::distribution::Multinomial;
 use crate::matrix::Csr;
+use crate::op::bound::{Demand, Expectation};
+use crate::op::values::poison;
+use crate::op::{Explicit, Operation, Output, Reference, Verdict, hash};
 use crate::scalar::Scalar;
 use crate::stream::Stream;
 
@@ -59,6 +62,14 @@ impl<T: Scalar> Operation<T> for Counting {
         self.trials
     }
 
+    fn output_shape(&self) -> Vec<usize> {
+        vec![self.samples, self.cdf.len()]
+    }
+
+    fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
+        Cow::Owned(vec![poison(run); self.output_len()])
+    }
+
     /// The rule as it is stated, with no cleverness to share a fault with a kernel.
     fn reference(&self) -> Result<Reference, String> {
         let has_weight = |category: &usize| {
@@ -93,6 +104,10 @@ impl<T: Scalar> Operation<T> for Counting {
 
     fn hash(&self) -> String {
         hash(&[&[self.samples as u32]], &[&self.cdf, &self.uniforms], &[])
+    }
+
+    fn explicit(&self) -> Option<Explicit<T>> {
+        None
     }
 }
 

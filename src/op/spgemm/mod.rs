@@ -1,16 +1,20 @@
 //! `spgemm`: the product of two sparse matrices.
 
+mod descriptor;
+
 use std::ops::Range;
 
+pub(super) use descriptor::descriptors;
 use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Magnitudes, quantum};
-use super::input::{Input, check_shapes};
+use super::explicit::{Explicit, INNER, OUTER, Operand, ROWS};
+use super::input::{Input, describe_shapes};
 use super::reference::Band;
 use super::values::Filler;
-use super::{Operation, Output, Reference, Verdict, csr_bytes, hash, sparse_output};
-use crate::error::Result;
-use crate::matrix::{Csr, Loader, MAX_ENTRIES};
+use super::{Operation, Output, Problem, Reference, Verdict, csr_bytes, hash, sparse_output};
+use crate::error::{Result, ensure};
+use crate::matrix::{Csr, Loader, MAX_ENTRIES, MatrixSize};
 use crate::memory::{shortage, usable_bytes};
 use crate::scalar::Scalar;
 use crate::spec::Op;
@@ -33,11 +37,11 @@ impl<T: Scalar> SparseProduct<T> {
     /// # Errors
     /// Unless B has a row for each column of A.
     pub fn new(a: Csr<T>, b: Csr<T>) -> Result<Self> {
-        check_shapes(Op::Spgemm, a.size(), b.size())?;
+        check_shapes(a.size(), b.size())?;
         Ok(Self { a, b })
     }
 
-    pub(super) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
+    fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
         let [a, b] = input.load_pair(loader)?;
         let filler = Filler::new(input.values, loader.seed, a.pattern.max_row_len());
         Self::new(filler.leading_matrix("a", &a), filler.other_matrix(&b))
@@ -117,6 +121,12 @@ impl<T: Scalar> SparseProduct<T> {
     }
 }
 
+fn check_shapes(a: MatrixSize, b: MatrixSize) -> Result<()> {
+    let shapes = describe_shapes(a, b);
+    ensure!(a.cols == b.rows, "{shapes}, but a product needs a row of B for each column of A");
+    Ok(())
+}
+
 impl<T: Scalar> Operation<T> for SparseProduct<T> {
     fn matrix(&self) -> Option<&Csr<T>> {
         Some(&self.a)
@@ -124,6 +134,10 @@ impl<T: Scalar> Operation<T> for SparseProduct<T> {
 
     fn longest_row(&self) -> usize {
         self.products_by_row().into_iter().max().unwrap_or(0)
+    }
+
+    fn output_shape(&self) -> Vec<usize> {
+        vec![self.a.rows(), self.b.cols()]
     }
 
     fn refusal(&self) -> Option<String> {
@@ -181,5 +195,16 @@ impl<T: Scalar> Operation<T> for SparseProduct<T> {
 
     fn hash(&self) -> String {
         hash(&[], &[], &[&self.a, &self.b])
+    }
+
+    fn explicit(&self) -> Option<Explicit<T>> {
+        let Self { a, b } = self;
+        let operands = vec![
+            Operand::sparse(["a", "A"], [ROWS, INNER], a),
+            Operand::sparse(["b", "B"], [INNER, OUTER], b),
+        ];
+        Some(Explicit::new(Op::Spgemm, vec![a.rows(), a.cols(), b.cols()], operands, |case| {
+            Self::new(case.csr(0)?, case.csr(1)?).map(Problem::Spgemm)
+        }))
     }
 }

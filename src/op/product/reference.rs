@@ -8,11 +8,11 @@ use nalgebra_sparse::ops::serial::spmm_csr_dense;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use super::bound::{Arithmetic, Expectation, Magnitudes, magnitude_range, quantum};
-use super::product::filled;
-use super::{Product, Reference, transpose_dense};
+use super::operands::Product;
+use crate::op::Reference;
+use crate::op::bound::{Arithmetic, Expectation, Magnitudes, magnitude_range, quantum};
+use crate::op::dense::{filled, transpose_dense};
 use crate::scalar::Scalar;
-use crate::spec::Op;
 
 /// Few enough that a band stays in cache while nalgebra-sparse walks it once per column.
 const BAND_ROWS: usize = 256;
@@ -28,9 +28,9 @@ pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, Stri
     bands.enumerate().try_for_each(|(band, out)| {
         operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS), out)
     })?;
-    Ok(Reference::dense(match product.op {
-        Op::Dsmm => transpose_dense(&by_rows, rows),
-        _ => by_rows,
+    Ok(Reference::dense(match product.has_x_on_the_left() {
+        true => transpose_dense(&by_rows, rows),
+        false => by_rows,
     }))
 }
 
@@ -53,7 +53,7 @@ impl<'a, T: Scalar> Operands<'a, T> {
     fn new(product: &'a Product<T>) -> Self {
         let widen = |dense: &[T]| -> Vec<f64> {
             let wide = dense.par_iter().map(|value| value.widen()).collect::<Vec<_>>();
-            if product.op == Op::Dsmm { transpose_dense(&wide, product.width) } else { wide }
+            if product.has_x_on_the_left() { transpose_dense(&wide, product.width) } else { wide }
         };
         let (alpha, beta) = (product.alpha.widen(), product.beta.widen());
         let y: &[T] = if beta == 0.0 { &[] } else { &product.y };

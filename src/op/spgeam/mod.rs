@@ -1,16 +1,22 @@
 //! `spgeam`: the sum of two sparse matrices.
 
+mod descriptor;
+
 use std::borrow::Cow;
 
+pub(super) use descriptor::descriptors;
 use rayon::prelude::*;
 
 use super::bound::{Arithmetic, Magnitudes, quantum};
-use super::input::{Input, check_shapes};
+use super::explicit::{Explicit, INNER, Operand, ROWS};
+use super::input::{Input, describe_shapes};
 use super::reference::Band;
 use super::values::Filler;
-use super::{Operation, Output, Reference, ValueMode, Verdict, csr_bytes, hash, sparse_output};
-use crate::error::Result;
-use crate::matrix::{Csr, Loader, MAX_ENTRIES};
+use super::{
+    Operation, Output, Problem, Reference, ValueMode, Verdict, csr_bytes, hash, sparse_output,
+};
+use crate::error::{Result, ensure};
+use crate::matrix::{Csr, Loader, MAX_ENTRIES, MatrixSize};
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
@@ -30,7 +36,7 @@ impl<T: Scalar> SparseSum<T> {
     /// # Errors
     /// Unless they have the same shape.
     pub fn new(alpha: T, a: Csr<T>, beta: T, b: Csr<T>) -> Result<Self> {
-        check_shapes(Op::Spgeam, a.size(), b.size())?;
+        check_shapes(a.size(), b.size())?;
         Ok(Self { operands: [a, b], scales: [alpha, beta], bases: [0; 3] })
     }
 
@@ -40,7 +46,7 @@ impl<T: Scalar> SparseSum<T> {
         Self { bases: is_one_based.map(u32::from), ..self }
     }
 
-    pub(super) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
+    fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
         let [a, b] = input.load_pair(loader)?;
         let filler = Filler::new(input.values, loader.seed, 2);
         let (a, b) = (filler.leading_matrix("a", &a), filler.leading_matrix("b", &b));
@@ -112,6 +118,12 @@ impl<T: Scalar> SparseSum<T> {
     }
 }
 
+fn check_shapes(a: MatrixSize, b: MatrixSize) -> Result<()> {
+    let shapes = describe_shapes(a, b);
+    ensure!((a.rows, a.cols) == (b.rows, b.cols), "{shapes}, but a sum needs equal shapes");
+    Ok(())
+}
+
 impl<T: Scalar> Operation<T> for SparseSum<T> {
     fn matrix(&self) -> Option<&Csr<T>> {
         Some(&self.operands[0])
@@ -119,6 +131,10 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
 
     fn longest_row(&self) -> usize {
         self.entries_by_row().max().unwrap_or(0)
+    }
+
+    fn output_shape(&self) -> Vec<usize> {
+        vec![self.operands[0].rows(), self.operands[0].cols()]
     }
 
     fn refusal(&self) -> Option<String> {
@@ -190,5 +206,19 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
 
     fn hash(&self) -> String {
         hash(&[&self.bases], &[&self.scales], &self.operands.each_ref())
+    }
+
+    fn explicit(&self) -> Option<Explicit<T>> {
+        let [a, b] = &self.operands;
+        let operands = vec![
+            Operand::sparse(["a", "A"], [ROWS, INNER], a),
+            Operand::sparse(["b", "B"], [ROWS, INNER], b),
+        ];
+        let mut case = Explicit::new(Op::Spgeam, self.output_shape(), operands, |case| {
+            let sum = Self::new(case.scales[0], case.csr(0)?, case.scales[1], case.csr(1)?)?;
+            Ok(Problem::Spgeam(sum.one_based(case.bases)))
+        });
+        case.bases = self.bases.map(|base| base == 1);
+        Some(case.scaled(self.scales))
     }
 }

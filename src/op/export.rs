@@ -1,0 +1,146 @@
+//! The folder that `export` fills: Matrix Market and .npy files, and a case.json that lists them.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use npy_writer::{NumpyArray, NumpyArrayElement, NumpyWriter};
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result, ensure};
+use crate::matrix::{Csr, write_matrix_market};
+use crate::scalar::Scalar;
+use crate::spec::Dtype;
+
+const INDEX: &str = "case.json";
+
+pub(crate) struct Export {
+    folder: PathBuf,
+    facts: Map<String, Value>,
+    /// What each file holds.
+    files: Map<String, Value>,
+}
+
+impl Export {
+    /// Refuses a folder that holds anything, unless `overwrite`. It writes nothing yet.
+    pub fn new(folder: &Path, overwrite: bool) -> Result<Self> {
+        let is_empty = match folder.read_dir() {
+            Ok(mut entries) => entries.next().is_none(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => true,
+            Err(error) => return Err(Error::io(folder)(error)),
+        };
+        ensure!(
+            is_empty || overwrite,
+            "{} is not empty; choose another folder, or add --overwrite",
+            folder.display()
+        );
+        Ok(Self { folder: folder.into(), facts: Map::new(), files: Map::new() })
+    }
+
+    /// Adds a key to case.json.
+    pub fn note(&mut self, key: &str, value: impl Into<Value>) {
+        self.facts.insert(key.into(), value.into());
+    }
+
+    /// Adds a file. `about` says what it holds.
+    pub fn file(
+        &mut self,
+        name: &str,
+        about: &str,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        if self.files.is_empty() {
+            std::fs::create_dir_all(&self.folder).map_err(Error::io(&self.folder))?;
+            self.remove_earlier_export()?;
+        }
+        self.files.insert(name.into(), about.into());
+        let path = self.folder.join(name);
+        let mut out = BufWriter::new(File::create(&path).map_err(Error::io(&path))?);
+        write(&mut out).and_then(|()| out.flush()).map_err(Error::io(&path))
+    }
+
+    /// Another case's operands would pass for this one's. Files that no export wrote stay.
+    fn remove_earlier_export(&self) -> Result<()> {
+        let index = std::fs::read(self.folder.join(INDEX)).unwrap_or_default();
+        let index: Value = serde_json::from_slice(&index).unwrap_or_default();
+        let Some(listed) = index["files"].as_object() else { return Ok(()) };
+        for entry in self.folder.read_dir().map_err(Error::io(&self.folder))?.flatten() {
+            if entry.file_name().to_str().is_some_and(|name| listed.contains_key(name)) {
+                std::fs::remove_file(entry.path()).map_err(Error::io(&entry.path()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds `name`.npy, from values in row-major order.
+    pub(super) fn array<V: NumpyArrayElement>(
+        &mut self,
+        name: &str,
+        about: &str,
+        shape: &[usize],
+        values: impl IntoIterator<Item = V>,
+    ) -> Result<()> {
+        let array = Shaped(shape, values.into_iter());
+        self.file(&format!("{name}.npy"), about, |out| array.write_npy(out))
+    }
+
+    /// As `array`, in the case's scalar type.
+    pub(super) fn operand<T: Scalar>(
+        &mut self,
+        name: &str,
+        about: &str,
+        shape: &[usize],
+        values: &[T],
+    ) -> Result<()> {
+        let wide = values.iter().map(|value| value.widen());
+        match T::DTYPE {
+            Dtype::F32 => self.array(name, about, shape, wide.map(|value| value as f32)),
+            Dtype::F64 => self.array(name, about, shape, wide),
+        }
+    }
+
+    /// Adds `name`.mtx, from the `count` entries of a matrix of `shape`.
+    pub(super) fn entries(
+        &mut self,
+        name: &str,
+        about: &str,
+        (shape, count): ([usize; 2], usize),
+        entries: impl Iterator<Item = ([u32; 2], f64)>,
+    ) -> Result<()> {
+        let write = |out: &mut BufWriter<File>| write_matrix_market(out, shape, count, entries);
+        self.file(&format!("{name}.mtx"), about, write)
+    }
+
+    /// Its values are widened, so that a reader in `f64` gets exactly what the kernel got.
+    pub(super) fn matrix<T: Scalar>(&mut self, name: &str, about: &str, of: &Csr<T>) -> Result<()> {
+        let entries = of.places().zip(of.values().iter().map(|value| value.widen()));
+        self.entries(name, about, ([of.rows(), of.cols()], of.nnz()), entries)
+    }
+
+    /// Writes case.json, and returns each file's name with what it holds.
+    pub fn finish(mut self) -> Result<Map<String, Value>> {
+        let about = "The case, its numbers, and this list";
+        let mut index = std::mem::take(&mut self.facts);
+        let mut files = self.files.clone();
+        files.insert(INDEX.into(), about.into());
+        index.insert("files".into(), files.into());
+        self.file(INDEX, about, |out| writeln!(out, "{:#}", Value::Object(index)))?;
+        Ok(self.files)
+    }
+}
+
+/// An array that is written as its elements are made.
+struct Shaped<'a, I>(&'a [usize], I);
+
+impl<I: Iterator<Item: NumpyArrayElement>> NumpyArray for Shaped<'_, I> {
+    type Elem = I::Item;
+    type Iter = I;
+
+    fn npy_shape(&self) -> Vec<usize> {
+        self.0.into()
+    }
+
+    fn npy_elements(self) -> I {
+        self.1
+    }
+}

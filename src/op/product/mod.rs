@@ -1,0 +1,96 @@
+//! `spmv`, `spmm` and `dsmm`: a sparse matrix times dense vectors.
+
+mod descriptor;
+mod operands;
+mod reference;
+
+use std::borrow::Cow;
+
+pub(super) use descriptor::descriptors;
+pub use operands::Product;
+
+use super::dense::filled;
+use super::explicit::{Explicit, INNER, OUTER, Operand, ROWS};
+use super::values::poison;
+use super::{Operation, Output, Problem, Reference, Verdict, csr_bytes, hash};
+use crate::error::Result;
+use crate::matrix::Csr;
+use crate::scalar::Scalar;
+
+impl<T: Scalar> Product<T> {
+    fn describe_element(&self, index: usize) -> String {
+        let (rows, width) = (self.a.rows(), self.width);
+        let cell = |cols: usize| format!("Y[{}, {}]", index / cols, index % cols);
+        let (place, row) = match (self.has_vectors(), self.has_x_on_the_left()) {
+            (true, _) => (format!("y[{index}]"), index),
+            (false, true) => (cell(rows), index % rows),
+            (false, false) => (cell(width), index / width),
+        };
+        format!("{place}, a sum of {} products", self.a.span(row).len())
+    }
+}
+
+impl<T: Scalar> Operation<T> for Product<T> {
+    fn matrix(&self) -> Option<&Csr<T>> {
+        Some(&self.a)
+    }
+
+    fn longest_row(&self) -> usize {
+        self.a.max_row_len()
+    }
+
+    fn output_shape(&self) -> Vec<usize> {
+        self.dense_shape(self.a.rows())
+    }
+
+    fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
+        if !self.beta.is_zero() || (run == 0 && !self.y.is_empty()) {
+            return Cow::Borrowed(&self.y);
+        }
+        Cow::Owned(filled(poison(run), self.output_len()))
+    }
+
+    fn reference(&self) -> Result<Reference, String> {
+        reference::compute(self)
+    }
+
+    fn judge(&self, reference: &Reference, output: &Output<T>, _: bool) -> Verdict {
+        reference.judge_dense(output, |index| self.describe_element(index))
+    }
+
+    fn flops_and_bytes(&self, _: &Reference) -> (u64, u64) {
+        let output_passes = if self.beta.is_zero() { 1 } else { 2 };
+        let dense_bytes = (self.x.len() + output_passes * self.output_len()) * size_of::<T>();
+        let flops = 2 * self.a.nnz() as u64 * self.width as u64;
+        (flops, csr_bytes::<T>(self.a.rows(), self.a.nnz()) + dense_bytes as u64)
+    }
+
+    fn hash(&self) -> String {
+        hash(&[&[self.width as u32]], &[&self.x, &self.y, &[self.alpha, self.beta]], &[&self.a])
+    }
+
+    fn explicit(&self) -> Option<Explicit<T>> {
+        let mut extents = vec![self.a.rows(), self.a.cols()];
+        extents.extend((!self.has_vectors()).then_some(self.width));
+        let dense = |name, as_matrix, along: usize, values| {
+            let names = [name, if self.has_vectors() { name } else { as_matrix }];
+            match self.has_x_on_the_left() {
+                true => Operand::dense(names, [OUTER, along], extents[along], values),
+                false => Operand::dense(names, [along, OUTER], self.width, values),
+            }
+        };
+        let label = if self.has_x_on_the_left() { "S, transposed" } else { "A" };
+        let operands = vec![
+            Operand::sparse(["a", label], [ROWS, INNER], &self.a),
+            dense("x", "X", INNER, &self.x),
+            dense("y", "Y", ROWS, &self.y),
+        ];
+        Some(Explicit::new(self.op, extents, operands, rebuild).scaled([self.alpha, self.beta]))
+    }
+}
+
+fn rebuild<T: Scalar>(case: &Explicit<T>) -> Result<Problem<T>> {
+    let ([alpha, beta], [x, y]) = (case.scales, ["x", "y"].map(|name| case.dense(name)));
+    let (op, a, width) = (case.op, case.csr(0)?, case.extent(OUTER));
+    Ok(Problem::Product(Product { op, a, x, y, width, alpha, beta }))
+}
