@@ -7,10 +7,8 @@ use super::Family;
 use super::definition::{Definition, Fill, Form, Parameter, Values};
 use super::laws::{BINOMIAL, LAWS};
 use crate::error::{Error, Result, ensure};
+use crate::kernels::Sampler;
 use crate::spec::{Args, Op, split_spec, unknown};
-
-/// Every count up to this is an `f32`.
-const MAX_TRIALS: usize = 1 << 24;
 
 /// A scalar law whose parameters are in range, and rounded to `f32` as a kernel would get them.
 ///
@@ -83,7 +81,8 @@ impl Law {
 
 pub(super) fn read_trials(op: Op, args: &mut Args<'_>) -> Result<u32> {
     let trials: usize = args.required("trials")?;
-    ensure!(trials <= MAX_TRIALS, "{op}: trials is from 0 to {MAX_TRIALS}, not {trials}");
+    let most = Sampler::MAX_TRIALS as usize;
+    ensure!(trials <= most, "{op}: trials is from 0 to {most}, not {trials}");
     Ok(trials as u32)
 }
 

@@ -8,10 +8,12 @@ use super::loop_count;
 use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
-use crate::backend::{Bindings, Dispatch, Elapsed, Gpu, JobError};
-use crate::builtin::sample::{find_strays, largest_window};
+use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::distribution::Support;
-use crate::kernel::{INDEX_POISON, Job, Prepared, SamplerJob, sampler_of};
+use crate::kernel::{
+    INDEX_POISON, Job, Prepared, SamplerJob, find_strays, largest_window, sampler_of,
+};
+use crate::kernels::Dispatch;
 use crate::op::{Output, Problem, ResultKind, SparseOutput, Window};
 use crate::scalar::Scalar;
 
@@ -149,7 +151,7 @@ impl<'a, T: Scalar> RecipeJob<'a, T> {
             let words = self.bindings.extent("out")?.0 / 4;
             let pass =
                 over_words(&mut self.bindings, "manifest/counts_to_floats.wgsl", "out", words)?;
-            self.bindings.gpu.enqueue(&[pass])?;
+            self.bindings.gpu.enqueue(&pass)?;
         }
         Ok(())
     }

@@ -21,7 +21,8 @@ fn filler(sampler: &Sampler) -> Result<Fill, JobError> {
 }
 
 fn by_conditional_binomials(law: &Multinomial) -> Fill {
-    let (shares, trials) = (law.conditional_shares(), u64::from(law.trials()));
+    let (shares, trials) =
+        (crate::kernels::conditional_shares(law.weights()), u64::from(law.trials()));
     Box::new(move |rng, out| {
         for counts in out.chunks_exact_mut(shares.len()) {
             let mut left = trials;
