@@ -169,6 +169,11 @@ fn nothing_is_overwritten_unasked_and_no_earlier_operand_stays() {
     assert_ne!(sandbox.read("out/a.mtx"), before);
     assert!(!sandbox.path("out/b.mtx").exists());
     assert_eq!(sandbox.read("out/notes.txt"), "mine");
+
+    sandbox.write("beside.txt", "mine");
+    sandbox.write("out/case.json", r#"{"files": {"case.json": "", "../beside.txt": ""}}"#);
+    sandbox.run(&format!("{again} --overwrite")).exits(0);
+    assert_eq!(sandbox.read("beside.txt"), "mine");
 }
 
 #[test]

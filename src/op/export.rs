@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use npy_writer::{NumpyArray, NumpyArrayElement, NumpyWriter};
 use serde_json::{Map, Value};
@@ -42,7 +42,7 @@ impl Export {
         self.facts.insert(key.into(), value.into());
     }
 
-    /// Adds a file. `about` says what it holds.
+    /// Adds a file, whose `name` may begin with a subfolder. `about` says what it holds.
     pub fn file(
         &mut self,
         name: &str,
@@ -50,11 +50,12 @@ impl Export {
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
         if self.files.is_empty() {
-            std::fs::create_dir_all(&self.folder).map_err(Error::io(&self.folder))?;
             self.remove_earlier_export()?;
         }
         self.files.insert(name.into(), about.into());
         let path = self.folder.join(name);
+        let folder = path.parent().unwrap_or(&self.folder);
+        std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
         let mut out = BufWriter::new(File::create(&path).map_err(Error::io(&path))?);
         write(&mut out).and_then(|()| out.flush()).map_err(Error::io(&path))
     }
@@ -63,10 +64,14 @@ impl Export {
     fn remove_earlier_export(&self) -> Result<()> {
         let index = std::fs::read(self.folder.join(INDEX)).unwrap_or_default();
         let index: Value = serde_json::from_slice(&index).unwrap_or_default();
-        let Some(listed) = index["files"].as_object() else { return Ok(()) };
-        for entry in self.folder.read_dir().map_err(Error::io(&self.folder))?.flatten() {
-            if entry.file_name().to_str().is_some_and(|name| listed.contains_key(name)) {
-                std::fs::remove_file(entry.path()).map_err(Error::io(&entry.path()))?;
+        // Another program's case.json may list files too.
+        let files = index["files"].as_object().filter(|files| files.contains_key(INDEX));
+        let listed = files.into_iter().flat_map(Map::keys).map(Path::new);
+        let is_inside =
+            |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
+        for path in listed.filter(is_inside).map(|name| self.folder.join(name)) {
+            if path.is_file() {
+                std::fs::remove_file(&path).map_err(Error::io(&path))?;
             }
         }
         Ok(())
