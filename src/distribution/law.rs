@@ -1,20 +1,22 @@
-//! The ten scalar laws and their parameters.
+//! A scalar law with its parameters.
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::Cdf;
+use super::Family;
+use super::definition::{Definition, Fill, Form, Parameter, Values};
+use super::laws::{BINOMIAL, LAWS};
 use crate::error::{Error, Result, ensure};
-use crate::kernels::{Distribution as Family, Sampler};
+use crate::kernels::Sampler;
 use crate::spec::{Args, Op, split_spec, unknown};
 
 /// A scalar law whose parameters are in range, and rounded to `f32` as a kernel would get them.
 ///
 /// Parse one from a spec such as `poisson:lambda=30`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Law {
-    op: Op,
-    family: Family,
+    pub(super) definition: &'static Definition,
+    pub(super) values: Values,
     arguments: String,
 }
 
@@ -35,63 +37,45 @@ impl Support {
 impl Law {
     /// The operation that samples it.
     pub fn op(&self) -> Op {
-        self.op
+        self.definition.op
     }
 
     /// Its family and parameters.
     pub fn family(&self) -> Family {
-        self.family
+        (self.definition.family)(self.values)
+    }
+
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = (Parameter, f64)> {
+        self.definition.parameters.iter().copied().zip(self.values)
     }
 
     /// For a multinomial's marginals, whose probabilities are not `f32`s.
     pub(super) fn binomial(trials: u32, p: f64) -> Self {
-        Self {
-            op: Op::Binomial,
-            family: Family::Binomial { trials, p },
-            arguments: format!("trials={trials},p={p}"),
-        }
+        let arguments = format!("trials={trials},p={p}");
+        Self { definition: &BINOMIAL, values: [trials.into(), p], arguments }
     }
 
     /// The finite `f32`s that it can give.
     pub(crate) fn support(&self) -> Support {
-        let real = |lowest, highest| Support { lowest, highest, is_whole: false };
-        let counts = |trials: f32, p: f64| {
-            let (lowest, highest) =
-                (if p == 1.0 { trials } else { 0.0 }, if p == 0.0 { 0.0 } else { trials });
-            Support { lowest, highest, is_whole: true }
+        let [lowest, highest] = match self.definition.form {
+            Form::Discrete { range, .. } => range(self.values),
+            Form::Continuous { range, .. } => range,
         };
-        match self.family {
-            Family::Bernoulli { p } => counts(1.0, p),
-            Family::Binomial { trials, p } => counts(trials as f32, p),
-            Family::Poisson { .. } => Support { is_whole: true, ..real(0.0, f32::MAX) },
-            Family::Beta { .. } => real(0.0, 1.0),
-            Family::Laplace { .. } | Family::StudentT { .. } => real(f32::MIN, f32::MAX),
-            _ => real(0.0, f32::MAX),
-        }
-    }
-
-    /// As `support`, with infinity at an end where the law itself overflows an `f32`.
-    pub(crate) fn attainable(&self, cdf: &Cdf) -> Support {
-        /// Below this chance of overflowing, a law may not give an infinity.
-        const NEGLIGIBLE: f64 = 1e-20;
-        let mut support = self.support();
-        if cdf.tails(f32::MAX.into())[1] > NEGLIGIBLE {
-            support.highest = f32::INFINITY;
-        }
-        if cdf.tails(f32::MIN.into())[0] > NEGLIGIBLE {
-            support.lowest = f32::NEG_INFINITY;
-        }
-        support
+        Support { lowest, highest, is_whole: self.definition.is_discrete() }
     }
 
     /// How many of the first three moments exist.
     pub(super) fn moments(&self) -> usize {
-        let tail_index = match self.family {
-            Family::StudentT { df } => df,
-            Family::F { df2, .. } => df2 / 2.0,
-            _ => f64::INFINITY,
+        let tail_index = match self.definition.form {
+            Form::Discrete { .. } => f64::INFINITY,
+            Form::Continuous { tail_index, .. } => tail_index(self.values),
         };
         (1..=3).filter(|order| f64::from(*order) < tail_index).count()
+    }
+
+    /// rand_distr's sampler, or why it has none for these parameters.
+    pub(crate) fn peer(&self) -> Result<Fill, String> {
+        (self.definition.peer)(self.values)
     }
 }
 
@@ -107,55 +91,38 @@ impl FromStr for Law {
 
     fn from_str(spec: &str) -> Result<Self> {
         let (name, text) = split_spec(spec);
-        let laws = || Op::ALL.iter().filter(|op| !parameters_of(**op).is_empty());
-        let op = *laws()
-            .find(|op| op.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| unknown("law", name, laws().map(|op| op.name())))?;
-        let mut args = Args::parse(name, text, parameters_of(op))?;
-        let trials = if op == Op::Binomial { read_trials(op, &mut args)? } else { 0 };
-        let read = |key: &&str| match *key {
-            "scale" => args.or(key, 1.0),
-            "loc" => args.or(key, 0.0),
-            _ => args.required(key),
-        };
-        let keys = parameters_of(op).iter().filter(|key| **key != "trials");
-        let given: Vec<f64> = keys.map(read).collect::<Result<_>>()?;
-        let family_of = |values: &[f64]| match (op, values[0], values[values.len() - 1]) {
-            (Op::Bernoulli, p, _) => Family::Bernoulli { p },
-            (Op::Beta, alpha, beta) => Family::Beta { alpha, beta },
-            (Op::Gamma, shape, scale) => Family::Gamma { shape, scale },
-            (Op::Exponential, rate, _) => Family::Exponential { rate },
-            (Op::Poisson, lambda, _) => Family::Poisson { lambda },
-            (Op::Binomial, p, _) => Family::Binomial { trials, p },
-            (Op::Laplace, loc, scale) => Family::Laplace { loc, scale },
-            (Op::ChiSquared, df, _) => Family::ChiSquared { df },
-            (Op::StudentT, df, _) => Family::StudentT { df },
-            (_, df1, df2) => Family::F { df1, df2 },
-        };
-        family_of(&given).check().map_err(|error| Error::Invalid(format!("{op}: {error}")))?;
-        let family = family_of(&Vec::from_iter(given.iter().map(|value| f64::from(*value as f32))));
-        Ok(Self { op, family, arguments: args.spelling() })
+        let definition = (LAWS.iter().find(|law| law.op.name().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| unknown("law", name, LAWS.iter().map(|law| law.op.name())))?;
+        let &Definition { op, parameters, family, .. } = definition;
+        let keys: Vec<&str> = parameters.iter().map(|parameter| parameter.name).collect();
+        let (mut args, mut values) = (Args::parse(name, text, &keys)?, Values::default());
+        for (value, parameter) in values.iter_mut().zip(parameters) {
+            *value = match parameter.default {
+                _ if parameter.is_count => read_trials(op, &mut args)?.into(),
+                Some(default) => args.or(parameter.name, default)?,
+                None => args.required(parameter.name)?,
+            };
+        }
+        family(values).check().map_err(|error| Error::Invalid(format!("{op}: {error}")))?;
+        let values = values.map(|value| (value as f32).into());
+        Ok(Self { definition, values, arguments: args.spelling() })
     }
 }
 
-/// Empty for an operation that is not a scalar law.
-pub(crate) fn parameters_of(op: Op) -> &'static [&'static str] {
-    match op {
-        Op::Bernoulli => &["p"],
-        Op::Beta => &["alpha", "beta"],
-        Op::Gamma => &["shape", "scale"],
-        Op::Exponential => &["rate"],
-        Op::Poisson => &["lambda"],
-        Op::Binomial => &["trials", "p"],
-        Op::Laplace => &["loc", "scale"],
-        Op::ChiSquared | Op::StudentT => &["df"],
-        Op::F => &["df1", "df2"],
-        _ => &[],
+impl PartialEq for Law {
+    fn eq(&self, other: &Self) -> bool {
+        (self.family(), &self.arguments) == (other.family(), &other.arguments)
+    }
+}
+
+impl fmt::Debug for Law {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Law").field(&self.family()).finish()
     }
 }
 
 impl fmt::Display for Law {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.op, self.arguments)
+        write!(f, "{}:{}", self.op(), self.arguments)
     }
 }
