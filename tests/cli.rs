@@ -364,4 +364,11 @@ fn a_matrix_past_the_processs_memory_limit_is_refused() {
     let refused =
         Sandbox::of("sh".into()).run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);
     refused.exits(2).says("the usable memory is");
+
+    let banner = "%%MatrixMarket matrix coordinate real general\n268435456 1 1\n1 1 1\n";
+    let sandbox = Sandbox::of("sh".into());
+    sandbox.write("tall.mtx", banner);
+    let script = "ulimit -v 1000000; exec \"$0\" inspect tall.mtx";
+    let refused = sandbox.run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);
+    refused.exits(2).says("tall.mtx").says("the usable memory is");
 }

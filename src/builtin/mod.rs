@@ -8,7 +8,7 @@ mod sparse_results;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use passes::export_passes;
+pub(crate) use passes::{ExportedFile, export_passes};
 
 use crate::kernel::{ClosureKernel, Partition, Registry};
 use crate::kernels::{Choice, Jobs, Workers};

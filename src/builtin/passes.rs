@@ -11,22 +11,29 @@ use crate::kernels::{Binding, Context, Dispatch, NamedBuffer, Step, block_on};
 use crate::op::{Problem, Window};
 use crate::scalar::Scalar;
 
-/// The files that have been made so far, by their paths within the export.
+pub(crate) struct ExportedFile {
+    /// Within the export.
+    pub path: String,
+    pub about: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+/// What the steps so far have used.
 #[derive(Default)]
 struct Listing {
     buffers: Vec<(wgpu::Buffer, Value)>,
     shaders: Vec<(String, String)>,
-    contents: Vec<(String, Vec<u8>)>,
+    contents: Vec<ExportedFile>,
 }
 
-/// Runs `kernel` once, and returns passes.json with the shaders and buffers that it names, each
-/// with its path. A sampler makes the draws of `window`.
+/// Runs `kernel` once, and returns passes.json with the shaders and buffers that it names. A
+/// sampler makes the draws of `window`.
 pub(crate) fn export_passes<T: Scalar>(
     kernel: &dyn Kernel<T>,
     device: &Device,
     problem: &Problem<T>,
     window: Window,
-) -> Result<Vec<(String, Vec<u8>)>, JobError> {
+) -> Result<Vec<ExportedFile>, JobError> {
     let (gpu, mut job) = (device.gpu()?, kernel.prepare(device, problem)?);
     if let Some(sampler) = job.as_sampler() {
         sampler.seek(Window { count: window.count.min(sampler.largest_window()), ..window })?;
@@ -46,8 +53,14 @@ pub(crate) fn export_passes<T: Scalar>(
         std::mem::take(&mut *listing.lock().unwrap_or_else(PoisonError::into_inner));
     let buffers: Vec<Value> = buffers.into_iter().map(|(_, described)| described).collect();
     let passes = json!({ "variant": job.variant(), "buffers": buffers, "steps": steps });
-    contents.extend(shaders.into_iter().map(|(path, source)| (path, source.into())));
-    contents.push(("passes.json".into(), format!("{passes:#}\n").into()));
+    let about = "The assembled WGSL of each pass";
+    contents.extend(shaders.into_iter().map(|(path, wgsl)| ExportedFile {
+        path,
+        about,
+        bytes: wgsl.into(),
+    }));
+    let (about, bytes) = ("The kernel's buffers, and its steps in order", format!("{passes:#}\n"));
+    contents.push(ExportedFile { path: "passes.json".into(), about, bytes: bytes.into() });
     Ok(contents)
 }
 
@@ -102,7 +115,8 @@ impl Listing {
             buffer.clone(),
             json!({ "name": name, "bytes": bytes.len(), "contents": path }),
         ));
-        self.contents.extend(path.map(|path| (path, bytes)));
+        let about = "What each buffer holds before its first use";
+        self.contents.extend(path.map(|path| ExportedFile { path, about, bytes }));
         Ok(index)
     }
 

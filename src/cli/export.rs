@@ -1,16 +1,21 @@
 //! `kernel-assay export`
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{Exit, say};
+use super::{Exit, say, warn};
+use crate::backend::{Device, Selector};
+use crate::builtin::{ExportedFile, export_passes};
 use crate::error::{Error, Result};
+use crate::kernel::{Kernel, Registry};
 use crate::matrix::Loader;
-use crate::op::{AnyInput, Export, Problem};
+use crate::op::{AnyInput, Export, Problem, Window};
+use crate::record::DeviceKind;
 use crate::run;
 use crate::scalar::Scalar;
-use crate::spec::{CaseId, Dtype};
+use crate::spec::{Backend, CaseId, Dtype, Limits, Platform};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -28,6 +33,12 @@ pub(super) struct Arguments {
     /// Seed of the run that the case is from
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// The adapter whose passes a built-in kernel's export has [default: a GPU, else a software adapter]
+    #[arg(long)]
+    backend: Option<Selector>,
+    /// `default` gives passes that any browser can run, and `native` those of a run on this adapter
+    #[arg(long, value_name = "native|default", default_value = "default")]
+    limits: Limits,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
@@ -45,26 +56,69 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     export.note("dtype", id.dtype.name());
     export.note("seed", arguments.seed);
     input.export(&mut export);
-    match id.dtype {
-        Dtype::F32 => add_case::<f32>(&input, arguments.seed, &mut export)?,
-        Dtype::F64 => add_case::<f64>(&input, arguments.seed, &mut export)?,
-    }
+    let builtin = Registry::builtin();
+    let lack = match id.dtype {
+        Dtype::F32 => add_all(arguments, &id, &input, builtin.f32_kernels(), &mut export)?,
+        Dtype::F64 => add_all(arguments, &id, &input, builtin.f64_kernels(), &mut export)?,
+    };
     let files = export.finish()?;
     say(format!("Wrote to {}:", arguments.out.display()));
-    let width = files.keys().map(String::len).max().unwrap_or(0);
-    for (name, about) in &files {
-        say(format!("  {name:width$}  {}", about.as_str().unwrap_or_default()));
+    let mut lines: Vec<(&str, &str)> = (files.iter())
+        .map(|(path, about)| (path.split_inclusive('/').next(), about.as_str()))
+        .filter_map(|(name, about)| name.zip(about))
+        .collect();
+    lines.dedup();
+    let width = lines.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    lines.iter().for_each(|(name, about)| say(format!("  {name:width$}  {about}")));
+    let Some(lack) = lack else { return Ok(Exit::Success) };
+    warn(format!("There is no passes.json: {lack}"));
+    Ok(if arguments.backend.is_some() { Exit::Failure } else { Exit::Success })
+}
+
+/// Returns why the kernel's passes are left out, if they are.
+fn add_all<T: Scalar>(
+    arguments: &Arguments,
+    id: &CaseId,
+    input: &AnyInput,
+    builtin: &[Box<dyn Kernel<T>>],
+    export: &mut Export,
+) -> Result<Option<String>> {
+    let problem = Problem::<T>::build(input, &mut Loader::new(arguments.seed))?;
+    add_case(&problem, export)?;
+    let wanted = (id.op, id.kernel.as_str(), Platform::Wgpu);
+    let Some(kernel) = builtin.iter().find(|one| (one.op(), one.name(), one.platform()) == wanted)
+    else {
+        return Ok(Some(format!("`{}` is not a built-in WGSL kernel for {}", id.kernel, id.op)));
+    };
+    let selectors = arguments.backend.as_slice();
+    let is_wanted = |backend: Backend| {
+        backend.platform() == Platform::Wgpu && selectors.iter().all(|one| one.backend == backend)
+    };
+    let devices = run::usable_devices(&run::survey(is_wanted, arguments.limits)?, selectors, &[]);
+    let Some(info) = devices.iter().min_by_key(|info| info.kind != DeviceKind::Gpu) else {
+        return Ok(Some("no usable wgpu adapter fits; see `kernel-assay devices`".into()));
+    };
+    let window = Window::new(arguments.seed, input.draws());
+    let made = Device::open(info).and_then(|it| export_passes(&**kernel, &it, &problem, window));
+    match made {
+        Ok(files) => files.into_iter().try_for_each(|ExportedFile { path, about, bytes }| {
+            export.file(&path, about, |out| out.write_all(&bytes))
+        })?,
+        Err(error) if arguments.limits == Limits::Default => {
+            return Ok(Some(format!("{error}, at default limits; try --limits native")));
+        }
+        Err(error) => return Ok(Some(format!("on {}, {error}", info.id))),
     }
-    Ok(Exit::Success)
+    export.note("adapter", info.id.as_str());
+    Ok(None)
 }
 
 fn refuse(refusal: Option<String>) -> Result<()> {
     refusal.map_or(Ok(()), |why| Err(Error::Invalid(format!("this case is too large: {why}"))))
 }
 
-fn add_case<T: Scalar>(input: &AnyInput, seed: u64, export: &mut Export) -> Result<()> {
-    let problem = Problem::<T>::build(input, &mut Loader::new(seed))?;
-    export.note("numbers", numbers(&problem));
+fn add_case<T: Scalar>(problem: &Problem<T>, export: &mut Export) -> Result<()> {
+    export.note("numbers", numbers(problem));
     let Some(operation) = problem.operation() else { return problem.operands().export(export) };
     // Whatever can refuse the case comes before the first file.
     refuse(operation.refusal())?;

@@ -44,6 +44,14 @@ impl AnyInput {
         }
     }
 
+    /// How many draws a kernel is asked for.
+    pub fn draws(&self) -> usize {
+        match self {
+            Self::Sparse(_) => 0,
+            Self::Sampler(input) => input.draws,
+        }
+    }
+
     /// Notes what the operands do not tell.
     pub fn export(&self, export: &mut Export) {
         match self {

@@ -36,7 +36,10 @@ async fn check(
         let old_y = if beta == 0.0 { vec![f32::NAN; y.len()] } else { y.clone() };
         let (x_buffer, y_buffer) = (exact_buffer(context, &x), exact_buffer(context, &old_y));
         let recording = record(&x_buffer, &y_buffer, alpha, beta)?;
-        submit(context, |encoder| Ok(recording.encode(encoder)))?;
+        submit(context, |encoder| {
+            recording.encode(encoder);
+            Ok(())
+        })?;
         for (row, vector) in (0..a.rows()).flat_map(|row| (0..width).map(move |at| (row, at))) {
             let product = a.row_times(row, |column| x[place(column, vector, a.cols)]);
             let element = &mut y[place(row, vector, a.rows())];
@@ -58,9 +61,7 @@ fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
                 let record = |x: &_, y: &_, alpha, beta| plan.recording(x, y, alpha, beta);
                 check(context, (a, &on_device), 1, |row, _, _| row, record).await?;
                 match variant {
-                    SpmvVariant::Auto if a.rows() > 0 => {
-                        drop(picked.insert(kernel_of(plan.choice())))
-                    }
+                    SpmvVariant::Auto if a.rows() > 0 => picked.extend([kernel_of(plan.choice())]),
                     _ => assert_eq!(kernel_of(plan.choice()), variant.name()),
                 }
             }

@@ -29,7 +29,8 @@ fn on_a_device(setup: Setup, test: impl AsyncFnOnce(&Context) -> Result<(), Erro
         assert!(std::env::var_os("ASSAY_TESTS_NEED_ADAPTER").is_none(), "there is no wgpu adapter");
         // Not `eprintln!`, which the test runner would hide.
         let name = std::thread::current().name().unwrap_or_default().to_owned();
-        return writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+        writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+        return;
     };
     let descriptor =
         if setup == Setup::Bare { Default::default() } else { device_descriptor(&adapter) };

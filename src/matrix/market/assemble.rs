@@ -8,6 +8,13 @@ use super::header::{Header, Layout, Symmetry};
 use crate::matrix::csr::offsets_by_key;
 use crate::matrix::{Matrix, Pattern};
 
+/// The memory that assembling `entries` takes, with room for vectors that have grown past their need.
+pub(super) fn peak_bytes(header: &Header, entries: usize) -> u64 {
+    let copies = if header.banner.symmetry == Symmetry::General { 1 } else { 2 };
+    let per_entry = if header.keeps_values { 36 } else { 16 };
+    4 * header.rows as u64 + copies * per_entry * entries as u64
+}
+
 pub(super) fn assemble(header: &Header, mut pieces: Vec<Entries>) -> Result<Matrix, LineFault> {
     let symmetry = header.banner.symmetry;
     if header.banner.layout == Layout::Array {

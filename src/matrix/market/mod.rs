@@ -20,6 +20,7 @@ use self::text::{Blocks, Lines};
 pub(crate) use self::write::write_matrix_market;
 use super::{Csr, Matrix};
 use crate::error::{Error, Result};
+use crate::memory::past_memory;
 
 /// Reads a Matrix Market file, plain or gzipped, or the one matrix in a `.tar` or `.tar.gz` archive.
 ///
@@ -100,6 +101,10 @@ fn parse(bytes: &mut dyn Read, values: Values) -> Result<Matrix, Failure> {
             lines_read += piece.lines;
             entries_read += piece.count;
             pieces.push(piece);
+        }
+        if let Some(shortage) = past_memory(assemble::peak_bytes(header, entries_read)) {
+            let cause = format!("the matrix is too large: by this line {shortage}");
+            return Err(LineFault { line: lines_read, cause }.into());
         }
     }
     let at_end = |cause: String| LineFault { line: lines_read.max(1), cause };
