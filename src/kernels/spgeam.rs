@@ -241,7 +241,10 @@ fn finish_same_pattern<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
 
 async fn auto<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
     if plan.profile().processor.has_slow_barriers {
-        let longest = survey::longest_row_of_pair(&mut plan.planner, plan.a.rows).await?;
+        let mut longest = (plan.a.nnz + plan.b.nnz).min(2 * plan.a.cols);
+        if !plan.profile().can_loop(longest as u64 + 1) {
+            longest = survey::longest_row_of_pair(&mut plan.planner, plan.a.rows).await?;
+        }
         if plan.profile().can_loop(longest as u64 + 1) {
             plan.choice = Choice::new("row", "it has no barriers, which are slow on this device");
             return row(plan).await;

@@ -54,6 +54,8 @@ impl fmt::Display for Versus<'_> {
 pub(super) struct Timed<'a> {
     pub record: &'a Record,
     pub timing: &'a Timing,
+    /// Whether the kernel came from the user's manifest or program.
+    pub is_users: bool,
     /// The peers on the same input and the same hardware, as indices into [`timed`].
     pub peers: Vec<usize>,
     pub versus: Option<Versus<'a>>,
@@ -102,6 +104,7 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
                 speed: theirs.median_s / timing.median_s,
                 outcome: Outcome::of(timing, theirs),
             }),
+            is_users: results.context_of(record).own_kernels.contains(&record.kernel_key()),
             bandwidth_share: bandwidth.map(|copy| timing.bytes as f64 / timing.median_s / copy),
         }
     };

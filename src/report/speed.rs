@@ -13,6 +13,8 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
             return None;
         }
         let over_peer = own.versus.map(|versus| format!("{} {versus}", own.record.kernel));
+        let users = (race.entrants.iter().filter(|one| one.is_users))
+            .map(|one| format!("{} {}", one.record.kernel, duration(one.timing.median_s)));
         Some(cells([
             record.op.name(),
             record.dtype.name(),
@@ -23,6 +25,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
             &quickest.bandwidth_share.map(percent).unwrap_or_default(),
             race.auto().and_then(|auto| auto.record.variant.as_deref()).unwrap_or(""),
             &race.auto().map(|auto| duration(auto.timing.median_s)).unwrap_or_default(),
+            &Vec::from_iter(users).join(", "),
             &over_peer.unwrap_or_default(),
         ]))
     };
@@ -36,6 +39,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
         "of copy rate",
         "auto ran",
         "auto's time",
+        "yours",
         "over peer",
     ];
     Section::new("Fastest kernels", heading, races(timed).iter().filter_map(row))
