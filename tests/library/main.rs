@@ -29,7 +29,7 @@ fn on_a_device(setup: Setup, test: impl AsyncFnOnce(&Context) -> Result<(), Erro
         assert!(std::env::var_os("ASSAY_TESTS_NEED_ADAPTER").is_none(), "there is no wgpu adapter");
         // Not `eprintln!`, which the test runner would hide.
         let name = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter");
         return;
     };
     let descriptor =
