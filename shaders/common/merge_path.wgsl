@@ -13,3 +13,20 @@ fn share_count() -> u32 {
 fn first_step(share: u32) -> u32 {
     return min(share * SHARE, params.rows + params.nnz);
 }
+
+// How many rows end before a share, by bisection. Row r ends at step row_ptr[r + 1] + r, which grows
+// strictly with r.
+fn rows_before(share: u32) -> u32 {
+    let cut = first_step(share);
+    var low = 0u;
+    var high = params.rows;
+    while low < high {
+        let middle = (low + high) / 2u;
+        if row_ptr[middle + 1u] + middle < cut {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

@@ -1,5 +1,4 @@
-// Cuts the merge path: a thread per cut finds, by bisection, how many rows end before it.
-// Row r ends at step row_ptr[r + 1] + r, which grows strictly with r.
+// Cuts the merge path: a thread per cut finds how many rows end before it.
 
 // #import common/merge_path.wgsl
 
@@ -8,19 +7,7 @@
 @compute @workgroup_size(64)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let share = workgroup_index(grid.group, grid.groups) * 64u + local;
-    if share > share_count() {
-        return;
+    if share <= share_count() {
+        first_rows[share] = rows_before(share);
     }
-    let cut = first_step(share);
-    var low = 0u;
-    var high = params.rows;
-    while low < high {
-        let middle = (low + high) / 2u;
-        if row_ptr[middle + 1u] + middle < cut {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    first_rows[share] = low;
 }

@@ -2,7 +2,7 @@
 
 use super::Real;
 use super::dense_product::DenseProduct;
-use super::engine::{Call, Shader, shader_constant};
+use super::engine::{Call, Planner, Shader, shader_constant};
 use super::error::Result;
 use super::workers::{Crew, Jobs};
 
@@ -58,9 +58,7 @@ pub(super) fn plan<T: Real>(
     planner.scratch::<T>("carries", shares * packing.packs * packing.columns)?;
 
     let sized = |shader: Shader| shader.with_u32("SHARE", share_len);
-    let cuts = planner.threads(&sized(Shader::of::<T>("common/partition.wgsl")), shares + 1)?;
-    let unscaled = Call { buffers: &[], numbers: &[("alpha", 0.0), ("beta", 0.0)] };
-    planner.context.submit(&planner.bind(&[cuts.dividing_work()], &unscaled)?, |_| {})?;
+    submit_cuts(planner, &sized(Shader::of::<T>("common/partition.wgsl")), shares)?;
 
     let walk = planner.threads(&sized(walk), shares * threads_per_share)?;
     let jobs = move |rows: Vec<u32>| Jobs::Path(share_len, rows[..=shares].into());
@@ -74,4 +72,11 @@ pub(super) fn plan<T: Real>(
         plan.passes.push(planner.workgroups(&add_carries, workgroups)?);
     }
     Ok(())
+}
+
+/// Runs a shader that has a thread for each end of a share.
+pub(super) fn submit_cuts(planner: &Planner, shader: &Shader, shares: usize) -> Result<()> {
+    let cuts = planner.threads(shader, shares + 1)?.dividing_work();
+    let unscaled = Call { buffers: &[], numbers: &[("alpha", 0.0), ("beta", 0.0)] };
+    planner.context.submit(&planner.bind(&[cuts], &unscaled)?, |_| {})
 }

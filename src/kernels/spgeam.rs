@@ -210,12 +210,7 @@ async fn merge_path<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
     let (cuts, cut) = plan.planner.scratch_for(&partition, "cuts", shares + 1)?;
     let share_ptr = plan.planner.scratch::<u32>("share_ptr", shares + 1)?;
     plan.planner.scratch_for(&merge, "sources", shares * SOURCES_PER_SHARE)?;
-    let sizes = move |words: Vec<u32>| {
-        // A cut's row and entries add up to its step.
-        let steps: Vec<u32> =
-            words.chunks(cut.words()).map(|cut| cut.iter().sum()).take(shares + 1).collect();
-        Jobs::Shares(steps.windows(2).map(|ends| ends[1] - ends[0]).collect())
-    };
+    let sizes = move |words: Vec<u32>| Jobs::between_cuts(&words, cut.words(), shares);
     plan.crews.push(Crew::on_device(&cuts, sizes, 1, SHARE_LEN + 1));
 
     plan.enqueue_partitioning([plan.planner.threads(&partition, shares + 1)?]);

@@ -13,8 +13,9 @@ use super::{Choice, Context, DeviceCsr, Options, Real, Shape};
 const VECTOR_THREADS: usize = shader_constant("spmv/vector.wgsl", "THREADS");
 const FILLED_THREADS: usize = shader_constant("spmv/filled_rows.wgsl", "THREADS");
 const FILLED_ROWS: usize = shader_constant("spmv/filled_rows.wgsl", "ROWS");
-const MERGE_THREADS: usize = shader_constant("spmv/merge_path.wgsl", "THREADS");
-const MERGE_QUADS: usize = shader_constant("spmv/merge_path.wgsl", "QUADS");
+const WINDOW_QUADS: usize = shader_constant("spmv/window.wgsl", "QUADS");
+/// The entries that fit the window however they align.
+const WINDOW_LEN: usize = 4 * WINDOW_QUADS - 3;
 
 variants! {
     /// The kernels of [`Spmv`].
@@ -25,6 +26,8 @@ variants! {
         Vector = "vector",
         /// The same, on the rows that are not empty. It suits a matrix that has few of those.
         FilledRows = "filled_rows",
+        /// A workgroup per share of whole rows, in one pass. It suits uneven rows of up to thousands.
+        WholeRows = "whole_rows",
         /// A workgroup per equal share of rows plus entries. Its time does not depend on skew.
         MergePath = "merge_path",
     }
@@ -43,6 +46,8 @@ impl SpmvVariant {
                 let entries = a.nnz.min(rounds * longest_row);
                 Some(quad_loop_len(entries, lanes) + (rounds * (lanes / 2 + 5)) as u64)
             }
+            // Summing the rows within the window takes fewer iterations than it has quads.
+            Self::WholeRows => Some(quad_loop_len(longest_row, WINDOW_QUADS) + WINDOW_QUADS as u64),
             Self::MergePath | Self::Auto => None,
         }
     }
@@ -75,6 +80,7 @@ impl<T: Real> Spmv<T> {
                 let mean = plan.row_lens().await?.mean;
                 filled_rows(&mut plan, mean)?;
             }
+            SpmvVariant::WholeRows => whole_rows(&mut plan)?,
             SpmvVariant::MergePath => by_merge_path(&mut plan)?,
             SpmvVariant::Auto => auto(&mut plan).await?,
         }
@@ -126,11 +132,23 @@ fn filled_rows<T: Real>(plan: &mut DenseProduct<T>, mean: usize) -> Result<()> {
     Ok(())
 }
 
+fn whole_rows<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
+    const SHARE: usize = WINDOW_LEN - ROOM_FOR_FIRST_ROW;
+    let (shares, planner) = ((plan.a.rows + plan.a.nnz).div_ceil(SHARE), &mut plan.planner);
+    let cuts = planner.scratch::<[u32; 2]>("cuts", shares + 1)?;
+    let sized = |path| Shader::of::<T>(path).with_u32("SHARE", SHARE);
+    merge_path::submit_cuts(planner, &sized("spmv/cut_rows.wgsl"), shares)?;
+    plan.passes.push(planner.workgroups(&sized("spmv/whole_rows.wgsl"), shares)?);
+    let jobs = move |words: Vec<u32>| Jobs::between_cuts(&words, 2, shares);
+    plan.crews.push(Crew::on_device(&cuts, jobs, 1, 4 * WINDOW_QUADS));
+    Ok(())
+}
+
 fn by_merge_path<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
-    // Less the entries that alignment may add.
-    let share_len = 4 * MERGE_QUADS - 3;
     let walk = Shader::of::<T>("spmv/merge_path.wgsl");
-    merge_path::plan(plan, walk, Packing::scalars(1), share_len, MERGE_THREADS)
+    let threads =
+        plan.planner.workgroups(&walk.clone().with_u32("SHARE", WINDOW_LEN), 0)?.workgroup_size();
+    merge_path::plan(plan, walk, Packing::scalars(1), WINDOW_LEN, threads)
 }
 
 /// `spmm` and `dsmm` choose this way too, for one dense vector.
@@ -143,9 +161,12 @@ pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
     } else if longest <= LONGEST_FOR_A_THREAD {
         plan.choice = Choice::new("row", format!("rows are short: {lens}"));
         row(plan)
-    } else if longest > LONGEST_FOR_A_TEAM.min(EVEN_SPREAD * mean) {
-        plan.choice = Choice::new("merge_path", format!("rows are long or uneven: {lens}"));
+    } else if longest > LONGEST_FOR_A_WORKGROUP {
+        plan.choice = Choice::new("merge_path", format!("a row must be split: {lens}"));
         by_merge_path(plan)
+    } else if longest > LONGEST_FOR_A_TEAM.min(EVEN_SPREAD * mean) {
+        plan.choice = Choice::new("whole_rows", format!("rows are long or uneven: {lens}"));
+        whole_rows(plan)
     } else if are_mostly_empty {
         plan.choice.reason = format!("most rows are empty, and the rest even: {lens}");
         filled_rows(plan, mean)

@@ -16,6 +16,10 @@ pub(super) mod spmv {
     pub const LONGEST_FOR_A_TEAM: usize = 1024;
     /// nor this many times the mean.
     pub const EVEN_SPREAD: usize = 2;
+    /// H100: one workgroup takes a row of this length in the time that a pass for carries would.
+    pub const LONGEST_FOR_A_WORKGROUP: usize = 8192;
+    /// H100: shares of whole rows leave room for this many entries of a row that starts earlier.
+    pub const ROOM_FOR_FIRST_ROW: usize = 64;
     /// H100: past this many lanes, summing them begins to tell,
     pub const CHEAP_LANES: usize = 8;
     /// and each further lane needs this many entries. That also suits rows that gather from cache.

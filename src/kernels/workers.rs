@@ -31,6 +31,15 @@ pub enum Jobs {
     Shares(Vec<u32>),
 }
 
+impl Jobs {
+    /// From cuts of `cut_len` words each, whose rows and entries add up to a step of the merge path.
+    pub(super) fn between_cuts(words: &[u32], cut_len: usize, shares: usize) -> Self {
+        let steps: Vec<u32> =
+            words.chunks(cut_len).map(|cut| cut.iter().sum()).take(shares + 1).collect();
+        Self::Shares(steps.windows(2).map(|ends| ends[1] - ends[0]).collect())
+    }
+}
+
 type Decode = dyn Fn(Vec<u32>) -> Jobs + Send + Sync;
 
 /// Workers whose jobs may be known only to the device.

@@ -8,12 +8,13 @@ use kernel_assay::wgpu;
 use crate::model::{Matrix, numbers};
 use crate::{Setup, crossed, exact_buffer, kernel_of, on_a_device, submit};
 
-fn matrices() -> [Matrix; 7] {
+fn matrices() -> [Matrix; 8] {
     [
         Matrix::banded(301, 1),
         Matrix::banded(203, 14),
         Matrix::scattered(2001, 1503, |row| if row % 40 == 0 { 60 } else { 0 }),
         Matrix::scattered(301, 4001, |row| if row == 7 { 3000 } else { row % 3 }),
+        Matrix::scattered(9, 30_001, |row| if row == 2 { 12_000 } else { 1 }),
         Matrix::scattered(5, 3, |_| 0),
         Matrix::scattered(5, 0, |_| 0),
         Matrix::scattered(0, 3, |_| 0),
@@ -66,7 +67,10 @@ fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
                 }
             }
             if setup == Setup::AsOnAGpu {
-                assert_eq!(Vec::from_iter(picked), ["filled_rows", "merge_path", "row", "vector"]);
+                assert_eq!(
+                    Vec::from_iter(picked),
+                    ["filled_rows", "merge_path", "row", "vector", "whole_rows"]
+                );
             }
             Ok(())
         });

@@ -101,6 +101,6 @@ fn every_variant_of_every_shader_is_portable() {
 #[test]
 fn the_examples_are_portable() {
     assert_portable("examples/spmv", include_str!("../../../examples/wgsl/spmv.wgsl"));
-    let readme = include_str!("../../../README.md").split_once("```wgsl").unwrap().1;
-    assert_portable("examples/readme", readme.split_once("```").unwrap().0);
+    let tutorial = include_str!("../../../docs/tutorial.md").split_once("```wgsl").unwrap().1;
+    assert_portable("examples/tutorial", tutorial.split_once("```").unwrap().0);
 }

@@ -3,10 +3,12 @@
 use super::shader::{SHADERS, Shader};
 
 /// The values that hosts give a shader's sizes. Of a long range, both ends and the odd ones.
-const SIZES: [(&str, &str, &[usize]); 17] = [
+const SIZES: [(&str, &str, &[usize]); 19] = [
     ("probe/subgroups.wgsl", "SUBGROUP", &[4, 128]),
     ("spmv/vector.wgsl", "LANES", &[2, 6, 10, 32]),
     ("spmv/filled_rows.wgsl", "LANES", &[2, 8, 32]),
+    ("spmv/cut_rows.wgsl", "SHARE", &[957]),
+    ("spmv/whole_rows.wgsl", "SHARE", &[957]),
     ("spmv/merge_path.wgsl", "SHARE", &[1021]),
     ("spmm/merge_path.wgsl", "SHARE", &[32, 256]),
     ("common/partition.wgsl", "SHARE", &[32, 1021]),
