@@ -1,17 +1,24 @@
 //! Portable GPU kernels on wgpu, and a harness that checks and times them and yours.
 //!
 //! [`kernels`] is the library: sparse products and samplers for your own device and buffers. It is
-//! all that is left with `default-features = false`.
+//! all that is left with `default-features = false`. The feature `sanitizer` adds a device that
+//! interprets WGSL, and finds races and other hazards in any compute program.
 //!
 #![cfg_attr(feature = "harness", doc = include_str!("harness.md"))]
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 pub mod kernels;
 
+#[cfg(feature = "sanitizer")]
+pub mod sanitizer;
+
+#[cfg(feature = "sanitizer")]
+mod virtual_device;
+
 /// The version of wgpu that this crate is built on.
 pub use wgpu;
 
-// Each of these imports only from `kernels`, and from those above it.
+// Each of these imports only from those above it.
 #[cfg(feature = "harness")]
 mod error;
 

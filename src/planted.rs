@@ -20,6 +20,8 @@ pub(crate) struct PlantedFault {
     pub why: String,
     #[serde(default = "usual_control")]
     pub control: String,
+    /// If only the sanitizer is sure to catch it: the hazard, or the execution, that it must name.
+    pub sanitizer_says: Option<String>,
     /// Text that stands once in the control's shaders, and what takes its place.
     replace: String,
     with: String,

@@ -30,12 +30,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
             .filter(|backend| devices.iter().all(|device| device.backend != **backend));
         absent.for_each(|backend| say(format!("{backend}: no adapter found")));
     }
-    if !devices
-        .iter()
-        .any(|device| device.backend.platform() == Platform::Wgpu && device.unusable.is_none())
-    {
+    if !devices.iter().any(|device| device.backend.is_wgpu_driver() && device.unusable.is_none()) {
         warn(format!(
-            "There is no usable wgpu adapter, so no GPU kernel can be checked.\n{}",
+            "There is no usable wgpu adapter, so only the sanitizer can check GPU kernels.\n{}",
             run::install_advice()
         ));
     }
@@ -71,10 +68,8 @@ fn describe(device: &DeviceInfo) -> String {
     row("subnormals", probes.keeps_subnormals.map(|kept| if kept { "kept" } else { "flushed" }));
     row("fma", probes.fused_fma.map(|fused| if fused { "fused" } else { "not fused" }));
     row("scans", probes.ordered_subgroups.map(|_| "by subgroup"));
-    row(
-        "timestamps",
-        Some(if probes.timestamps { "work" } else { "none that work: timed by the wall clock" }),
-    );
+    let clock = if probes.timestamps { "work" } else { "none that work: timed by the wall clock" };
+    row("timestamps", (device.backend != Backend::Sanitizer).then_some(clock));
     row("copy bandwidth", probes.copy_bytes_per_s.map(rate).as_deref());
     row("cuRAND uniforms", probes.uniforms_per_s.map(draw_rate).as_deref());
     format!("{}: {} ({})\n{}", device.id, device.name, device.kind, table(rows))

@@ -18,7 +18,7 @@ use crate::text_file::TextFile;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cases")]
 pub(super) struct CaseFlags {
-    /// Backends or adapters to run on: vulkan, gl, metal, dx12, cpu, cuda, vulkan:llvmpipe [default: all]
+    /// Backends or adapters to run on: vulkan, gl, metal, dx12, sanitizer, cpu, cuda, vulkan:llvmpipe [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub backend: Vec<Selector>,
     /// Exit with 3 unless these can run; `hardware` asks for a real GPU
@@ -82,6 +82,9 @@ pub(super) struct RunFlags {
     /// Failures to expect; a listed case that passes fails the run
     #[arg(long, value_name = "FILE")]
     pub known_issues: Option<PathBuf>,
+    /// Fail on the sanitizer's notices too
+    #[arg(long)]
+    pub strict: bool,
     /// Time to spend shrinking each finding to a counterexample; 0 for none
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
     pub shrink: Duration,
@@ -100,6 +103,7 @@ impl CaseFlags {
             shard: None,
             kernel_flags: Vec::new(),
             names_cases: false,
+            is_strict: false,
         })
     }
 }
@@ -115,6 +119,7 @@ impl RunFlags {
         Ok(Wishes {
             known_issues: self.known_issues.as_deref().map(read).transpose()?.unwrap_or_default(),
             shard: self.shard,
+            is_strict: self.strict,
             kernel_flags: self.kernel_flags(),
             ..self.cases.wishes()?
         })

@@ -9,7 +9,7 @@ use crate::kernel::{Kernel, Registry};
 use crate::op::{Problem, Sampler, Window};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::run;
-use crate::spec::{Limits, Platform, Value};
+use crate::spec::{Backend, Limits, Value};
 
 /// Draws are made this many at a time at first, so that a reader need not wait for a full window.
 const FIRST_DRAWS: usize = 1 << 12;
@@ -53,7 +53,8 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     let candidates = devices.iter().filter_map(|info| Some((info, kernel_on(info)?)));
     let (info, kernel) = candidates
         .min_by_key(|(info, _)| {
-            (info.backend.platform() != Platform::Wgpu, info.kind != DeviceKind::Gpu)
+            let is_slow = info.backend == Backend::Sanitizer;
+            (is_slow, !info.backend.is_wgpu_driver(), info.kind != DeviceKind::Gpu)
         })
         .ok_or_else(|| {
             Error::Invalid(format!("no usable device of that backend has a {op} sampler"))

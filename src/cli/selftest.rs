@@ -1,6 +1,6 @@
 //! `kernel-assay selftest`
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::flags::{CaseFlags, FolderFlags};
 use super::session::{list, progress_bar};
@@ -11,8 +11,8 @@ use crate::manifest::Lineup;
 use crate::planted::{CONTROL, PlantedFault, planted_faults};
 use crate::record::{Record, Results, Status};
 use crate::report::{ReportFolder, table};
-use crate::run::{Agenda, Runner};
-use crate::spec::Op;
+use crate::run::{Agenda, Case, Runner, Wishes};
+use crate::spec::{Backend, Op};
 use crate::suite::{self, Size};
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         flags.filter.push(format!("*/{CONTROL}*/f32/*"));
     }
     let trials = suite::load(&["sparse".into(), "samplers".into()], &lineup.infos())?;
-    let agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
+    let agenda = Agenda::new(Wishes { is_strict: true, ..flags.wishes()? }, &trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     if flags.list {
         return Ok(list(&agenda));
@@ -130,28 +130,29 @@ fn hunt(
     runner: &mut Runner,
     results: &mut Results,
 ) -> Result<Catches> {
-    let controls: HashMap<_, _> =
-        faults.iter().map(|fault| ((fault.op, &fault.name), &fault.control)).collect();
+    let faults: HashMap<_, _> =
+        faults.iter().map(|fault| ((fault.op, &fault.name), fault)).collect();
     let (mut caught, mut passed) = (HashSet::new(), HashSet::new());
     let progress = progress_bar(agenda.cases.len());
     for case in progress.wrap_iter(agenda.cases.iter()) {
         let (id, device) = (&case.id, &agenda.devices[case.device]);
         let key = (id.op, id.kernel.clone(), device.id.clone());
-        let control = controls.get(&(id.op, &id.kernel)).copied();
-        if caught.contains(&key)
-            || control.is_some_and(|name| !passed.contains(&(id.op, name, &id.input, case.device)))
-        {
+        let fault = faults.get(&(id.op, &id.kernel)).copied();
+        let is_worth_trying = |fault: &PlantedFault| {
+            fault.sanitizer_says.is_some() == (device.backend == Backend::Sanitizer)
+                && passed.contains(&(id.op, &fault.control, &id.input, case.device))
+        };
+        if caught.contains(&key) || !fault.is_none_or(is_worth_trying) {
             continue;
         }
         progress.set_message(id.to_string());
-        let (record, matrix) = runner.run(
-            &crate::run::Case { timed: false, ..case.clone() },
-            device,
-            &agenda.known_issues,
-        )?;
-        match (control, record.status) {
+        let (record, matrix) = runner.run(&Case { timed: false, ..case.clone() }, agenda)?;
+        let is_named = |words: &String| check_of(&record).contains(words);
+        match (fault, record.status) {
             (None, Status::Pass) => _ = passed.insert((id.op, &id.kernel, &id.input, case.device)),
-            (Some(_), Status::Fail) => _ = caught.insert(key),
+            (Some(fault), Status::Fail) if fault.sanitizer_says.iter().all(is_named) => {
+                _ = caught.insert(key)
+            }
             _ => {}
         }
         results.add(record, matrix);
@@ -160,8 +161,15 @@ fn hunt(
     Ok(caught)
 }
 
-/// The rule that a record broke, and for a sampler the test too.
+/// The rule that a record broke, and for a sampler the test too. On the sanitizer, its hazards, or the
+/// execution in which it was wrong.
 fn check_of(record: &Record) -> String {
+    if record.backend == Backend::Sanitizer {
+        let kinds: BTreeSet<&str> =
+            record.hazards.iter().map(|hazard| hazard.kind.name()).collect();
+        let execution = record.message.split(", ").next().filter(|it| it.starts_with("with "));
+        return execution.into_iter().chain(kinds).collect::<Vec<_>>().join(", ");
+    }
     let check = record.check.map_or("", |check| check.name());
     let test = record.fit.iter().flat_map(|fit| &fit.tests).find(|test| !test.passed());
     test.filter(|test| test.name != check)

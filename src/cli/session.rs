@@ -93,7 +93,7 @@ impl Session {
             let (id, device) = (case.id.to_string(), &self.agenda.devices[case.device]);
             if !finished.contains(&(id.clone(), device.id.clone())) {
                 self.progress.set_message(id);
-                let (record, matrix) = self.runner.run(case, device, &self.agenda.known_issues)?;
+                let (record, matrix) = self.runner.run(case, &self.agenda)?;
                 if record.fails_the_run() {
                     failures += 1;
                     self.progress.set_prefix(format!("{failures} failed, "));
@@ -115,8 +115,8 @@ impl Session {
                 && record.counterexample.is_none()
                 && (!record.peer || detail == Detail::EachCase)
         };
-        let findings =
-            self.results.findings().into_iter().filter(|finding| is_wanted(finding.example));
+        let findings = (self.results.findings().into_iter())
+            .filter(|it| it.hazard_in(it.example).is_none() && is_wanted(it.example));
         let examples: Vec<usize> =
             findings.map(|finding| finding.indices[0]).take(MOST_SHRUNK).collect();
         for index in examples {

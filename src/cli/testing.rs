@@ -96,8 +96,7 @@ impl Bench {
     fn record(&mut self, index: usize) -> Result<Record, Failed> {
         if !self.records.contains_key(&index) {
             let case = Case { timed: false, ..self.agenda.cases[index].clone() };
-            let device = &self.agenda.devices[case.device];
-            let (record, _) = self.runner.run(&case, device, &self.agenda.known_issues)?;
+            let (record, _) = self.runner.run(&case, &self.agenda)?;
             self.records.insert(index, record);
         }
         Ok(self.records[&index].clone())
@@ -112,6 +111,7 @@ impl Bench {
         if !record.fails_the_run() {
             return Ok(Completion::ignored_with(message));
         }
+        message.extend(record.hazards.iter().map(|hazard| format!("\n\n{}", hazard.account())));
         if self.shrunk.insert((record.kernel_key(), record.cause())) {
             let device = &self.agenda.devices[self.agenda.cases[index].device];
             let found = self.runner.shrink(&record, device, self.shrink, None)?;

@@ -44,8 +44,8 @@ pub(super) struct Elements {
 
 impl Source {
     pub fn compile(files: Vec<TextFile>) -> Result<Self> {
-        let texts: Vec<&str> = files.iter().map(|file| file.text.as_str()).collect();
-        match Program::parse(&texts.join("\n")) {
+        let texts = files.iter().map(|file| format!("{}{}\n", heading(file), file.text));
+        match Program::parse(&texts.collect::<String>()) {
             Ok(program) => Ok(Self { files, program: program.into() }),
             Err(rejection) => {
                 let (file, offset) = locate(&files, rejection.offset);
@@ -168,13 +168,21 @@ pub(super) fn is_padding(member: &str) -> bool {
 }
 
 /// The file that an offset into the joined files lies in, and the offset there.
+/// The line before a file's text, which tells the sanitizer where that text is from.
+fn heading(file: &TextFile) -> String {
+    let path = file.path.display().to_string().replace(char::is_whitespace, " ");
+    format!("// #line 1 \"{path}\"\n")
+}
+
+/// From an offset in the joined text.
 fn locate(files: &[TextFile], mut offset: usize) -> (&TextFile, usize) {
     let (last, others) = files.split_last().expect("a shader has a file");
     for file in others {
+        offset = offset.saturating_sub(heading(file).len());
         if offset <= file.text.len() {
             return (file, offset);
         }
         offset -= file.text.len() + 1;
     }
-    (last, offset)
+    (last, offset.saturating_sub(heading(last).len()).min(last.text.len()))
 }

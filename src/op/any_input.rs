@@ -37,6 +37,14 @@ impl AnyInput {
         }
     }
 
+    /// Roughly how many numbers a kernel has to visit, which the sanitizer's budget limits.
+    pub fn bulk(&self, size_of: SizeOf<'_>) -> Result<u64> {
+        match self {
+            Self::Sparse(input) => input.bulk(size_of),
+            Self::Sampler(input) => Ok(input.bulk()),
+        }
+    }
+
     pub fn matrix(&self) -> Option<&MatrixSpec> {
         match self {
             Self::Sparse(input) => Some(&input.a),

@@ -198,6 +198,15 @@ impl Input {
         }
         (settings.refusal)(self, [a, b], size_of)
     }
+
+    /// The rows, columns and entries of its matrices, once for each dense vector.
+    pub fn bulk(&self, size_of: SizeOf<'_>) -> Result<u64> {
+        let bulk = |size: MatrixSize| (size.rows + size.cols + size.entries) as u64;
+        let a = size_of(&self.a)?;
+        let b = self.partner_of(a).map(|spec| size_of(&spec)).transpose()?;
+        let has_width = self.op.settings().keys.contains(&Setting::Width);
+        Ok(bulk(a) * if has_width { self.width.max(1) as u64 } else { 1 } + b.map_or(0, bulk))
+    }
 }
 
 /// How a message about shapes that do not fit begins.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, Results, Status};
+use super::hazard::HazardKey;
+use super::{Hazard, Record, Results, Status};
 use crate::spec::named_enum;
 
 named_enum! {
@@ -24,6 +25,8 @@ named_enum! {
         Rerun = "rerun",
         /// The kernel, or wgpu on its behalf, reported an error.
         KernelError = "kernel_error",
+        /// The result was right, and the sanitizer found a hazard.
+        Hazard = "hazard",
         Support = "support",
         Fit = "fit",
         Independence = "independence",
@@ -40,6 +43,7 @@ impl Check {
             Self::StrayWrite => "a stray write",
             Self::Rerun => "wrong on a later run",
             Self::KernelError => "an error from the kernel",
+            Self::Hazard => "a hazard",
             Self::Support => "draws outside the support",
             Self::Fit => "draws that do not fit the law",
             Self::Independence => "draws that are not independent",
@@ -70,12 +74,27 @@ pub(crate) struct Counterexample {
     pub found_in: Option<std::path::PathBuf>,
 }
 
-/// The failures of one kernel that have one cause, on any adapter and in any scalar type.
+/// The failures of one kernel that have one cause, on any adapter and in any scalar type. Or the
+/// cases, of any kernel, that met one kind of hazard on the same lines.
 pub(crate) struct Finding<'a> {
     pub cause: &'static str,
     /// Indices into the records, with the best example first.
     pub indices: Vec<usize>,
     pub example: &'a Record,
+    hazard: Option<HazardKey<'a>>,
+}
+
+impl Finding<'_> {
+    /// How one of its records met the hazard, if it is about one.
+    pub fn hazard_in<'r>(&self, record: &'r Record) -> Option<&'r Hazard> {
+        record.hazards.iter().find(|hazard| Some(hazard.key()) == self.hazard)
+    }
+
+    /// Whether it fails the run through this record of its own.
+    pub fn fails_through(&self, record: &Record) -> bool {
+        record.fails_the_run()
+            && self.hazard_in(record).is_none_or(|hazard| record.fails_by(hazard))
+    }
 }
 
 impl Record {
@@ -98,23 +117,35 @@ impl Results {
     pub fn findings(&self) -> Vec<Finding<'_>> {
         let (mut findings, mut places) = (Vec::<Finding<'_>>::new(), HashMap::new());
         for (index, example) in self.records.iter().enumerate() {
-            let Some(cause) = example.cause() else { continue };
-            let place = *places
-                .entry((example.op, &example.kernel, example.peer, cause))
-                .or_insert(findings.len());
-            if place == findings.len() {
-                findings.push(Finding { cause, indices: Vec::new(), example });
+            let own = example
+                .cause()
+                .filter(|_| example.check != Some(Check::Hazard) || example.status != Status::Fail);
+            let own =
+                own.map(|cause| (cause, Some((example.op, &example.kernel, example.peer)), None));
+            let hazards = example.hazards.iter().filter(|_| example.status != Status::Known);
+            let hazards = hazards.map(|hazard| (hazard.kind.cause(), None, Some(hazard.key())));
+            for key @ (cause, _, hazard) in hazards.chain(own) {
+                let place = *places.entry(key).or_insert(findings.len());
+                if place == findings.len() {
+                    findings.push(Finding { cause, indices: Vec::new(), example, hazard });
+                }
+                findings[place].indices.push(index);
             }
-            findings[place].indices.push(index);
         }
         for finding in &mut findings {
-            finding.indices.sort_by_cached_key(|index| {
+            let mut indices = std::mem::take(&mut finding.indices);
+            indices.sort_by_cached_key(|index| {
                 let record = &self.records[*index];
-                (record.counterexample.is_none(), self.size_of(record))
+                let is_telling = match finding.hazard_in(record) {
+                    Some(hazard) => hazard.is_failure(),
+                    None => record.counterexample.is_some(),
+                };
+                (!is_telling, self.size_of(record))
             });
-            finding.example = &self.records[finding.indices[0]];
+            (finding.example, finding.indices) = (&self.records[indices[0]], indices);
         }
-        findings.sort_by_key(|finding| !finding.example.fails_the_run());
+        // A hazard names a line, so it comes before the wrong result that it may explain.
+        findings.sort_by_key(|it| (!it.fails_through(it.example), it.hazard.is_none()));
         findings
     }
 

@@ -3,6 +3,7 @@
 mod device;
 mod failure;
 mod gate;
+mod hazard;
 mod results;
 mod sampling;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
 pub(crate) use failure::{Check, Counterexample, Finding};
 pub(crate) use gate::{Demand, Evidence};
+pub(crate) use hazard::{Hazard, HazardKind, SANITIZER_BUDGET, Severity, Statement};
 pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats, Shard};
 pub use sampling::TestResult;
 pub(crate) use sampling::{Fit, Picture};
@@ -99,6 +101,14 @@ pub(crate) struct Record {
     /// A stray write that came with a wrong result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stray_write: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hazards: Vec<Hazard>,
+    /// It has hazards, and `--strict` made its notices fail too.
+    #[serde(rename = "strict", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_strict: bool,
+    /// What it adds to the run's knowledge of which statements of users' shaders are reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub statements: Vec<Statement>,
     /// Why a pass says less of the kernel than most do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weak_evidence: Option<Evidence>,
@@ -147,6 +157,9 @@ impl Record {
             sweep: None,
             check: None,
             stray_write: None,
+            hazards: Vec::new(),
+            is_strict: false,
+            statements: Vec::new(),
             weak_evidence: None,
             counterexample: None,
             known_issue: None,

@@ -65,6 +65,9 @@ pub(crate) struct Context {
     pub adapters: Vec<DeviceInfo>,
     /// Records that the run set out to make.
     pub planned: usize,
+    /// Cases that the sanitizer was not given, since they are past its budget.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_to_drivers: usize,
     pub complete: bool,
     /// A hash of the cases, adapters and users' texts, across every shard.
     pub plan: String,
@@ -87,6 +90,10 @@ pub(crate) struct Context {
     /// Why those runs do not make a whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

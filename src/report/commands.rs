@@ -57,6 +57,9 @@ pub(super) fn replay_command(
     if record.limits != Limits::Native {
         flags.extend(["--limits".into(), record.limits.to_string()]);
     }
+    if record.is_strict {
+        flags.push("--strict".into());
+    }
     if context.own_kernels.contains(&record.kernel_key()) {
         for word in &context.kernel_flags {
             let is_path =

@@ -63,6 +63,7 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
         );
     }
     let mut text = format!("{} on {}\n{}", record.id, device_label(record), table(rows));
+    text.extend(record.hazards.iter().map(|it| format!("\n\n{}", it.account())));
     if let Some(found) = &record.counterexample {
         text += &format!("\n{}", describe_counterexample(found));
         text.extend(

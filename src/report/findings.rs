@@ -15,7 +15,7 @@ const INPUTS_NAMED: usize = 6;
 pub(super) struct Account {
     pub status: &'static str,
     pub fails_the_run: bool,
-    /// `op/kernel`.
+    /// `op/kernel`, of its example.
     pub kernel: String,
     /// The cause, and how far it reaches.
     pub extent: String,
@@ -23,6 +23,9 @@ pub(super) struct Account {
     pub adapter: String,
     pub case: String,
     pub message: String,
+    /// Of a hazard: its source lines with carets, and its usual cure.
+    pub excerpt: Option<String>,
+    pub cure: Option<String>,
     pub replay: String,
     pub other_inputs: Vec<String>,
     pub counterexample: Option<String>,
@@ -51,9 +54,17 @@ impl Account {
         let adapters: BTreeSet<&str> = records().map(|record| record.adapter.as_str()).collect();
         let cases = counted(records().count(), "case");
         let peer = if example.peer { " (a peer)" } else { "" };
+        let (hazard, fails_the_run) = (finding.hazard_in(example), finding.fails_through(example));
+        let cause = hazard.map_or(cause.into(), |it| format!("{cause} at {}:{}", it.file, it.line));
+        let kernels: BTreeSet<_> = records().map(|record| (record.op, &record.kernel)).collect();
+        let shared = match kernels.len() {
+            1 => String::new(),
+            count => format!(" of {count} kernels"),
+        };
         let mut seen = BTreeSet::from([&example.input]);
-        let others =
-            records().filter(|record| record.op.is_sampler() && seen.insert(&record.input));
+        let others = records().filter(|record| {
+            hazard.is_none() && record.op.is_sampler() && seen.insert(&record.input)
+        });
         let other = |record: &Record| {
             format!(
                 "{}: {}",
@@ -64,7 +75,8 @@ impl Account {
         // A failure is shrunk on one adapter, and the result is worth trying on the others.
         let shrunk = [example, finding.example]
             .into_iter()
-            .find(|record| record.counterexample.is_some() && record.dtype == example.dtype);
+            .find(|record| record.counterexample.is_some() && record.dtype == example.dtype)
+            .filter(|_| hazard.is_none());
         let describe = |shrunk: &Record| {
             let text = counterexample_of(results, shrunk, paths)?;
             let is_own = shrunk.adapter == example.adapter;
@@ -75,13 +87,22 @@ impl Account {
             Some(replay_command(results, example, input, paths))
         };
         Self {
-            status: example.status.name(),
-            fails_the_run: example.fails_the_run(),
+            status: if hazard.is_some() && !fails_the_run {
+                "notice"
+            } else {
+                example.status.name()
+            },
+            fails_the_run,
             kernel: format!("{}/{}", example.op, example.kernel),
-            extent: format!("{cause} in {cases} on {}{peer}", Vec::from_iter(adapters).join(", ")),
+            extent: format!(
+                "{cause} in {cases}{shared} on {}{peer}",
+                Vec::from_iter(adapters).join(", ")
+            ),
             adapter: example.adapter.clone(),
             case: example.id.clone(),
-            message: example.message.clone(),
+            message: hazard.map_or(&example.message, |hazard| &hazard.message).clone(),
+            excerpt: hazard.map(|hazard| hazard.excerpt.clone()),
+            cure: hazard.map(|hazard| hazard.cure.clone()),
             replay: replay_command(results, example, &example.input, paths),
             other_inputs: others.take(INPUTS_NAMED).map(other).collect(),
             counterexample: shrunk.and_then(describe),
@@ -92,10 +113,12 @@ impl Account {
     /// All but the heading.
     pub fn body(&self) -> String {
         let others = self.other_inputs.iter().map(|other| format!("also {other}"));
-        let lines = [self.case.clone(), self.message.clone(), self.replay.clone()]
+        [self.case.clone(), self.message.clone()]
             .into_iter()
-            .chain(others);
-        lines
+            .chain(self.excerpt.clone())
+            .chain(self.cure.clone())
+            .chain([self.replay.clone()])
+            .chain(others)
             .chain(self.counterexample.clone())
             .chain(self.counterexample_replay.clone())
             .collect::<Vec<_>>()

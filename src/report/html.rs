@@ -9,7 +9,7 @@ use super::commands::Paths;
 use super::findings::views;
 use super::glance::glance;
 use super::page_data::page_data;
-use super::summary::{caveats, headline, provenance, tally};
+use super::summary::{caveats, headline, provenance, tally, unreached};
 use crate::record::Results;
 
 const TEMPLATE: &str = include_str!("../../web/page.html");
@@ -49,6 +49,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         objections => results.objections(),
         notices => results.context.notices.clone(),
         caveats => caveats(results),
+        unreached => Serde(&unreached(results)),
         findings => Serde(&findings),
         more_findings,
         glance => Serde(&glance(results)),

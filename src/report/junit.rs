@@ -44,13 +44,14 @@ fn test_case(results: &Results, record: &Record) -> TestCase {
     };
     let peer = if record.peer && record.status.is_failure() { " in a peer" } else { "" };
     status.set_message(text(&format!("{}{peer}: {}", record.status, record.message)));
+    let hazards: String = record.hazards.iter().map(|it| format!("\n{}", it.account())).collect();
     if record.fails_the_run() {
         let shrunk = record
             .counterexample
             .iter()
             .map(|found| format!("\n{}", describe_counterexample(found)));
         let description = format!(
-            "{}\n{}{}",
+            "{}{hazards}\n{}{}",
             record.message,
             replay(results, record, &record.input),
             String::from_iter(shrunk)
@@ -58,6 +59,9 @@ fn test_case(results: &Results, record: &Record) -> TestCase {
         status.set_type(record.status.name()).set_description(text(&description));
     }
     let mut case = TestCase::new(text(&record.id), status);
+    if !record.fails_the_run() && !hazards.is_empty() {
+        case.set_system_out(text(hazards.trim_start()));
+    }
     case.set_time(Duration::try_from_secs_f64(record.case_s).unwrap_or_default());
     case
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::record::{Check, Record, Results, Status};
+use crate::record::{Check, HazardKind, Record, Results, Status};
 
 const PREAMBLE: &str = "\
 # Failures to expect, for --known-issues. A listed case that passes fails the run, unless it is
@@ -17,6 +17,8 @@ struct Failure {
     reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Status>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    hazard: BTreeSet<HazardKind>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     flaky: bool,
 }
@@ -67,5 +69,6 @@ fn failure_of(record: &Record) -> Option<Failure> {
         }
         _ => return None,
     };
-    Some(Failure { reason, status, flaky })
+    let hazards = record.hazards.iter().filter(|_| record.check == Some(Check::Hazard));
+    Some(Failure { reason, status, hazard: hazards.map(|hazard| hazard.kind).collect(), flaky })
 }

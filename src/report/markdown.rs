@@ -8,7 +8,7 @@ use super::comparison::{standings, timed};
 use super::console::Section;
 use super::findings::accounts;
 use super::speed::{against_peers, fastest, sampler_rates};
-use super::summary::{caveats, headline, provenance, statuses, tally};
+use super::summary::{caveats, headline, provenance, statuses, tally, unreached};
 use crate::record::Results;
 
 const MOST_FINDINGS: usize = 12;
@@ -41,6 +41,12 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     if !caveats.is_empty() {
         writeln!(out, "\n### Not assured\n")?;
         list(out, &caveats)?;
+    }
+
+    let unreached = unreached(results);
+    if !unreached.rows.is_empty() {
+        writeln!(out, "\n### {}\n\n{}\n", unreached.title, unreached.basis)?;
+        table(out, &unreached)?;
     }
 
     let timed = timed(results);

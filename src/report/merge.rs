@@ -27,6 +27,7 @@ pub(crate) fn merge(mut runs: Vec<Results>) -> Result<Results> {
     let mut merged = Results::new(Context {
         adapters: Vec::new(),
         planned: 0,
+        left_to_drivers: 0,
         plan: String::new(),
         inputs: None,
         shard: None,
@@ -50,6 +51,7 @@ pub(crate) fn merge(mut runs: Vec<Results>) -> Result<Results> {
             own_kernels.extend(context.own_kernels.iter().cloned());
             notices.extend(context.notices.iter().cloned());
             merged.context.planned += context.planned;
+            merged.context.left_to_drivers += context.left_to_drivers;
             merged.context.parts.push(context);
         }
     }

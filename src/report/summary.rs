@@ -9,7 +9,8 @@ use super::comparison::{standings, timed};
 use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
 use super::speed::{against_peers, fastest, sampler_rates};
-use crate::record::{Context, Record, Results, Status};
+use super::units::counted;
+use crate::record::{Context, Record, Results, SANITIZER_BUDGET, Status};
 
 const FINDINGS_SHOWN: usize = 20;
 const REASONS_SHOWN: usize = 8;
@@ -25,6 +26,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
         super::balance::summary(results),
         statuses(results).for_console(),
         caveats(results).join("\n"),
+        unreached(results).for_console(),
         findings(results),
     ];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n")
@@ -112,6 +114,13 @@ pub(super) fn statuses(results: &Results) -> Section {
     )
 }
 
+pub(super) fn unreached(results: &Results) -> Section {
+    let line =
+        |((file, line), text): ((&str, u32), &str)| vec![format!("{file}:{line}"), text.into()];
+    Section::new("Lines not reached", ["line", "text"], results.unreached_lines().into_iter().map(line))
+        .with_basis("Each has a statement that no case ran on the sanitizer, so it was not checked for hazards.")
+}
+
 /// All that stands between a pass and full assurance.
 pub(super) fn caveats(results: &Results) -> Vec<String> {
     let mut reasons: BTreeMap<(Status, &str, &str), usize> = BTreeMap::new();
@@ -137,6 +146,10 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     let mut lines: Vec<String> = reasons.iter().take(REASONS_SHOWN).map(line).collect();
     if reasons.len() > REASONS_SHOWN {
         lines.push(format!("{} more reasons are in accuracy.csv.", reasons.len() - REASONS_SHOWN));
+    }
+    if results.context.left_to_drivers > 0 {
+        let cases = counted(results.context.left_to_drivers, "case");
+        lines.push(format!("The sanitizer left {cases} to the drivers, for having more than {SANITIZER_BUDGET} rows, columns and entries, or draws."));
     }
     let passes = || results.records.iter().filter(|record| record.status == Status::Pass);
     let unchecked: Vec<u64> = passes()

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::kernel::KernelInfo;
 use crate::manifest::Lineup;
 use crate::record::{Context, Demand, DeviceInfo, Evidence, Shard};
-use crate::spec::{Limits, Platform};
+use crate::spec::{Backend, Limits};
 use crate::suite::{KnownIssues, Trial};
 
 /// What the user's flags ask for.
@@ -29,6 +29,18 @@ pub(crate) struct Wishes {
     pub kernel_flags: Vec<String>,
     /// The user named the very cases, as `replay` does, and wants no others.
     pub names_cases: bool,
+    /// Notices fail too.
+    pub is_strict: bool,
+}
+
+impl Wishes {
+    /// Whether `--backend` or `--require` does.
+    fn names(&self, backend: Backend) -> bool {
+        let is_required =
+            |one: &Requirement| matches!(one, Requirement::Device(it) if it.backend == backend);
+        self.backends.iter().any(|selector| selector.backend == backend)
+            || self.required.iter().any(is_required)
+    }
 }
 
 /// Why there is no run.
@@ -48,6 +60,7 @@ pub(crate) struct Agenda {
     pub devices: Vec<DeviceInfo>,
     pub cases: Vec<Case>,
     pub known_issues: KnownIssues,
+    pub is_strict: bool,
     pub context: Context,
 }
 
@@ -57,8 +70,13 @@ impl Agenda {
         let devices = usable_devices(&found, &wishes.backends, &wishes.required);
         let mut notices = absent_devices(&wishes, &found, &devices);
         let kernels = lineup.infos();
-        let Plan { mut cases, asked, files } =
+        let Plan { mut cases, asked, files, mut left_to_drivers } =
             plan(trials, &kernels, &devices, &wishes.selection, wishes.seed)?;
+        // Whoever names the sanitizer and gives it only large inputs is willing to wait.
+        let is_sanitized = |case: &Case| devices[case.device].backend == Backend::Sanitizer;
+        if wishes.names(Backend::Sanitizer) && !cases.iter().any(is_sanitized) {
+            cases.append(&mut left_to_drivers);
+        }
         let placed: Vec<_> =
             cases.iter().map(|case| (case.id.to_string(), &devices[case.device])).collect();
 
@@ -84,7 +102,9 @@ impl Agenda {
         }
 
         let (plan, inputs) = (hash_plan(&wishes, lineup, &placed), hash_inputs(files, &cases));
-        cases.retain(|case| wishes.shard.is_none_or(|shard| shard.holds(&case.id.input)));
+        for cases in [&mut cases, &mut left_to_drivers] {
+            cases.retain(|case| wishes.shard.is_none_or(|shard| shard.holds(&case.id.input)));
+        }
         let arguments = std::env::args_os().skip(1);
         let context = Context {
             version: env!("CARGO_PKG_VERSION").into(),
@@ -97,6 +117,7 @@ impl Agenda {
             host: describe_host(),
             adapters: found,
             planned: cases.len(),
+            left_to_drivers: left_to_drivers.len(),
             complete: false,
             plan,
             inputs: Some(inputs),
@@ -108,7 +129,13 @@ impl Agenda {
             parts: Vec::new(),
             gaps: Vec::new(),
         };
-        Ok(Self { devices, cases, known_issues: wishes.known_issues, context })
+        Ok(Self {
+            devices,
+            cases,
+            known_issues: wishes.known_issues,
+            is_strict: wishes.is_strict,
+            context,
+        })
     }
 }
 
@@ -198,7 +225,7 @@ fn absent_devices(wishes: &Wishes, found: &[DeviceInfo], used: &[DeviceInfo]) ->
         };
         return wishes.backends.iter().filter(is_absent).map(explain).collect();
     }
-    let is_wgpu = |device: &&DeviceInfo| device.backend.platform() == Platform::Wgpu;
+    let is_wgpu = |device: &&DeviceInfo| device.backend.is_wgpu_driver();
     let unusable = |device: &DeviceInfo| {
         Some(format!("{} is unusable: {}", device.id, device.unusable.as_ref()?))
     };
@@ -206,7 +233,7 @@ fn absent_devices(wishes: &Wishes, found: &[DeviceInfo], used: &[DeviceInfo]) ->
     if !used.iter().any(|device| is_wgpu(&device)) {
         let advice = install_advice();
         notices.push(format!(
-            "There is no usable wgpu adapter, so no GPU kernel was checked.\n{advice}"
+            "There is no usable wgpu adapter, so only the sanitizer checked GPU kernels.\n{advice}"
         ));
     }
     notices
@@ -216,6 +243,7 @@ fn hash_plan(wishes: &Wishes, lineup: &Lineup<'_>, placed: &[(String, &DeviceInf
     let mut hash = Xxh3::with_seed(wishes.seed);
     let texts = lineup.manifests.iter().flat_map(|manifest| manifest.texts());
     let settings = [env!("CARGO_PKG_VERSION"), wishes.limits.name(), &wishes.known_issues.text];
+    let settings = settings.into_iter().chain(wishes.is_strict.then_some("strict"));
     let places = placed.iter().flat_map(|(id, device)| [id.as_str(), &device.id]);
     // A checkout's line endings change nothing that a run finds.
     for line in texts.chain(settings).chain(places).flat_map(str::lines) {

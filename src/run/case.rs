@@ -15,8 +15,25 @@ use crate::record::{Accuracy, Check, DeviceInfo, DeviceKind, Evidence, Record, S
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
 
-/// Each starts from a different poison.
-const CHECKED_RUNS: usize = 2;
+/// What is done with a kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    /// One run is checked, of a case that has passed in another way.
+    Glance,
+    /// Two runs are, each from a different poison.
+    Check,
+    CheckAndTime,
+}
+
+impl Depth {
+    pub fn of(is_repeat: bool, timed: bool) -> Self {
+        match (is_repeat, timed) {
+            (true, _) => Self::Glance,
+            (false, false) => Self::Check,
+            (false, true) => Self::CheckAndTime,
+        }
+    }
+}
 
 /// Any ending but a pass.
 pub(super) type Ending = (Status, String);
@@ -95,7 +112,7 @@ pub(super) fn assay<T: Scalar>(
     subject: &Subject<T>,
     device: &Device,
     info: &DeviceInfo,
-    timed: bool,
+    depth: Depth,
     watchdog: &dyn Watchdog,
     record: &mut Record,
 ) -> Result<(), Ending> {
@@ -120,14 +137,15 @@ pub(super) fn assay<T: Scalar>(
         download_s: 0.0,
         is_telling: true,
     };
-    let mut runs = (0..CHECKED_RUNS).map(|run| examination.check_run(run));
+    let checked_runs = if depth == Depth::Glance { 1 } else { 2 };
+    let mut runs = (0..checked_runs).map(|run| examination.check_run(run));
     let fault = runs.find_map(Result::transpose).transpose()?;
     let Examination { download_s, is_telling, .. } = examination;
     watchdog.entering_kernel();
     let stray = job.stray_write()?;
     if let (Some(fault), None) = (&fault, &stray) {
         let retry = |other: &Subject<T>| {
-            assay(kernel, other, device, info, false, watchdog, &mut record.clone())
+            assay(kernel, other, device, info, Depth::Check, watchdog, &mut record.clone())
         };
         let cap = info.probes.loop_cap;
         return Err(loop_cap::weigh(fault.clone(), cap, (kernel, job.as_mut()), subject, retry));
@@ -140,7 +158,9 @@ pub(super) fn assay<T: Scalar>(
         }
         record.weak_evidence = Some(Evidence::Trivial);
     }
-    if timed && let Some(timing) = time(job.as_mut(), device, info, watchdog)? {
+    if depth == Depth::CheckAndTime
+        && let Some(timing) = time(job.as_mut(), device, info, watchdog)?
+    {
         let (flops, bytes) = operation_of(&subject.problem).flops_and_bytes(subject.reference()?);
         if let Some(schedule) = kernel.schedule() {
             record.balance = job.partition()?.map(|partition| partition.balance(schedule, &timing));

@@ -33,7 +33,7 @@ impl Requirement {
 
     pub fn concerns(&self, backend: Backend) -> bool {
         match self {
-            Self::Hardware => backend.platform() == Platform::Wgpu,
+            Self::Hardware => backend.is_wgpu_driver(),
             Self::Device(selector) => selector.backend == backend,
         }
     }

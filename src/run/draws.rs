@@ -15,8 +15,11 @@ const REPEATED_DRAWS: usize = 1 << 14;
 const RAGGED_DRAWS: [usize; 2] = [4100, 4099];
 /// With fewer draws, the battery cannot tell a continuous law from a constant at its median.
 const LEAST_DRAWS: usize = 34;
-/// More draws than this are made in two windows at least, so that a wrong `first` shows.
+/// More draws than this are made in two windows at least, so that a wrong `first` shows. The first
+/// has seven eighths of them: a short period shows only within a window, where each has its own seed.
 const MOST_IN_ONE_WINDOW: usize = 1 << 14;
+/// A sampler's domain may ask for multiples of a workgroup's draws.
+const ROUND_COUNT: usize = 1 << 13;
 
 fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, JobError> {
     job.as_sampler().ok_or_else(|| JobError::Failed("this kernel's job is not a sampler".into()))
@@ -29,8 +32,8 @@ pub(crate) fn stream_draws(
     width: usize,
     take: &mut dyn FnMut(Vec<f32>) -> bool,
 ) -> Result<(), JobError> {
-    let half = (window.count.next_power_of_two() / 2).max(MOST_IN_ONE_WINDOW);
-    for part in window.split(sampler_job(job)?.largest_window().min(half)) {
+    let most = (window.count / 8 * 7 / ROUND_COUNT * ROUND_COUNT).max(MOST_IN_ONE_WINDOW);
+    for part in window.split(sampler_job(job)?.largest_window().min(most)) {
         sampler_job(job)?.seek(part)?;
         job.reset(&[f32::NAN])?;
         job.run(1)?;

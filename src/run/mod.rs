@@ -11,6 +11,7 @@ mod plan;
 mod protocol;
 mod resume;
 mod runner;
+mod sanitize;
 mod shrink;
 mod supervisor;
 mod worker;

@@ -10,8 +10,8 @@ use crate::error::{Result, ensure};
 use crate::kernel::KernelInfo;
 use crate::matrix::{MatrixSize, MatrixSpec};
 use crate::op::AnyInput;
-use crate::record::{DeviceInfo, DeviceKind};
-use crate::spec::{CaseId, Dtype, Op};
+use crate::record::{DeviceInfo, DeviceKind, SANITIZER_BUDGET};
+use crate::spec::{Backend, CaseId, Dtype, Op};
 use crate::suite::{Size, Trial};
 
 /// A run holds every record until it ends, and each takes a few kilobytes with its reports.
@@ -29,6 +29,8 @@ pub(crate) struct Case {
     pub sweep: Option<String>,
     /// Why it cannot run, where that is known beforehand.
     pub skip: Option<String>,
+    /// Of its input, if it runs on the sanitizer, and otherwise 0.
+    pub bulk: u64,
 }
 
 /// What the user's flags keep.
@@ -47,6 +49,8 @@ pub(super) struct Plan {
     pub asked: HashSet<String>,
     /// A hash of the matrices in every file that the cases read.
     pub files: u64,
+    /// The cases that are past the sanitizer's budget.
+    pub left_to_drivers: Vec<Case>,
 }
 
 pub(super) fn plan(
@@ -94,6 +98,10 @@ pub(super) fn plan(
                         }
                         let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
                         let no_f64 = lacks_f64.then(|| "the device has no f64".into());
+                        let bulk = match device.backend {
+                            Backend::Sanitizer => trial.input.bulk(&mut |spec| sizes.of(spec))?,
+                            _ => 0,
+                        };
                         id_bytes += input.len();
                         slot.insert(Case {
                             id: id.clone(),
@@ -102,10 +110,11 @@ pub(super) fn plan(
                             timed: false,
                             sweep: None,
                             skip: refusal.clone().flatten().or(no_f64),
+                            bulk,
                         })
                     }
                 };
-                case.timed |= trial.timed;
+                case.timed |= trial.timed && device.backend != Backend::Sanitizer;
                 case.sweep = case.sweep.take().or_else(|| trial.sweep.clone());
             }
         }
@@ -117,8 +126,11 @@ pub(super) fn plan(
     }
     let mut cases: Vec<_> = cases.into_iter().collect();
     cases.sort_unstable_by_key(|(ranks, _)| *ranks);
+    let cases = cases.into_iter().map(|(_, case)| case);
+    let (left_to_drivers, cases) = cases.partition(|case| case.bulk > SANITIZER_BUDGET);
     Ok(Plan {
-        cases: cases.into_iter().map(|(_, case)| case).collect(),
+        cases,
+        left_to_drivers,
         asked: asked.into_iter().map(|rank| kernels[rank].key()).collect(),
         files: sizes.files.digest(),
     })

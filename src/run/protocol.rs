@@ -31,8 +31,16 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
-    Run { timed: bool },
-    Shrink { cause: String, budget: Duration, folder: Option<String> },
+    /// `bulk` is the input's, which the sanitizer's allowance of steps follows.
+    Run {
+        timed: bool,
+        bulk: u64,
+    },
+    Shrink {
+        cause: String,
+        budget: Duration,
+        folder: Option<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

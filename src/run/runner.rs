@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::Case;
 use super::interrupt;
 use super::protocol::{Reply, Request, Task};
 use super::supervisor::{Loss, Worker};
+use super::{Agenda, Case};
 use crate::error::Result;
 use crate::manifest::Manifest;
-use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record, Status};
+use crate::record::{Check, Counterexample, DeviceInfo, MatrixInfo, Record, Statement, Status};
 use crate::spec::{CaseId, Op};
-use crate::suite::KnownIssues;
 
 /// A kernel that has hung once gets this share of the time-out, and no less than `LEAST_PATIENCE`.
 const PATIENCE_AFTER_A_HANG: f64 = 0.1;
@@ -28,23 +27,36 @@ pub(crate) struct Runner {
     idle: Option<Worker>,
     /// By operation, kernel and adapter.
     hangs: HashMap<(Op, String, String), usize>,
+    /// Whether each statement of the user's shaders has been reached, by file, line and column.
+    reached: HashMap<(String, u32, u32), bool>,
 }
 
 impl Runner {
     pub fn new(manifests: Vec<Manifest>, seed: u64, timeout: Duration) -> Self {
-        Self { manifests, seed, timeout, idle: None, hangs: HashMap::new() }
+        Self {
+            manifests,
+            seed,
+            timeout,
+            idle: None,
+            hangs: HashMap::new(),
+            reached: HashMap::new(),
+        }
+    }
+
+    /// Returns whether this is news.
+    fn learn(&mut self, Statement { file, line, column, unreached }: &Statement) -> bool {
+        let (key, is_reached) = ((file.clone(), *line, *column), unreached.is_none());
+        let is_news = self.reached.get(&key).is_none_or(|was_reached| is_reached && !was_reached);
+        self.reached.extend(is_news.then_some((key, is_reached)));
+        is_news
     }
 
     /// The matrix comes with the first record of each input.
     ///
     /// # Errors
     /// If no worker can be started, or the run is interrupted.
-    pub fn run(
-        &mut self,
-        case: &Case,
-        device: &DeviceInfo,
-        known_issues: &KnownIssues,
-    ) -> Result<(Record, Option<MatrixInfo>)> {
+    pub fn run(&mut self, case: &Case, agenda: &Agenda) -> Result<(Record, Option<MatrixInfo>)> {
+        let device = &agenda.devices[case.device];
         let (mut record, mut matrix) = (Record::new(&case.id, device, case.is_peer), None);
         let culprit = (case.id.op, case.id.kernel.clone(), device.id.clone());
         let hangs = self.hangs.get(&culprit).copied().unwrap_or(0);
@@ -59,7 +71,7 @@ impl Runner {
             _ => self.timeout.mul_f64(PATIENCE_AFTER_A_HANG).max(LEAST_PATIENCE).min(self.timeout),
         };
         let start = Instant::now();
-        let run = || Task::Run { timed: case.timed };
+        let run = || Task::Run { timed: case.timed, bulk: case.bulk };
         let mut reply = self.ask(&case.id, device, run(), patience)?;
         // A suspension may be in the timings. The first reply is the one that describes the matrix.
         if let Ok(Reply::Finished { record, matrix: described }) = &mut reply
@@ -80,7 +92,9 @@ impl Runner {
         }
         // A lost device stays lost for as long as its process lives.
         self.idle.take_if(|_| record.status == Status::Crash);
-        known_issues.apply(&mut record, device);
+        record.weigh_hazards(agenda.is_strict);
+        record.statements.retain(|statement| self.learn(statement));
+        agenda.known_issues.apply(&mut record, device);
         if record.status == Status::Timeout {
             self.hangs.insert(culprit, hangs + 1);
             if patience < self.timeout {
@@ -102,8 +116,9 @@ impl Runner {
         budget: Duration,
         folder: Option<&Path>,
     ) -> Result<Option<Counterexample>> {
-        let can_shrink =
-            record.op.shrinks() && matches!(record.status, Status::Fail | Status::Crash);
+        let can_shrink = record.op.shrinks()
+            && matches!(record.status, Status::Fail | Status::Crash)
+            && record.check != Some(Check::Hazard);
         let Some(cause) = record.cause().filter(|_| can_shrink && !budget.is_zero()) else {
             return Ok(None);
         };

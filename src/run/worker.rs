@@ -11,9 +11,10 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::case::{Ending, Subject, Watchdog, assay};
+use super::case::{Depth, Ending, Subject, Watchdog, assay};
 use super::draws;
 use super::protocol::{REPLY_MARK, Reply, Request, Task, WORKER_VARIABLE};
+use super::sanitize::in_each_execution;
 use super::shrink::shrink;
 use crate::backend::{self, Device};
 use crate::kernel::{Kernel, Lookup, Registry};
@@ -55,9 +56,9 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                 let (singles, doubles) =
                     (registries.map(Registry::f32_kernels), registries.map(Registry::f64_kernels));
                 send(&match (id.dtype, task) {
-                    (_, Task::Run { timed }) if id.op.draws() => {
+                    (_, Task::Run { timed, bulk }) if id.op.draws() => {
                         (single, double) = (None, None);
-                        bench.draw(find(singles, &id, &device), &id, &device, timed)
+                        bench.draw(find(singles, &id, &device), &id, &device, (timed, bulk))
                     }
                     (Dtype::F32, task) => {
                         double = None;
@@ -159,17 +160,20 @@ impl Workbench {
                 }
             };
             let device = open(&mut self.devices, info)?;
-            let Task::Shrink { cause, budget, folder } = &task else {
-                let timed = matches!(task, Task::Run { timed: true });
-                return assay(kernel, subject, device, info, timed, &self.pulse, record);
+            let check = |subject: &Subject<T>, (timed, bulk): (bool, u64), record: &mut Record| {
+                in_each_execution(device, bulk, record, |is_repeat, record| {
+                    let depth = Depth::of(is_repeat, timed);
+                    assay(kernel, subject, device, info, depth, &self.pulse, record)
+                })
+            };
+            let (cause, budget, folder) = match &task {
+                Task::Run { timed, bulk } => return check(subject, (*timed, *bulk), record),
+                Task::Shrink { cause, budget, folder } => (cause, budget, folder),
             };
             let mut fails = |case: &Explicit<T>| {
                 let subject = subject.with_problem(case.problem().ok()?);
-                let record = record_of(Some(kernel), id, info, |kernel, record| {
-                    let attempt = AssertUnwindSafe(|| {
-                        assay(kernel, &subject, device, info, false, &self.pulse, record)
-                    });
-                    catch_unwind(attempt)
+                let record = record_of(Some(kernel), id, info, |_, record| {
+                    catch_unwind(AssertUnwindSafe(|| check(&subject, (false, 0), record)))
                         .unwrap_or_else(|_| Err((Status::Crash, "it panics".into())))
                 });
                 self.pulse.leaving_kernel();
@@ -193,11 +197,13 @@ impl Workbench {
         kernel: Option<&dyn Kernel<f32>>,
         id: &CaseId,
         info: &DeviceInfo,
-        timed: bool,
+        (timed, bulk): (bool, u64),
     ) -> Reply {
         let record = record_of(kernel, id, info, |kernel, record| {
             let device = open(&mut self.devices, info)?;
-            draws::assay(kernel, device, info, self.loader.seed, timed, &self.pulse, record)
+            in_each_execution(device, bulk, record, |_, record| {
+                draws::assay(kernel, device, info, self.loader.seed, timed, &self.pulse, record)
+            })
         });
         Reply::Finished { record: Box::new(record), matrix: None }
     }

@@ -129,6 +129,8 @@ named_enum! {
         Metal = "metal",
         /// Direct3D 12, through wgpu.
         Dx12 = "dx12",
+        /// The interpreter of WGSL that reports races and other hazards.
+        Sanitizer = "sanitizer",
         /// Native code on the host.
         Cpu = "cpu",
         /// NVIDIA's libraries, loaded at run time.
@@ -154,8 +156,13 @@ impl Backend {
         match self {
             Self::Cpu => Platform::Cpu,
             Self::Cuda => Platform::Cuda,
-            Self::Vulkan | Self::Gl | Self::Metal | Self::Dx12 => Platform::Wgpu,
+            Self::Vulkan | Self::Gl | Self::Metal | Self::Dx12 | Self::Sanitizer => Platform::Wgpu,
         }
+    }
+
+    /// Whether it runs WGSL on a driver, as users' programs will.
+    pub fn is_wgpu_driver(self) -> bool {
+        self.platform() == Platform::Wgpu && self != Self::Sanitizer
     }
 }
 

@@ -6,8 +6,8 @@ use wildmatch::WildMatch;
 
 use crate::backend::Selector;
 use crate::error::{Result, ensure};
-use crate::record::{DeviceInfo, Record, Status};
-use crate::spec::{expand_argument, unknown};
+use crate::record::{Check, DeviceInfo, Hazard, HazardKind, Record, Status};
+use crate::spec::{Backend, expand_argument, unknown};
 use crate::text_file::{TextFile, strings};
 
 const PROBES: [&str; 4] = ["loop_cap", "keeps_subnormals", "fused_fma", "timestamps"];
@@ -28,6 +28,7 @@ struct RawIssue {
     backend: Option<Spanned<Value>>,
     driver: Option<Spanned<Value>>,
     status: Option<Spanned<Value>>,
+    hazard: Option<Spanned<Value>>,
     #[serde(default)]
     probes: std::collections::BTreeMap<Spanned<String>, Value>,
     #[serde(default)]
@@ -43,6 +44,7 @@ struct Issue {
     backends: Vec<Selector>,
     drivers: Vec<WildMatch>,
     statuses: Vec<Status>,
+    hazards: Vec<HazardKind>,
     probes: Table,
     is_flaky: bool,
 }
@@ -70,8 +72,16 @@ impl KnownIssues {
     pub fn apply(&self, record: &mut Record, device: &DeviceInfo) {
         let listed: Vec<&Issue> =
             self.issues.iter().filter(|issue| issue.covers(&record.id, device)).collect();
-        let expects =
-            |issue: &&&Issue| issue.statuses.is_empty() || issue.statuses.contains(&record.status);
+        let failing = || record.hazards.iter().filter(|hazard| record.fails_by(hazard));
+        let is_listed = |hazard: &Hazard| listed.iter().any(|it| it.hazards.contains(&hazard.kind));
+        // A notice cannot explain a wrong result.
+        let are_hazards_expected = failing().all(is_listed)
+            && (record.check == Some(Check::Hazard) || failing().any(Hazard::is_failure));
+        let expects = |issue: &&&Issue| {
+            let names_one = failing().any(|hazard| issue.hazards.contains(&hazard.kind));
+            (issue.statuses.is_empty() || issue.statuses.contains(&record.status))
+                && (issue.hazards.is_empty() || (names_one && are_hazards_expected))
+        };
         if EXCUSABLE.contains(&record.status)
             && let Some(issue) = listed.iter().find(expects)
         {
@@ -79,7 +89,7 @@ impl KnownIssues {
             record.conclude(Status::Known, format!("{}: {}", issue.reason, record.message));
         } else if record.status == Status::Pass
             && listed.iter().all(|issue| !issue.is_flaky)
-            && let Some(issue) = listed.first()
+            && let Some(issue) = listed.iter().find(|issue| issue.insists(device))
         {
             record.known_issue = Some(issue.reason.clone());
             let Issue { place, reason, .. } = issue;
@@ -121,8 +131,9 @@ impl Issue {
             raw.case.is_some()
                 || raw.backend.is_some()
                 || raw.driver.is_some()
+                || raw.hazard.is_some()
                 || !raw.probes.is_empty(),
-            "an issue needs a `case`, `backend`, `driver` or `probes` to say where it applies"
+            "an issue needs a `case`, `backend`, `driver`, `hazard` or `probes` to say where it applies"
         );
         for (key, value) in &raw.probes {
             file.with(key, |name| {
@@ -154,6 +165,7 @@ impl Issue {
                 Ok(WildMatch::new_case_insensitive(&format!("*{part}*")))
             })?,
             statuses: list(file, &raw.status, status)?,
+            hazards: list(file, &raw.hazard, str::parse)?,
             probes: raw
                 .probes
                 .iter()
@@ -161,6 +173,13 @@ impl Issue {
                 .collect(),
             is_flaky: raw.flaky,
         })
+    }
+
+    /// Whether a case that it covers must fail. Only some cases meet a hazard, and the sanitizer does
+    /// not have a driver's faults unless the entry names it.
+    fn insists(&self, device: &DeviceInfo) -> bool {
+        self.hazards.is_empty()
+            && (device.backend != Backend::Sanitizer || !self.backends.is_empty())
     }
 
     fn covers(&self, id: &str, device: &DeviceInfo) -> bool {
@@ -178,6 +197,7 @@ impl Issue {
             _ => Some(found.timestamps) == wanted.as_bool(),
         };
         any(&self.cases, id)
+            && (self.hazards.is_empty() || device.backend == Backend::Sanitizer)
             && any(&self.drivers, &device.driver)
             && (self.backends.is_empty()
                 || self.backends.iter().any(|selector| selector.matches(device)))

@@ -6,12 +6,14 @@ use super::features::SHADER_FEATURES;
 use super::{Gpu, probe};
 use crate::backend::JobError;
 use crate::record::{DeviceInfo, DeviceKind};
+use crate::sanitizer::Sanitizer;
 use crate::spec::{Backend, Limits};
 
 struct Found {
     id: String,
     adapter: wgpu::Adapter,
     compiler: &'static str,
+    sanitizer: Option<Sanitizer>,
 }
 
 /// The backend's adapters, and what compiles their shaders.
@@ -32,7 +34,7 @@ fn enumerate(backend: Backend) -> (Vec<wgpu::Adapter>, &'static str) {
             let wanted = Dx12Compiler::default().with_env();
             return by_best_compiler(wanted, |compiler| with(wgpu::Backends::DX12, compiler));
         }
-        Backend::Cpu | Backend::Cuda => return (Vec::new(), ""),
+        Backend::Sanitizer | Backend::Cpu | Backend::Cuda => return (Vec::new(), ""),
     };
     (with(backends, Dx12Compiler::default()), compiler)
 }
@@ -58,6 +60,16 @@ fn by_best_compiler<A>(
 }
 
 fn adapters(backend: Backend) -> Vec<Found> {
+    if backend == Backend::Sanitizer {
+        let sanitizer = Sanitizer::new();
+        let (id, adapter) = (backend.to_string(), sanitizer.adapter().clone());
+        return vec![Found {
+            id,
+            adapter,
+            compiler: "naga, interpreted",
+            sanitizer: Some(sanitizer),
+        }];
+    }
     let (adapters, compiler) = enumerate(backend);
     let mut slugs: Vec<String> = Vec::new();
     let name = |adapter: wgpu::Adapter| {
@@ -66,7 +78,7 @@ fn adapters(backend: Backend) -> Vec<Found> {
         let suffix = if twins == 0 { String::new() } else { format!("-{}", twins + 1) };
         let id = format!("{backend}:{slug}{suffix}");
         slugs.push(slug);
-        Found { id, adapter, compiler }
+        Found { id, adapter, compiler, sanitizer: None }
     };
     adapters.into_iter().map(name).collect()
 }
@@ -79,7 +91,7 @@ fn slug(name: &str) -> String {
 }
 
 pub(in crate::backend) fn discover(backend: Backend, limits: Limits) -> Vec<DeviceInfo> {
-    let examine = |Found { id, adapter, compiler }| {
+    let examine = |Found { id, adapter, compiler, .. }| {
         let mut info = describe(&id, backend, &adapter, limits);
         info.compiler = Some(compiler.into());
         match request(&adapter, &info).and_then(|gpu| probe::run(&gpu)) {
@@ -106,7 +118,7 @@ fn features_and_limits(adapter: &wgpu::Adapter, setting: Limits) -> (Features, w
 
 fn describe(id: &str, backend: Backend, adapter: &wgpu::Adapter, setting: Limits) -> DeviceInfo {
     let about = adapter.get_info();
-    let is_software = about.device_type == wgpu::DeviceType::Cpu;
+    let is_software = about.device_type == wgpu::DeviceType::Cpu || backend == Backend::Sanitizer;
     let kind = if is_software { DeviceKind::Software } else { DeviceKind::Gpu };
     let (features, limits) = features_and_limits(adapter, setting);
     let mut info = DeviceInfo::new(id, backend, kind, setting);
@@ -158,9 +170,9 @@ impl Gpu {
     /// Opens an adapter that was discovered earlier, perhaps by another process.
     pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, JobError> {
         let found = adapters(info.backend).into_iter().find(|found| found.id == info.id);
-        let Found { adapter, .. } =
+        let Found { adapter, sanitizer, .. } =
             found.ok_or_else(|| JobError::DeviceLost(format!("{} is gone", info.id)))?;
-        request(&adapter, info)
+        Ok(Self { sanitizer, ..request(&adapter, info)? })
     }
 }
 

@@ -173,10 +173,12 @@ impl<'a> Bindings<'a> {
         Ok(slot.buffer.clone())
     }
 
-    /// The bytes that a buffer holds, and the bytes of the guard words that follow them.
+    /// The bytes that a buffer holds, and the bytes of the guard words that a shader is to see
+    /// after them. The sanitizer needs none, since it names the line that passes the end.
     pub fn extent(&self, name: &str) -> Result<(usize, usize), JobError> {
         let slot = self.slot(name)?;
-        Ok((slot.bytes, if matches!(slot.role, Role::Output) { GUARD_BYTES } else { 0 }))
+        let is_guarded = matches!(slot.role, Role::Output) && self.gpu.sanitizer.is_none();
+        Ok((slot.bytes, if is_guarded { GUARD_BYTES } else { 0 }))
     }
 }
 

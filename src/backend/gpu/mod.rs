@@ -31,6 +31,8 @@ use super::JobError;
 use crate::kernels::engine::Pipeline;
 use crate::kernels::{self, Context, Processor, Profile};
 use crate::record::{DeviceInfo, DeviceKind};
+use crate::sanitizer::Sanitizer;
+use crate::spec::Backend;
 
 impl From<kernels::Error> for JobError {
     fn from(error: kernels::Error) -> Self {
@@ -56,6 +58,8 @@ pub struct Gpu {
     foreign_pipelines: RefCell<HashMap<String, Arc<Pipeline>>>,
     /// Present while work is being watched.
     player: RefCell<Option<Player>>,
+    /// Present if the device is the sanitizer's.
+    pub(crate) sanitizer: Option<Sanitizer>,
     pub(super) upload_s: Cell<f64>,
 }
 
@@ -75,8 +79,9 @@ impl Gpu {
         let mut profile = Profile::of(&device);
         (profile.loop_cap, profile.ordered_subgroups) =
             (info.probes.loop_cap, info.probes.ordered_subgroups);
-        profile.processor =
-            if info.kind == DeviceKind::Gpu { Processor::GPU } else { Processor::SOFTWARE };
+        // The sanitizer is there to check the kernels that a GPU would be given.
+        let is_as_a_gpu = info.kind == DeviceKind::Gpu || info.backend == Backend::Sanitizer;
+        profile.processor = if is_as_a_gpu { Processor::GPU } else { Processor::SOFTWARE };
         let context = Context::with_profile(&device, &queue, profile);
         Self {
             stopwatch: Stopwatch::new(&context, info.probes.timestamps),
@@ -87,6 +92,7 @@ impl Gpu {
             enqueued: RefCell::default(),
             foreign_pipelines: RefCell::default(),
             player: RefCell::default(),
+            sanitizer: None,
             upload_s: Cell::default(),
         }
     }

@@ -15,14 +15,15 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, JobError> {
     bindings.output::<u32>("findings", 2)?;
     gpu.execute(&bindings.threads("probe/arithmetic.wgsl", 1)?, 1)?;
     let [subnormal, fused] = bindings.read_one::<[u32; 2]>("findings", 0)?;
-    let (timestamps, bandwidth) = time_copies(gpu)?;
+    let timed = gpu.info.backend.is_wgpu_driver().then(|| time_copies(gpu));
+    let (timestamps, bandwidth) = timed.transpose()?.unzip();
     Ok(Probes {
         loop_cap: probed.profile().loop_cap,
         keeps_subnormals: Some(subnormal != 0),
         fused_fma: Some(fused != 0),
         ordered_subgroups: probed.profile().ordered_subgroups,
-        timestamps,
-        copy_bytes_per_s: Some(bandwidth),
+        timestamps: timestamps == Some(true),
+        copy_bytes_per_s: bandwidth,
         uniforms_per_s: None,
     })
 }

@@ -14,7 +14,7 @@ pub(super) use context::{check_buffer, locked};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use planner::{Call, Planned, Planner};
 pub use recording::{Binding, Dispatch, NamedBuffer, Recording, Step};
-pub(crate) use shader::{Shader, embedded_shader};
+pub(crate) use shader::{SHADER_FOLDER, Shader, embedded_shader};
 pub use waiting::block_on;
 
 #[cfg(test)]

@@ -12,12 +12,12 @@ use super::shader::for_naga;
 use super::variants;
 
 /// Names a folder to write each shader to, for web/test/shaders.test.mjs to give to Chrome's compiler.
-const SHADER_FOLDER: &str = "ASSAY_SHADER_FOLDER";
+const FOLDER_VARIABLE: &str = "ASSAY_SHADER_FOLDER";
 
 /// Checks that a shader translates for Metal and DX12, and leaves it for the test of Chrome's compiler.
 pub(crate) fn assert_portable(label: &str, source: &str) {
     assert_translates(label, source);
-    if let Some(folder) = std::env::var_os(SHADER_FOLDER) {
+    if let Some(folder) = std::env::var_os(FOLDER_VARIABLE) {
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(source);
         let path = Path::new(&folder).join(format!("{label}-{hash:016x}.wgsl"));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -29,6 +29,8 @@ pub(super) const fn stands_at(text: &[u8], at: usize, word: &str) -> bool {
     done == word.len()
 }
 
+/// How a file under shaders/ is named where a hazard is reported.
+pub(crate) const SHADER_FOLDER: &str = "kernel-assay/shaders/";
 const IMPORT: &str = "// #import ";
 /// WGSL requires this line of a shader that uses subgroups, and naga refuses it.
 const ENABLE_SUBGROUPS: &str = "enable subgroups;\n";
@@ -90,12 +92,18 @@ impl Shader {
             let substitute = self.substitutes.iter().find(|[_, usual]| *usual == path);
             let path = substitute.map_or(path, |[other, _]| other);
             let text = embedded_shader(path);
+            lines.push(format!("// #line 1 \"{SHADER_FOLDER}{path}\""));
             for line in text.ok_or_else(|| Error::Device(format!("no shader {path}")))?.lines() {
-                match line.strip_prefix(IMPORT) {
-                    Some(import) if !paths.contains(&import) => paths.push(import),
-                    _ if line.starts_with("enable ") => _ = directives.insert(line),
-                    _ => lines.push(line.to_owned()),
-                }
+                let import = line.strip_prefix(IMPORT);
+                paths.extend(import.filter(|import| !paths.contains(import)));
+                let is_directive = line.starts_with("enable ");
+                directives.extend(is_directive.then_some(line));
+                // A blank line keeps the numbers of those after it.
+                lines.push(if is_directive || import.is_some() {
+                    String::new()
+                } else {
+                    line.into()
+                });
             }
             next += 1;
         }

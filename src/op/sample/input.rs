@@ -43,6 +43,12 @@ impl SamplerInput {
         Self::new(sampler, args.or("draws", Self::USUAL_DRAWS)?, args.or("scan", 0)?)
     }
 
+    /// The values that are drawn, and the uniforms that are counted.
+    pub fn bulk(&self) -> u64 {
+        let uniforms = counted_law(&self.sampler).map_or(0, |law| law.trials() as usize);
+        (self.draws + self.scan) as u64 * self.sampler.width().max(uniforms) as u64
+    }
+
     pub fn refusal(&self) -> Option<String> {
         let width = self.sampler.width();
         let per_draw = match counted_law(&self.sampler) {
