@@ -112,14 +112,18 @@ mod tests {
     #[test]
     fn every_control_and_fault_is_portable() {
         let mut seen = std::collections::HashSet::new();
-        for manifest in planted_faults().unwrap().1 {
+        let (faults, manifests) = planted_faults().unwrap();
+        // A browser's compiler is right to refuse some of the sanitizer's faults.
+        let is_hazard =
+            |name: &str| faults.iter().any(|it| it.name == name && it.sanitizer_says.is_some());
+        for manifest in manifests {
             for kernel in manifest.file.toml::<Controls>().unwrap().kernel {
                 let [op, name] = ["op", "name"].map(|key| kernel[key].as_str().unwrap());
                 let passes = kernel["pass"].as_array().unwrap();
                 for names in passes.iter().filter_map(|pass| pass.get("shader")) {
                     let files = strings(names).unwrap().into_iter();
                     let source: String = files.map(|file| &*manifest.shaders[file].text).collect();
-                    if seen.insert(source.clone()) {
+                    if !is_hazard(name) && seen.insert(source.clone()) {
                         assert_portable(&format!("selftest/{op}/{name}"), &source);
                     }
                 }

@@ -12,10 +12,14 @@ const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TextFile {
-    /// For messages, which are the run's to give and not a worker's.
-    #[serde(skip)]
+    /// For messages. JSON holds only text, which a path need not be.
+    #[serde(serialize_with = "as_text")]
     pub path: PathBuf,
     pub text: String,
+}
+
+fn as_text<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 impl TextFile {

@@ -64,7 +64,7 @@ jobs:
           chmod +x kernel-assay
           known=()
           [ ! -f known-issues.toml ] || known=(--known-issues known-issues.toml)
-          ./kernel-assay suite all --kernels kernels.toml "${known[@]}" --require vulkan,gl \
+          ./kernel-assay suite all --kernels kernels.toml "${known[@]}" --require vulkan,gl,sanitizer \
             --shard "$SHARD/$SHARDS" --out "shard-$SHARD"
       - uses: actions/upload-artifact@v7
         if: always()

@@ -74,6 +74,10 @@ fn stage(local: u32) {
         let next = origin.row + row + 1u;
         staged[size.a + size.b + row] = (a_start(next) - origin.a) | ((b_start(next) - origin.b) << 16u);
     }
+    // `next_columns` reads one place past the columns, even where no row ends in the share.
+    if local == 0u {
+        staged[size.a + size.b + size.row] = 0u;
+    }
     stage_four(local, first);
     stage_four(local + 4u * THREADS, second);
     stage_four(local + 8u * THREADS, third);
@@ -165,7 +169,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let after = cuts[share + 1u];
     size = Cut(after.row - origin.row, after.a - origin.a, after.b - origin.b);
     stage(local);
-    if local < 2u * SOURCES_PER_SHARE {
+    if local <= 2u * SOURCES_PER_SHARE {
         atomicStore(&bits[local], 0u);
     }
     workgroupBarrier();

@@ -1,5 +1,6 @@
-// The wavefront sweep with subgroups of any size: each takes its own ballot, and its first lane
-// shifts that into the window's. Lanes are numbered by subgroup, so that the bits line up.
+// The wavefront sweep where probe/subgroups.wgsl has found subgroups of one size, dealt out in order.
+// Each takes its own ballot, and its first lane shifts that into the window's. WGSL promises no such
+// subgroups, so any other device gets wavefront_atomic.wgsl.
 
 enable subgroups;
 
@@ -18,12 +19,7 @@ fn vote(first_word: u32, lane: u32, is_set: bool) {
 }
 
 @compute @workgroup_size(LANES)
-fn main(
-    grid: Grid,
-    @builtin(subgroup_id) subgroup: u32,
-    @builtin(subgroup_size) size: u32,
-    @builtin(subgroup_invocation_id) member: u32,
-) {
+fn main(grid: Grid, @builtin(local_invocation_index) lane: u32, @builtin(subgroup_invocation_id) member: u32) {
     leads_subgroup = member == 0u;
-    sweep(workgroup_index(grid.group, grid.groups), subgroup * size + member);
+    sweep(workgroup_index(grid.group, grid.groups), lane);
 }

@@ -83,6 +83,10 @@ fn fill_window(row: Row, local: u32, window: u32, first_out: u32, count: u32) {
     }
     let places = places_of(local);
     clear_links(places);
+    // `keys_at` reads this for a list that has ended.
+    if local == 0u {
+        keys[LIST_END % CAPACITY] = 0u;
+    }
     for (var entry = row.entries.x; entry < row.entries.y; entry += STAGED) {
         let runs = stage_runs(entry, row.entries.y, local);
         for (var first = runs.products.x; first < runs.products.y; first += CAPACITY) {

@@ -152,7 +152,8 @@ fn write_sorted(row: u32, local: u32) {
         var rank = atomicLoad(&buckets[bucket - 1u]);
         for (var other = rank; other <= last; other += 4u) {
             let places = vec4(other) + vec4(0u, 1u, 2u, 3u);
-            let others = vec4(by_bucket[places.x], by_bucket[places.y], by_bucket[places.z], by_bucket[places.w]);
+            let held = min(places, vec4(last));
+            let others = vec4(by_bucket[other], by_bucket[held.y], by_bucket[held.z], by_bucket[held.w]);
             rank += dot(vec4<u32>((others < vec4(column)) & (places <= vec4(last))), vec4(1u));
         }
         put_entry(first_out + rank, column, sums[slot_of(column)]);

@@ -64,10 +64,12 @@ fn add_products(entries: vec2<u32>, local: u32) {
     for (var first = 0u; first < most; first += LANES) {
         let entry = entries.x + first + lane;
         var run = vec2(0u);
+        var scale = Scalar();
         if entry < entries.y {
             run = vec2(b_start(col_idx[entry]), b_start(col_idx[entry] + 1u));
-            scales[local] = values[entry];
+            scale = values[entry];
         }
+        scales[local] = scale;
         runs[local] = run;
         if FILL && run.x < run.y {
             atomicMin(&smallest[team], col_idx[run.x]);

@@ -64,6 +64,8 @@ impl<'a> PhiloxJob<'a> {
             }
             Sampler::Scalar(_) => (EXTREME_DRAWS, &[1.0][..]),
         };
+        // The drivers try every combination, and the sanitizer has time for only some.
+        let count = if gpu.sanitizer.is_some() { count / 64 } else { count };
         let mut extreme = Self::new(gpu, law, plan(gpu, law)?.with_extreme_words())?;
         let (values, support) = (extreme.draw(Window::new(seed, count))?, law.support());
         let is_stray = |(value, weight): &(&f32, &f32)| {

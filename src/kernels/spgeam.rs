@@ -155,10 +155,10 @@ impl<T: Real> Spgeam<T> {
     async fn merge(&mut self) -> Result<Shape> {
         const PORTABLE: &str = "spgeam/wavefront_atomic.wgsl";
         let plan = &mut self.plan;
-        match (self.variant, plan.profile().subgroup_sizes) {
+        match (self.variant, plan.profile().ordered_subgroups) {
             (SpgeamVariant::Row, _) => row(plan).await,
-            (SpgeamVariant::Wavefront, Some([_, most])) => {
-                sweep(plan, "spgeam/wavefront_subgroup.wgsl", if most > 32 { 64 } else { 32 }).await
+            (SpgeamVariant::Wavefront, Some(size)) => {
+                sweep(plan, "spgeam/wavefront_subgroup.wgsl", if size > 32 { 64 } else { 32 }).await
             }
             (SpgeamVariant::Wavefront | SpgeamVariant::Wavefront32, _) => {
                 sweep(plan, PORTABLE, 32).await

@@ -8,6 +8,8 @@ use crate::sanitizer::{self, Execution, Order, Report};
 
 /// A kernel that needs more for each unit of the budget is left to the drivers too.
 const STEPS_PER_UNIT: u64 = 10_000;
+/// Invocations take ten times as long one at a time, so only a case that is this short runs that way.
+const STEPS_PER_UNIT_TO_REORDER: u64 = 250;
 
 /// Calls `attempt` once on any other device. Its first argument says whether this is a repeat, and
 /// it fills in the record that it is given.
@@ -23,11 +25,10 @@ pub(super) fn in_each_execution(
         return attempt(false, record);
     };
     let (blank, usual) = (record.clone(), Execution::default());
+    let units = bulk.max(SANITIZER_BUDGET);
     let mut run = |execution: Execution, record: &mut Record| {
         sanitizer.set_execution(execution);
-        // Invocations that run one at a time spend most of their steps on starting each operation.
-        let steps = STEPS_PER_UNIT * if execution.order == Order::InStep { 1 } else { 8 };
-        sanitizer.set_budget(Some(bulk.max(SANITIZER_BUDGET).saturating_mul(steps)));
+        sanitizer.set_budget(Some(units.saturating_mul(STEPS_PER_UNIT)));
         let ending = attempt(execution != usual, record);
         // A case that ends early leaves work and errors behind, which are not the next one's.
         let _ = gpu.wait();
@@ -37,7 +38,9 @@ pub(super) fn in_each_execution(
     let (mut ending, report) = run(usual, record);
     let (mut hazards, mut statements) = (Vec::new(), report.statements.clone());
     add_hazards(&mut hazards, &report, "");
-    for execution in report.other_executions() {
+    let is_short = report.steps <= units.saturating_mul(STEPS_PER_UNIT_TO_REORDER);
+    let is_affordable = |execution: &Execution| is_short || execution.order == Order::InStep;
+    for execution in report.other_executions().into_iter().filter(is_affordable) {
         if ending.is_err() {
             break;
         }

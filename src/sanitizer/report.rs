@@ -15,6 +15,8 @@ pub struct Report {
     pub refusals: Vec<String>,
     /// Whether the budget ran out, so that some work was not done.
     pub is_over_budget: bool,
+    /// The work that was done, as [`Sanitizer::set_budget`](super::Sanitizer::set_budget) counts it.
+    pub steps: u64,
     /// Each statement of the pipelines that were made or run, and whether any invocation reached it.
     pub statements: BTreeMap<Place, bool>,
     /// The subgroup sizes that the adapter allows, if a shader that ran could tell them apart.

@@ -79,7 +79,9 @@ impl Sandbox {
     /// Whether a wgpu adapter is usable. Says so where one is not.
     pub fn has_adapter(&self) -> bool {
         let devices = self.run("devices --json").json();
-        let is_wgpu = |device: &Value| device["backend"] != "cpu" && device["backend"] != "cuda";
+        let is_wgpu = |device: &Value| {
+            !["cpu", "cuda", "sanitizer"].map(Value::from).contains(&device["backend"])
+        };
         let found = devices
             .as_array()
             .unwrap()

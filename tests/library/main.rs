@@ -10,17 +10,25 @@ use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use kernel_assay::kernels::{Context, Error, Processor, block_on, device_descriptor};
+use kernel_assay::sanitizer::Sanitizer;
 use kernel_assay::wgpu;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Setup {
-    /// What `Default::default()` requests: no features, and WebGPU's default limits.
+    /// What `Default::default()` requests: no features, and WebGPU's default limits. Kernels choose
+    /// as they would on a software adapter.
     Bare,
     /// All that the adapter has, with kernels choosing as they would on a GPU.
     AsOnAGpu,
 }
 
-fn on_a_device(setup: Setup, test: impl AsyncFnOnce(&Context) -> Result<(), Error>) {
+/// Runs `test` on the sanitizer, which must find nothing, and then on a driver.
+fn on_a_device(setup: Setup, test: impl AsyncFn(&Context) -> Result<(), Error>) {
+    // Fixed subgroups, as most GPUs have, let the kernels that need them be picked.
+    let sanitizer = Sanitizer::with_subgroup_sizes(32..=32);
+    block_on(test(&open(sanitizer.adapter(), setup))).unwrap();
+    assert_eq!(sanitizer.take_report().to_string(), "no hazards");
+
     // Some drivers cannot be loaded from two threads at once.
     static DRIVER: Mutex<()> = Mutex::new(());
     let turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
@@ -32,16 +40,19 @@ fn on_a_device(setup: Setup, test: impl AsyncFnOnce(&Context) -> Result<(), Erro
         let _ = writeln!(std::io::stderr(), "SKIPPED {name}: there is no wgpu adapter");
         return;
     };
-    let descriptor =
-        if setup == Setup::Bare { Default::default() } else { device_descriptor(&adapter) };
-    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
-    let mut profile = block_on(Context::new(&device, &queue)).unwrap().profile().clone();
-    if setup == Setup::AsOnAGpu {
-        profile.processor = Processor::GPU;
-    }
+    let context = open(&adapter, setup);
     // GL keeps the lock, since its contexts share a display.
     let _turn = (adapter.get_info().backend == wgpu::Backend::Gl).then_some(turn);
-    block_on(test(&Context::with_profile(&device, &queue, profile))).unwrap();
+    block_on(test(&context)).unwrap();
+}
+
+fn open(adapter: &wgpu::Adapter, setup: Setup) -> Context {
+    let descriptor =
+        if setup == Setup::Bare { Default::default() } else { device_descriptor(adapter) };
+    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
+    let mut profile = block_on(Context::new(&device, &queue)).unwrap().profile().clone();
+    profile.processor = if setup == Setup::Bare { Processor::SOFTWARE } else { Processor::GPU };
+    Context::with_profile(&device, &queue, profile)
 }
 
 fn submit(

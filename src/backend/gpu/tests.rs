@@ -9,8 +9,13 @@ pub(crate) fn on_an_adapter(test: impl FnOnce(&Gpu)) {
     with_an_adapter(Limits::Default, |info| test(&Gpu::open(&info).unwrap()));
 }
 
-/// Runs `test` on an adapter that passes for a GPU, so that kernels choose as they would on one.
-pub(crate) fn as_on_a_gpu(limits: Limits, test: impl FnOnce(&Device)) {
+/// Runs `test` where kernels choose as they would on a GPU: on the sanitizer, which must find
+/// nothing, and on an adapter that passes for one.
+pub(crate) fn as_on_a_gpu(limits: Limits, test: impl Fn(&Device)) {
+    let device = Device::open(&discover(Backend::Sanitizer, limits)[0]).unwrap();
+    test(&device);
+    let sanitizer = device.gpu().unwrap().sanitizer.as_ref().unwrap();
+    assert_eq!(sanitizer.take_report().to_string(), "no hazards");
     with_an_adapter(limits, |info| {
         test(&Device::open(&DeviceInfo { kind: DeviceKind::Gpu, ..info }).unwrap());
     });
@@ -20,7 +25,8 @@ fn with_an_adapter(limits: Limits, test: impl FnOnce(DeviceInfo)) {
     // Some drivers cannot be loaded from two threads at once.
     static DRIVER: Mutex<()> = Mutex::new(());
     let _turn = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut adapters = Backend::ALL.iter().flat_map(|backend| discover(*backend, limits));
+    let drivers = Backend::ALL.iter().filter(|backend| backend.is_wgpu_driver());
+    let mut adapters = drivers.flat_map(|backend| discover(*backend, limits));
     match adapters.find(|info| info.unusable.is_none()) {
         Some(info) => test(info),
         None => {

@@ -85,7 +85,9 @@ impl Launch<'_> {
             let index = if execution.order == Order::Backwards { count - 1 - turn } else { turn };
             machine.run_workgroup(&mut strands, index, self.workgroups)
         });
-        *budget = budget.saturating_sub(machine.steps);
+        let steps = machine.steps;
+        drop(machine);
+        (*budget, report.steps) = (budget.saturating_sub(steps), report.steps + steps);
         outcome
     }
 

@@ -112,6 +112,7 @@ impl Plane {
         Stamp(self.0.get(location).copied().unwrap_or(0))
     }
 
+    #[inline(always)]
     fn set(&mut self, location: usize, stamp: Stamp, locations: usize) {
         if self.0.is_empty() {
             self.0 = vec![0; locations];
