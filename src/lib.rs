@@ -13,6 +13,10 @@ pub mod kernels;
 pub mod sanitizer;
 
 #[cfg(feature = "sanitizer")]
+mod source_map;
+
+#[cfg(feature = "sanitizer")]
+#[cfg_attr(not(feature = "harness"), allow(dead_code, reason = "the browser uses the rest"))]
 mod virtual_device;
 
 /// The version of wgpu that this crate is built on.
@@ -53,6 +57,9 @@ mod matrix;
 mod op;
 
 #[cfg(feature = "harness")]
+mod browser;
+
+#[cfg(feature = "harness")]
 mod backend;
 
 #[cfg(feature = "harness")]
@@ -60,6 +67,9 @@ mod kernel;
 
 #[cfg(feature = "harness")]
 mod manifest;
+
+#[cfg(feature = "harness")]
+mod portability;
 
 #[cfg(feature = "harness")]
 mod native;

@@ -84,7 +84,7 @@ fn plant<'a>(
 mod tests {
     use super::*;
     use crate::kernel::Registry;
-    use crate::kernels::engine::assert_portable;
+    use crate::portability::assert_portable;
     use crate::text_file::strings;
 
     #[test]

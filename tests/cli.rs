@@ -119,9 +119,14 @@ fn with_no_adapter_the_run_goes_ahead_on_the_cpu_unless_one_is_required() {
     sandbox
         .run("suite tiny.toml --out run")
         .exits(0)
-        .says("no GPU kernel was checked")
+        .says("only the sanitizer checked GPU kernels")
         .says("mesa-vulkan-drivers");
-    assert!(sandbox.records("run").iter().all(|record| record["backend"] == "cpu"));
+    assert!(
+        sandbox
+            .records("run")
+            .iter()
+            .all(|record| record["backend"] == "cpu" || record["backend"] == "sanitizer")
+    );
     for required in ["vulkan", "hardware", "cpu,cuda"] {
         sandbox.run(&format!("suite tiny.toml --require {required}")).exits(3).says("is required");
     }

@@ -9,5 +9,6 @@ export default [
     languageOptions: { sourceType: "script" },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },
+  { files: ["webgpu/*.js"], rules: { "no-undef": "off" } },
   { files: ["test/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -1,6 +1,8 @@
 // Control for the sanitizer: SpMV with a workgroup per row, which is right for every subgroup size.
 // The workgroup's size leaves the last subgroup partly filled at most of them.
 
+enable subgroups;
+
 // #import faults/product.wgsl
 
 const THREADS = 48u;

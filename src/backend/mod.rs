@@ -15,7 +15,10 @@ pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub(crate) use curand::Curand;
 pub use gpu::Gpu;
-pub(crate) use gpu::{Bindings, Constants, Program, blocks_in, submit_alone};
+pub(crate) use gpu::{
+    Bindings, Constants, Program, Rejection, SHADER_FEATURES, blocks_in, on_a_deep_stack,
+    submit_alone,
+};
 #[cfg(test)]
 pub(crate) use gpu::{as_on_a_gpu, on_an_adapter};
 pub(crate) use host::describe_host;

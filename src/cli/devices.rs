@@ -1,9 +1,10 @@
 //! `kernel-assay devices`
 
 use super::{Exit, say, say_json, warn};
+use crate::browser::Choice;
 use crate::error::Result;
 use crate::record::DeviceInfo;
-use crate::report::{bytes, draw_rate, rate, table};
+use crate::report::{bytes, draw_rate, duration, rate, table};
 use crate::run;
 use crate::spec::{Backend, Limits, Platform};
 
@@ -17,10 +18,12 @@ pub(super) struct Arguments {
     /// `default` opens adapters with WebGPU's default limits and no optional features
     #[arg(long, value_name = "native|default", default_value = "native")]
     limits: Limits,
+    #[command(flatten)]
+    browser: Choice,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
-    let devices = run::survey(|_| true, arguments.limits)?;
+    let devices = run::survey(|_| true, arguments.limits, &arguments.browser)?;
     if arguments.json {
         say_json(&devices);
     } else {
@@ -70,6 +73,13 @@ fn describe(device: &DeviceInfo) -> String {
     row("scans", probes.ordered_subgroups.map(|_| "by subgroup"));
     let clock = if probes.timestamps { "work" } else { "none that work: timed by the wall clock" };
     row("timestamps", (device.backend != Backend::Sanitizer).then_some(clock));
+    row(
+        "clock",
+        probes
+            .clock_step_s
+            .map(|step| format!("coarsened to steps of {}", duration(step)))
+            .as_deref(),
+    );
     row("copy bandwidth", probes.copy_bytes_per_s.map(rate).as_deref());
     row("cuRAND uniforms", probes.uniforms_per_s.map(draw_rate).as_deref());
     format!("{}: {} ({})\n{}", device.id, device.name, device.kind, table(rows))

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Exit, say, warn};
 use crate::backend::{Device, Selector};
+use crate::browser::Choice;
 use crate::builtin::{ExportedFile, export_passes};
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Registry};
@@ -39,6 +40,8 @@ pub(super) struct Arguments {
     /// `default` gives passes that any browser can run, and `native` those of a run on this adapter
     #[arg(long, value_name = "native|default", default_value = "default")]
     limits: Limits,
+    #[command(flatten)]
+    browser: Choice,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
@@ -92,10 +95,18 @@ fn add_all<T: Scalar>(
     };
     let selectors = arguments.backend.as_slice();
     let is_wanted = |backend: Backend| {
-        backend.platform() == Platform::Wgpu && selectors.iter().all(|one| one.backend == backend)
+        backend.platform() == Platform::Wgpu
+            && run::is_chosen(backend, selectors, &arguments.browser)
     };
-    let devices = run::usable_devices(&run::survey(is_wanted, arguments.limits)?, selectors, &[]);
-    let Some(info) = devices.iter().min_by_key(|info| info.kind != DeviceKind::Gpu) else {
+    let devices = run::usable_devices(
+        &run::survey(is_wanted, arguments.limits, &arguments.browser)?,
+        selectors,
+        &[],
+    );
+    let Some(info) = devices
+        .iter()
+        .min_by_key(|info| (info.backend != Backend::Browser, info.kind != DeviceKind::Gpu))
+    else {
         return Ok(Some("no usable wgpu adapter fits; see `kernel-assay devices`".into()));
     };
     let window = Window::new(arguments.seed, input.draws());

@@ -6,6 +6,7 @@ use std::time::Duration;
 use wildmatch::WildMatch;
 
 use crate::backend::Selector;
+use crate::browser::Choice;
 use crate::error::Result;
 use crate::kernel::Registry;
 use crate::manifest::{Lineup, Manifest};
@@ -18,12 +19,14 @@ use crate::text_file::TextFile;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cases")]
 pub(super) struct CaseFlags {
-    /// Backends or adapters to run on: vulkan, gl, metal, dx12, sanitizer, cpu, cuda, vulkan:llvmpipe [default: all]
+    /// Backends or adapters to run on: vulkan, gl, metal, dx12, browser, sanitizer, cpu, cuda, vulkan:llvmpipe [default: all but browser]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub backend: Vec<Selector>,
     /// Exit with 3 unless these can run; `hardware` asks for a real GPU
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub require: Vec<Requirement>,
+    #[command(flatten)]
+    pub browser: Choice,
     /// Operations to run [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub op: Vec<Op>,
@@ -82,7 +85,7 @@ pub(super) struct RunFlags {
     /// Failures to expect; a listed case that passes fails the run
     #[arg(long, value_name = "FILE")]
     pub known_issues: Option<PathBuf>,
-    /// Fail on the sanitizer's notices too
+    /// Fail on notices too: the sanitizer's, and those of shaders that will not compile everywhere
     #[arg(long)]
     pub strict: bool,
     /// Time to spend shrinking each finding to a counterexample; 0 for none
@@ -96,6 +99,7 @@ impl CaseFlags {
         Ok(Wishes {
             backends: self.backend.clone(),
             required: self.require.clone(),
+            browser: self.browser.clone(),
             selection: Selection { ops: self.op.clone(), filters, size: self.size },
             seed: self.seed,
             limits: self.limits,
@@ -131,10 +135,11 @@ impl RunFlags {
         Lineup::new(registry, manifests.collect::<Result<_>>()?, self.with_builtin)
     }
 
-    /// What a replay needs to load the same kernels.
+    /// What a replay needs to load the same kernels, in the same browser.
     fn kernel_flags(&self) -> Vec<String> {
         let manifests = self.kernels.iter().map(|path| ("--kernels", path));
         let paths = manifests.chain(self.shader_dir.iter().map(|path| ("--shader-dir", path)));
+        let paths = paths.chain(self.cases.browser.browser.iter().map(|path| ("--browser", path)));
         paths.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod compare;
 mod devices;
 mod export;
@@ -40,13 +41,15 @@ Examples:
   kernel-assay suite quick
   kernel-assay suite all --require vulkan --out results
   kernel-assay matrix web.mtx rmat:scale=16,degree=16 --op spmv
+  kernel-assay check shaders/
   kernel-assay init spmv.wgsl --op spmv > kernels.toml
   kernel-assay suite all --kernels kernels.toml
 
 Exit codes:
   0  all is well
   1  a case failed, crashed, timed out, erred or passed unexpectedly; the run is incomplete;
-     something that you asked for had no case checked; or `compare` found a regression
+     something that you asked for had no case checked; `compare` found a regression;
+     or `check` found a shader that a compiler rejects
   2  bad usage or input, or nothing selected
   3  a required backend is missing";
 
@@ -58,6 +61,8 @@ enum Command {
     Suite(suite::Arguments),
     /// Check and time every sparse kernel on your own matrices
     Matrix(matrix::Arguments),
+    /// Say whether shaders compile everywhere, with no manifest and no GPU
+    Check(check::Arguments),
     /// Show a matrix's size, row statistics and pattern
     Inspect(inspect::Arguments),
     /// Print draws from one of the samplers
@@ -129,6 +134,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Devices(arguments) => devices::run(&arguments).map_err(Stop::from),
         Command::Suite(arguments) => suite::run(&arguments, registry),
         Command::Matrix(arguments) => matrix::run(&arguments, registry),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments).map_err(Stop::from),
         Command::Sample(arguments) => sample::run(&arguments, registry).map_err(Stop::from),
         Command::Replay(arguments) => replay::run(&arguments, registry),
@@ -145,6 +151,7 @@ pub fn main(registry: &Registry) -> ExitCode {
             Ok(Exit::Success)
         }
     };
+    crate::browser::stop();
     let lost =
         |error| Err(Stop { exit: Exit::Failure, message: format!("standard output: {error}") });
     let outcome = outcome.and_then(|exit| OUTPUT_FAULT.get().map_or(Ok(exit), lost));

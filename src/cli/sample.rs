@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use super::{Exit, warn};
 use crate::backend::{Device, JobError, Selector};
+use crate::browser::Choice;
 use crate::error::{Error, Result, ensure};
 use crate::kernel::{Kernel, Registry};
 use crate::op::{Problem, Sampler, Window};
@@ -33,6 +34,8 @@ pub(super) struct Arguments {
     /// `default` opens adapters with WebGPU's default limits and no optional features
     #[arg(long, value_name = "native|default", default_value = "native")]
     limits: Limits,
+    #[command(flatten)]
+    browser: Choice,
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
@@ -40,8 +43,9 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     ensure!(op.draws(), "{op} sorts uniforms that it is given; `multinomial` draws its own");
     let selectors = arguments.backend.as_slice();
     let found = run::survey(
-        |backend| selectors.iter().all(|selector| selector.backend == backend),
+        |backend| run::is_chosen(backend, selectors, &arguments.browser),
         arguments.limits,
+        &arguments.browser,
     )?;
     let kernel_on = |info: &DeviceInfo| {
         registry
@@ -54,7 +58,12 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     let (info, kernel) = candidates
         .min_by_key(|(info, _)| {
             let is_slow = info.backend == Backend::Sanitizer;
-            (is_slow, !info.backend.is_wgpu_driver(), info.kind != DeviceKind::Gpu)
+            (
+                is_slow,
+                info.backend != Backend::Browser,
+                !info.backend.is_wgpu_driver(),
+                info.kind != DeviceKind::Gpu,
+            )
         })
         .ok_or_else(|| {
             Error::Invalid(format!("no usable device of that backend has a {op} sampler"))

@@ -32,11 +32,12 @@ pub(super) fn run(
     detail: Detail,
 ) -> Result<Exit, Stop> {
     let wishes = Wishes { names_cases: detail == Detail::EachCase, ..flags.wishes()? };
-    let agenda = Agenda::new(wishes, trials, &lineup)?;
+    let mut agenda = Agenda::new(wishes, trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     if flags.cases.list {
         return Ok(list(&agenda));
     }
+    agenda.check_portability(&lineup, &flags.cases.browser)?;
     let (out, mut results) = (flags.folder.out.as_deref(), Results::new(agenda.context.clone()));
     let folder = match out {
         Some(out) if flags.resume => {

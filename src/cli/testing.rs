@@ -36,10 +36,12 @@ pub fn test_main(registry: &Registry, arguments: &[&str]) -> ExitCode {
     // One worker runs one case at a time, and in this order cases share their references.
     let runner =
         libtest_mimic::Arguments { test_threads: Some(1), ..libtest_mimic::Arguments::from_args() };
-    match trials(registry, &Arguments::parse_from(arguments).suite) {
+    let exit = match trials(registry, &Arguments::parse_from(arguments).suite) {
         Ok(trials) => libtest_mimic::run(&runner, trials).exit_code(),
         Err(stop) => stop.exit_code(),
-    }
+    };
+    crate::browser::stop();
+    exit
 }
 
 fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial>, Stop> {
@@ -51,7 +53,8 @@ fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial
         .into());
     }
     let trials = crate::suite::load(&arguments.suites, &lineup.infos())?;
-    let agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
+    let mut agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
+    agenda.check_portability(&lineup, &flags.cases.browser)?;
     agenda.context.notices.iter().for_each(warn);
     let names: Vec<String> = agenda
         .cases

@@ -9,6 +9,7 @@ mod likeness;
 mod lineup;
 mod loop_count;
 mod operands;
+mod passes;
 mod raw;
 mod recipe;
 mod reflect;
@@ -22,6 +23,8 @@ use std::sync::Arc;
 
 pub(crate) use guess::starting_manifest;
 pub(crate) use lineup::Lineup;
+pub(crate) use passes::ShaderPass;
+pub(crate) use reflect::join;
 use serde::{Deserialize, Serialize};
 
 use self::raw::RawManifest;

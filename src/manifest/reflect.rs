@@ -44,8 +44,7 @@ pub(super) struct Elements {
 
 impl Source {
     pub fn compile(files: Vec<TextFile>) -> Result<Self> {
-        let texts = files.iter().map(|file| format!("{}{}\n", heading(file), file.text));
-        match Program::parse(&texts.collect::<String>()) {
+        match Program::parse(&join(&files)) {
             Ok(program) => Ok(Self { files, program: program.into() }),
             Err(rejection) => {
                 let (file, offset) = locate(&files, rejection.offset);
@@ -167,8 +166,12 @@ pub(super) fn is_padding(member: &str) -> bool {
     member.starts_with('_') || member.starts_with("pad")
 }
 
-/// The file that an offset into the joined files lies in, and the offset there.
-/// The line before a file's text, which tells the sanitizer where that text is from.
+/// One text, in which each line can be traced to its file.
+pub(crate) fn join(files: &[TextFile]) -> String {
+    files.iter().map(|file| format!("{}{}\n", heading(file), file.text)).collect()
+}
+
+/// The line before a file's text, which tells a `SourceMap` where that text is from.
 fn heading(file: &TextFile) -> String {
     let path = file.path.display().to_string().replace(char::is_whitespace, " ");
     format!("// #line 1 \"{path}\"\n")

@@ -52,6 +52,14 @@ impl DeviceInfo {
         }
     }
 
+    /// Stands for a backend whose devices could not even be listed.
+    pub fn absent(backend: Backend, limits: Limits, cause: String) -> Self {
+        Self {
+            unusable: Some(cause),
+            ..Self::new(backend.name(), backend, DeviceKind::Gpu, limits)
+        }
+    }
+
     pub fn has(&self, feature: &str) -> bool {
         self.features.iter().any(|name| name == feature)
     }
@@ -69,6 +77,9 @@ pub(crate) struct Probes {
     pub ordered_subgroups: Option<u32>,
     /// Whether device timestamps agree with the wall clock.
     pub timestamps: bool,
+    /// The step of those timestamps, where a browser coarsens them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock_step_s: Option<f64>,
     /// Bytes read plus bytes written, per second, in a large copy.
     pub copy_bytes_per_s: Option<f64>,
     /// cuRAND's rate of uniform `f32`s, the ceiling for a sampler on this hardware.

@@ -1,4 +1,4 @@
-//! What the sanitizer saw in a case: its hazards, and the statements that it reached.
+//! A case's hazards, and the statements that it reached on the sanitizer.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,7 @@ named_enum! {
         DivergentBarrier = "divergent_barrier",
         ForwardProgress = "forward_progress",
         EndlessLoop = "endless_loop",
+        Portability = "portability",
     }
 }
 
@@ -57,6 +58,7 @@ impl HazardKind {
             Self::DivergentBarrier => "a barrier that some invocations miss",
             Self::ForwardProgress => "a wait for another workgroup or invocation",
             Self::EndlessLoop => "a loop that never ends",
+            Self::Portability => "a shader that will not compile everywhere",
         }
     }
 }

@@ -63,6 +63,9 @@ pub(crate) struct Context {
     pub directory: Option<String>,
     pub host: Host,
     pub adapters: Vec<DeviceInfo>,
+    /// The browser whose compiler was given the shaders of the user's manifests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub browser_compiler: Option<String>,
     /// Records that the run set out to make.
     pub planned: usize,
     /// Cases that the sanitizer was not given, since they are past its budget.

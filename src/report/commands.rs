@@ -60,11 +60,11 @@ pub(super) fn replay_command(
     if record.is_strict {
         flags.push("--strict".into());
     }
-    if context.own_kernels.contains(&record.kernel_key()) {
-        for word in &context.kernel_flags {
-            let is_path =
-                flags.last().is_some_and(|flag| flag == "--kernels" || flag == "--shader-dir");
-            flags.push(if is_path { paths.spell(context, word) } else { word.clone() });
+    for [flag, value] in context.kernel_flags.as_chunks().0 {
+        if flag == "--browser" {
+            flags.extend([flag.clone(), value.clone()]);
+        } else if context.own_kernels.contains(&record.kernel_key()) {
+            flags.extend([flag.clone(), paths.spell(context, value)]);
         }
     }
     let id = format!("{}/{}", record.kernel_key(), paths.spell_input(context, input));

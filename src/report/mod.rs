@@ -38,4 +38,4 @@ pub(crate) use known_issues::known_issues_file;
 pub(crate) use merge::merge;
 pub(crate) use stored::read_results;
 pub(crate) use summary::{closing_summary, verdict_line};
-pub(crate) use units::{bytes, draw_rate, rate};
+pub(crate) use units::{bytes, counted, draw_rate, duration, rate};

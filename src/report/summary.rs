@@ -1,6 +1,6 @@
 //! The closing summary. What failed comes last, where the eye lands.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anstyle::{AnsiColor, Style};
 
@@ -9,8 +9,9 @@ use super::comparison::{standings, timed};
 use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
 use super::speed::{against_peers, fastest, sampler_rates};
-use super::units::counted;
-use crate::record::{Context, Record, Results, SANITIZER_BUDGET, Status};
+use super::units::{counted, duration};
+use crate::record::{Context, DeviceInfo, Record, Results, SANITIZER_BUDGET, Status};
+use crate::spec::{Backend, Platform};
 
 const FINDINGS_SHOWN: usize = 20;
 const REASONS_SHOWN: usize = 8;
@@ -164,7 +165,55 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     if varying > 0 {
         lines.push(format!("{varying} passing cases were not bit-reproducible from run to run."));
     }
+    lines.extend(
+        results.context.adapters.iter().filter_map(|device| browser_clock(results, device)),
+    );
+    lines.extend(not_checked(results));
     lines
+}
+
+fn browser_clock(results: &Results, device: &DeviceInfo) -> Option<String> {
+    let is_timed = |record: &Record| record.adapter == device.id && record.timing.is_some();
+    if device.backend != Backend::Browser || !results.records.iter().any(is_timed) {
+        return None;
+    }
+    let clock = match (device.probes.timestamps, device.probes.clock_step_s) {
+        (true, Some(step)) => format!(
+            "The browser coarsens its clock to steps of {}, so single passes are rough. ",
+            duration(step)
+        ),
+        (true, None) => String::new(),
+        (false, _) => "The browser has no timestamps that work. ".into(),
+    };
+    Some(format!("On {}: {clock}Times by the wall clock include the trip to the page.", device.id))
+}
+
+/// The kinds of device on which no WGSL was checked.
+fn not_checked(results: &Results) -> Option<String> {
+    let checked = results.records.iter().filter(|record| record.status != Status::Skip);
+    let reached: BTreeSet<_> = checked.map(|record| (record.backend, record.software)).collect();
+    let has = |backend| reached.iter().any(|(reached, _)| *reached == backend);
+    let is_gpu = |(backend, is_software): &(Backend, bool)| {
+        backend.platform() == Platform::Wgpu && !is_software
+    };
+    let mut runs = [&results.context].into_iter().chain(&results.context.parts);
+    let browser = match runs.find_map(|run| run.browser_compiler.as_ref()) {
+        Some(name) => format!("no browser ({name} was asked only to compile)"),
+        None => "no browser".into(),
+    };
+    let gaps = [
+        (has(Backend::Browser), &*browser),
+        (reached.iter().any(is_gpu), "no real GPU"),
+        match (has(Backend::Metal), has(Backend::Dx12)) {
+            (false, false) => (false, "no Metal or DX12"),
+            (false, true) => (false, "no Metal"),
+            (true, has_dx12) => (has_dx12, "no DX12"),
+        },
+        (has(Backend::Sanitizer), "no sanitizer"),
+    ];
+    let gaps: Vec<&str> =
+        gaps.into_iter().filter(|(is_covered, _)| !is_covered).map(|(_, gap)| gap).collect();
+    (!gaps.is_empty()).then(|| format!("Not checked: {}.", gaps.join(", ")))
 }
 
 fn findings(results: &Results) -> String {

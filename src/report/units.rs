@@ -54,6 +54,6 @@ pub(super) fn percent(share: f64) -> String {
     format!("{:.decimals$}%", 100.0 * share)
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

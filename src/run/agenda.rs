@@ -5,12 +5,16 @@ use std::io::Read;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::devices::{Requirement, explain_absence, install_advice, survey, usable_devices};
+use super::devices::{
+    Requirement, explain_absence, install_advice, is_chosen, survey, usable_devices,
+};
 use super::plan::{Case, Plan, Selection, plan};
 use crate::backend::{Selector, describe_host};
+use crate::browser::Choice;
 use crate::error::Error;
 use crate::kernel::KernelInfo;
 use crate::manifest::Lineup;
+use crate::portability::Notices;
 use crate::record::{Context, Demand, DeviceInfo, Evidence, Shard};
 use crate::spec::{Backend, Limits};
 use crate::suite::{KnownIssues, Trial};
@@ -20,6 +24,7 @@ pub(crate) struct Wishes {
     /// Empty for all.
     pub backends: Vec<Selector>,
     pub required: Vec<Requirement>,
+    pub browser: Choice,
     pub selection: Selection,
     pub seed: u64,
     pub limits: Limits,
@@ -61,6 +66,7 @@ pub(crate) struct Agenda {
     pub cases: Vec<Case>,
     pub known_issues: KnownIssues,
     pub is_strict: bool,
+    pub portability: Notices,
     pub context: Context,
 }
 
@@ -116,6 +122,7 @@ impl Agenda {
             directory: std::env::current_dir().ok().map(|path| path.display().to_string()),
             host: describe_host(),
             adapters: found,
+            browser_compiler: None,
             planned: cases.len(),
             left_to_drivers: left_to_drivers.len(),
             complete: false,
@@ -134,20 +141,38 @@ impl Agenda {
             cases,
             known_issues: wishes.known_issues,
             is_strict: wishes.is_strict,
+            portability: Notices::default(),
             context,
         })
+    }
+
+    /// Gives the shaders of the user's kernels to every compiler, as `check` does.
+    pub fn check_portability(
+        &mut self,
+        lineup: &Lineup<'_>,
+        browser: &Choice,
+    ) -> Result<(), Error> {
+        let running: BTreeSet<_> =
+            self.cases.iter().map(|case| (case.id.op, case.id.kernel.as_str())).collect();
+        self.portability = Notices::of(&lineup.manifests, &running, browser)?;
+        // An idle browser still takes a share of the cores on which cases are timed.
+        if self.devices.iter().all(|device| device.backend != Backend::Browser) {
+            crate::browser::stop();
+        }
+        self.context.notices.extend(self.portability.advice.clone());
+        self.context.browser_compiler.clone_from(&self.portability.browser);
+        Ok(())
     }
 }
 
 fn find_devices(
-    Wishes { backends, required, limits, .. }: &Wishes,
+    Wishes { backends, required, limits, browser, .. }: &Wishes,
 ) -> Result<Vec<DeviceInfo>, Refusal> {
     let is_wanted = |backend| {
-        backends.is_empty()
-            || backends.iter().any(|selector| selector.backend == backend)
+        is_chosen(backend, backends, browser)
             || required.iter().any(|requirement| requirement.concerns(backend))
     };
-    let found = survey(is_wanted, *limits)?;
+    let found = survey(is_wanted, *limits, browser)?;
     match required.iter().find(|wanted| !found.iter().any(|device| wanted.is_met_by(device))) {
         Some(missing) => Err(Refusal::MissingBackend(format!(
             "`{missing}` is required, and {}",
@@ -225,7 +250,9 @@ fn absent_devices(wishes: &Wishes, found: &[DeviceInfo], used: &[DeviceInfo]) ->
         };
         return wishes.backends.iter().filter(is_absent).map(explain).collect();
     }
-    let is_wgpu = |device: &&DeviceInfo| device.backend.is_wgpu_driver();
+    let is_wgpu = |device: &&DeviceInfo| {
+        device.backend.is_wgpu_driver() || device.backend == Backend::Browser
+    };
     let unusable = |device: &DeviceInfo| {
         Some(format!("{} is unusable: {}", device.id, device.unusable.as_ref()?))
     };

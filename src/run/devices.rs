@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::protocol::{Reply, Request};
 use super::supervisor::Worker;
 use crate::backend::Selector;
+use crate::browser::{self, Choice};
 use crate::error::{Error, Result};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits, Platform, unknown};
@@ -62,21 +63,42 @@ impl std::fmt::Display for Requirement {
 
 /// Every device of the `wanted` backends, usable or not. Each backend is probed in a worker of
 /// its own, since a driver may crash just from being loaded.
-pub(crate) fn survey(wanted: impl Fn(Backend) -> bool, limits: Limits) -> Result<Vec<DeviceInfo>> {
+pub(crate) fn survey(
+    wanted: impl Fn(Backend) -> bool,
+    limits: Limits,
+    choice: &Choice,
+) -> Result<Vec<DeviceInfo>> {
     let mut devices = Vec::new();
     for &backend in Backend::ALL.iter().filter(|backend| wanted(**backend)) {
+        if backend == Backend::Browser
+            && let Err(cause) = browser::start(choice)
+        {
+            devices.push(DeviceInfo::absent(backend, limits, cause));
+            continue;
+        }
         match Worker::start()?.ask(&Request::Discover { backend, limits }, DISCOVERY_TIMEOUT) {
             Ok(Reply::Devices(found)) => devices.extend(found),
             outcome => {
-                let mut lost = DeviceInfo::new(backend.name(), backend, DeviceKind::Gpu, limits);
                 let cause =
                     outcome.err().map_or("no devices were listed".into(), |loss| loss.message);
-                lost.unusable = Some(format!("probing it failed: {cause}"));
-                devices.push(lost);
+                devices.push(DeviceInfo::absent(
+                    backend,
+                    limits,
+                    format!("probing it failed: {cause}"),
+                ));
             }
         }
     }
     Ok(devices)
+}
+
+/// Whether the flags choose a backend. With no `--backend` they choose all, but a browser only if
+/// `--browser` names one.
+pub(crate) fn is_chosen(backend: Backend, selectors: &[Selector], choice: &Choice) -> bool {
+    match selectors {
+        [] => backend != Backend::Browser || choice.browser.is_some(),
+        _ => selectors.iter().any(|selector| selector.backend == backend),
+    }
 }
 
 /// The usable devices that `selectors` choose, or all if there are none. A required device is

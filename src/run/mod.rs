@@ -18,7 +18,7 @@ mod worker;
 mod yardstick;
 
 pub(crate) use agenda::{Agenda, Refusal, Wishes};
-pub(crate) use devices::{Requirement, install_advice, survey, usable_devices};
+pub(crate) use devices::{Requirement, install_advice, is_chosen, survey, usable_devices};
 pub(crate) use draws::stream_draws;
 pub(crate) use interrupt::catch_signals;
 pub(crate) use plan::{Case, Selection, refusal_of};

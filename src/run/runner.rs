@@ -92,6 +92,7 @@ impl Runner {
         }
         // A lost device stays lost for as long as its process lives.
         self.idle.take_if(|_| record.status == Status::Crash);
+        agenda.portability.add_to(&mut record);
         record.weigh_hazards(agenda.is_strict);
         record.statements.retain(|statement| self.learn(statement));
         agenda.known_issues.apply(&mut record, device);

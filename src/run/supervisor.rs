@@ -49,6 +49,7 @@ impl Worker {
         let mut process = Command::new(&program)
             .args(std::env::args_os().skip(1))
             .env(WORKER_VARIABLE, "1")
+            .envs(crate::browser::environment())
             // glibc would hand each large buffer back, and the next case would fault it in again.
             .envs([("MALLOC_MMAP_MAX_", "0"), ("MALLOC_TRIM_THRESHOLD_", "17179869184")])
             // With huge pages, the first faults are far fewer too.

@@ -29,9 +29,11 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 /// heartbeats, since a clock would run on while the process is suspended.
 const MOST_HEARTBEATS: u32 = 4 * 30 * 60;
 
-/// If this process was started as a worker, serves the run that started it.
+/// If this process was started as a worker, or as a browser's keeper, serves the run that started it.
 pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
-    std::env::var_os(WORKER_VARIABLE)?;
+    if std::env::var_os(WORKER_VARIABLE).is_none() {
+        return crate::browser::serve_if_keeper();
+    }
     let mut bench =
         Workbench { pulse: Pulse::start(), devices: HashMap::new(), loader: Loader::new(0) };
     let (mut single, mut double, mut described) = (None, None, Registry::default());

@@ -11,8 +11,8 @@ use super::execution::SUBGROUP_SIZES;
 use super::machine::{Launch, Stop};
 use super::program::Program;
 use super::report::OVER_BUDGET;
-use super::source::Source;
 use super::{Execution, Report, lower};
+use crate::source_map::SourceMap;
 use crate::virtual_device::{
     Command, Dispatch, Engine, PipelineSource, Region, Trouble, Workgroups, locked,
 };
@@ -125,7 +125,7 @@ fn compile(source: &PipelineSource<'_>) -> Result<Program, String> {
         &constants.collect(),
     )
     .map_err(|error| failed(&error))?;
-    let program = lower::program(&module, &info, entry, Source::new(source.label, source.wgsl))?;
+    let program = lower::program(&module, &info, entry, SourceMap::new(source.label, source.wgsl))?;
     let zeroes_workgroup_memory = source.options.zero_initialize_workgroup_memory;
     Ok(Program { zeroes_workgroup_memory, ..program })
 }
@@ -138,8 +138,9 @@ impl Engine for Interpreter {
     type Buffer = Buffer;
     type Pipeline = Arc<Program>;
 
-    fn create_buffer(&self, size: u64, _: wgpu::BufferUsages) -> Result<Buffer, Trouble> {
-        let bytes = bytemuck::try_zeroed_vec(size as usize).map_err(|()| Trouble::OutOfMemory)?;
+    fn create_buffer(&self, about: &wgpu::BufferDescriptor<'_>) -> Result<Buffer, Trouble> {
+        let bytes =
+            bytemuck::try_zeroed_vec(about.size as usize).map_err(|()| Trouble::OutOfMemory)?;
         Ok(Arc::new(Mutex::new(bytes)))
     }
 
@@ -160,7 +161,9 @@ impl Engine for Interpreter {
 
     fn submit(&self, commands: &[Command<Self>]) -> Result<(), Trouble> {
         commands.iter().try_for_each(|command| match command {
+            Command::Pass(_) => Ok(()),
             Command::Dispatch(dispatch) => self.dispatch(dispatch),
+            Command::Resolve { .. } => Err(self.refuse("queries")),
             Command::Copy { from, to } => self.write(
                 &to.buffer,
                 to.bytes.start,

@@ -47,7 +47,6 @@ mod lower;
 mod machine;
 mod program;
 mod report;
-mod source;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -55,10 +54,10 @@ use std::sync::Arc;
 pub use execution::{Execution, Order};
 pub use hazard::{Hazard, HazardKind, Severity};
 pub use report::Report;
-pub use source::Place;
 use wgpu::Features;
 
 use self::engine::Interpreter;
+pub use crate::source_map::Place;
 use crate::virtual_device::{self, About, at_once, locked};
 
 const FEATURES: Features = Features::SHADER_F16

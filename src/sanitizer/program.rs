@@ -11,14 +11,14 @@ use naga::{AddressSpace, BuiltIn, CollectiveOperation, Handle, Span, Type, Uniqu
 
 use super::Place;
 use super::arithmetic::Arithmetic;
-use super::source::Source;
+use crate::source_map::SourceMap;
 
 /// The negative ones keep their values for a whole dispatch.
 pub(super) type Register = i32;
 
 #[derive(Debug)]
 pub(super) struct Program {
-    pub source: Source,
+    pub source: SourceMap,
     pub types: UniqueArena<Type>,
     pub workgroup_size: [u32; 3],
     pub ops: Vec<Op>,

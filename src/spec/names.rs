@@ -129,6 +129,8 @@ named_enum! {
         Metal = "metal",
         /// Direct3D 12, through wgpu.
         Dx12 = "dx12",
+        /// WebGPU in a browser. It runs only where it is named.
+        Browser = "browser",
         /// The interpreter of WGSL that reports races and other hazards.
         Sanitizer = "sanitizer",
         /// Native code on the host.
@@ -156,13 +158,18 @@ impl Backend {
         match self {
             Self::Cpu => Platform::Cpu,
             Self::Cuda => Platform::Cuda,
-            Self::Vulkan | Self::Gl | Self::Metal | Self::Dx12 | Self::Sanitizer => Platform::Wgpu,
+            Self::Vulkan
+            | Self::Gl
+            | Self::Metal
+            | Self::Dx12
+            | Self::Browser
+            | Self::Sanitizer => Platform::Wgpu,
         }
     }
 
-    /// Whether it runs WGSL on a driver, as users' programs will.
+    /// Whether it runs WGSL on a driver that wgpu loads.
     pub fn is_wgpu_driver(self) -> bool {
-        self.platform() == Platform::Wgpu && self != Self::Sanitizer
+        matches!(self, Self::Vulkan | Self::Gl | Self::Metal | Self::Dx12)
     }
 }
 

@@ -197,7 +197,9 @@ impl Issue {
             _ => Some(found.timestamps) == wanted.as_bool(),
         };
         any(&self.cases, id)
-            && (self.hazards.is_empty() || device.backend == Backend::Sanitizer)
+            && (self.hazards.is_empty()
+                || self.hazards.contains(&HazardKind::Portability)
+                || device.backend == Backend::Sanitizer)
             && any(&self.drivers, &device.driver)
             && (self.backends.is_empty()
                 || self.backends.iter().any(|selector| selector.matches(device)))

@@ -22,7 +22,7 @@ pub(super) struct Buffer<E: Engine> {
 impl<E: Engine> Buffer<E> {
     pub fn new(shared: &Arc<Shared<E>>, descriptor: &wgpu::BufferDescriptor<'_>) -> Self {
         let (twin, is_valid) = shared.validate(|twin| twin.create_buffer(descriptor));
-        let create = || shared.engine.create_buffer(descriptor.size, descriptor.usage);
+        let create = || shared.engine.create_buffer(descriptor);
         let held = is_valid.then(create).and_then(|made| shared.granted(made));
         if is_valid && held.is_none() {
             // Every use of it is now an error.

@@ -2,16 +2,19 @@
 
 use std::future::ready;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use wgpu::custom::*;
 
 use super::buffer::Buffer;
 use super::encoder::Encoder;
-use super::objects::{BindGroup, BindGroupLayout, Pipeline, PipelineLayout, ShaderModule};
+use super::errors::tell_of_loss;
+use super::objects::{
+    BindGroup, BindGroupLayout, Pipeline, PipelineLayout, QuerySet, ShaderModule,
+};
 use super::queue::Queue;
 use super::refused::{Refused, RefusedTexture};
-use super::{Engine, Shared, locked};
+use super::{Engine, Shared, Trouble, locked};
 
 #[derive(Debug)]
 pub(super) struct Device<E>(pub Arc<Shared<E>>);
@@ -89,9 +92,10 @@ impl<E: Engine> DeviceInterface for Device<E> {
     }
 
     fn set_device_lost_callback(&self, callback: BoxDeviceLostCallback) {
-        let callback = Mutex::new(Some(callback));
+        let on_loss = self.0.errors.on_loss.clone();
+        *locked(&on_loss) = Some(callback);
         self.0.twin.set_device_lost_callback(move |reason, message| {
-            locked(&callback).take().into_iter().for_each(|call| call(reason, message.clone()));
+            tell_of_loss(&on_loss, reason, message)
         });
     }
 
@@ -108,9 +112,15 @@ impl<E: Engine> DeviceInterface for Device<E> {
         Box::pin(ready(self.0.errors.pop_scope()))
     }
 
-    /// All work is done by the time that it is submitted, so this only runs callbacks.
+    /// An engine cannot be asked how far it is, so every poll waits for all the work.
     fn poll(&self, _: wgpu::wgt::PollType<u64>) -> Result<wgpu::PollStatus, wgpu::PollError> {
-        self.0.twin.poll(wgpu::PollType::wait_indefinitely())
+        let outcome = self.0.engine.finish();
+        let is_lost = matches!(outcome, Err(Trouble::Lost(_)));
+        self.0.granted(outcome);
+        match is_lost {
+            true => Err(wgpu::PollError::Timeout),
+            false => self.0.twin.poll(wgpu::PollType::wait_indefinitely()),
+        }
     }
 
     fn destroy(&self) {
@@ -151,8 +161,13 @@ impl<E: Engine> DeviceInterface for Device<E> {
         DispatchRenderPipeline::custom(self.refused("rendering"))
     }
 
-    fn create_query_set(&self, _: &wgpu::QuerySetDescriptor<'_>) -> DispatchQuerySet {
-        DispatchQuerySet::custom(self.refused("queries"))
+    fn create_query_set(&self, descriptor: &wgpu::QuerySetDescriptor<'_>) -> DispatchQuerySet {
+        let held = match descriptor.ty {
+            wgpu::QueryType::Timestamp => self.0.engine.create_timestamps(descriptor.count),
+            _ => Err(self.0.engine.refuse("queries")),
+        };
+        let twin = |held| (self.0.validate(|twin| twin.create_query_set(descriptor)).0, held);
+        DispatchQuerySet::custom(QuerySet::<E> { made: self.0.granted(held).map(twin) })
     }
 
     unsafe fn create_pipeline_cache(

@@ -7,8 +7,8 @@ use wgpu::custom::*;
 use wgpu::wgt::{BufferTransition, TextureTransition};
 
 use super::buffer::Buffer;
-use super::objects::{BindGroup, Pipeline};
-use super::{Command, Dispatch, Engine, Region, Shared, Workgroups, locked, ours};
+use super::objects::{BindGroup, Pipeline, QuerySet};
+use super::{Command, Dispatch, Engine, Region, Shared, Timestamps, Workgroups, locked, ours};
 
 #[derive(Debug)]
 pub(super) struct Encoder<E: Engine> {
@@ -61,7 +61,16 @@ impl<E: Engine> CommandEncoderInterface for Encoder<E> {
     }
 
     fn begin_compute_pass(&self, about: &wgpu::ComputePassDescriptor<'_>) -> DispatchComputePass {
-        let about = wgpu::ComputePassDescriptor { label: about.label, timestamp_writes: None };
+        let timed = about.timestamp_writes.as_ref().and_then(|writes| {
+            let (twin, held) = ours::<QuerySet<E>>(writes.query_set.as_custom()).made.as_ref()?;
+            let (start, end) =
+                (writes.beginning_of_pass_write_index, writes.end_of_pass_write_index);
+            let twin = wgpu::ComputePassTimestampWrites { query_set: twin, ..*writes };
+            Some((twin, Timestamps { set: held.clone(), start, end }))
+        });
+        let (timestamp_writes, timestamps) = timed.unzip();
+        locked(&self.commands).push(Command::Pass(timestamps));
+        let about = wgpu::ComputePassDescriptor { label: about.label, timestamp_writes };
         DispatchComputePass::custom(Pass {
             shared: self.shared.clone(),
             twin: self.on_twin(|twin| twin.begin_compute_pass(&about).forget_lifetime()),
@@ -96,8 +105,21 @@ impl<E: Engine> CommandEncoderInterface for Encoder<E> {
         self.shared.refuse("queries");
     }
 
-    fn resolve_query_set(&self, _: &DispatchQuerySet, _: u32, _: u32, _: &DispatchBuffer, _: u64) {
-        self.shared.refuse("queries");
+    fn resolve_query_set(
+        &self,
+        set: &DispatchQuerySet,
+        first: u32,
+        count: u32,
+        to: &DispatchBuffer,
+        offset: u64,
+    ) {
+        let Some((twin_set, set)) = ours::<QuerySet<E>>(set.as_custom()).made.clone() else {
+            return;
+        };
+        let (queries, to) = (first..first.saturating_add(count), Buffer::<E>::of(to));
+        self.on_twin(|twin| twin.resolve_query_set(&twin_set, queries.clone(), &to.twin, offset));
+        let resolve = |to| Command::Resolve { set, queries, to };
+        locked(&self.commands).extend(to.region(offset, None).map(resolve));
     }
 
     fn copy_buffer_to_texture(

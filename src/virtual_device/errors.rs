@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use wgpu::{Error, ErrorFilter, UncapturedErrorHandler};
+use wgpu::custom::BoxDeviceLostCallback;
+use wgpu::{DeviceLostReason, Error, ErrorFilter, UncapturedErrorHandler};
 
 use super::{Engine, Shared, Trouble, at_once, locked};
 
@@ -11,6 +12,8 @@ use super::{Engine, Shared, Trouble, at_once, locked};
 pub(super) struct Errors {
     scopes: Mutex<Vec<Scope>>,
     pub handler: Mutex<Option<Arc<dyn UncapturedErrorHandler>>>,
+    /// The twin has it too, for a device that the program destroys.
+    pub on_loss: Arc<Mutex<Option<BoxDeviceLostCallback>>>,
 }
 
 struct Scope {
@@ -57,6 +60,17 @@ impl Errors {
     }
 }
 
+pub(super) fn tell_of_loss(
+    callback: &Mutex<Option<BoxDeviceLostCallback>>,
+    reason: DeviceLostReason,
+    message: String,
+) {
+    let callback = locked(callback).take();
+    if let Some(call) = callback {
+        call(reason, message);
+    }
+}
+
 impl<E: Engine> Shared<E> {
     /// Makes a call on the twin, passes on what wgpu objects to, and says whether it was accepted.
     pub fn validate<V>(&self, call: impl FnOnce(&wgpu::Device) -> V) -> (V, bool) {
@@ -77,6 +91,9 @@ impl<E: Engine> Shared<E> {
             self.errors.raise(match trouble {
                 Trouble::Refused(_) => Error::Validation { source: Box::new(trouble), description },
                 Trouble::OutOfMemory => Error::OutOfMemory { source: Box::new(trouble) },
+                Trouble::Lost(cause) => {
+                    return tell_of_loss(&self.errors.on_loss, DeviceLostReason::Unknown, cause);
+                }
             });
         };
         outcome.map_err(raise).ok()

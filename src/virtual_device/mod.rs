@@ -19,18 +19,26 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use adapter::{About, adapter, at_once};
 
-/// What does a virtual device's work. Each call is finished when it returns.
+/// What does a virtual device's work, in the order of the calls.
 pub(crate) trait Engine: Debug + Send + Sync + Sized + 'static {
     /// Its clones are the same buffer.
     type Buffer: Clone + Debug + Send + Sync;
     type Pipeline: Debug + Send + Sync;
 
     /// Full of zeros.
-    fn create_buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<Self::Buffer, Trouble>;
+    fn create_buffer(&self, about: &wgpu::BufferDescriptor<'_>) -> Result<Self::Buffer, Trouble>;
+    /// A set of timestamp queries, which only [`Command::Pass`] and [`Command::Resolve`] are given.
+    fn create_timestamps(&self, _count: u32) -> Result<Self::Buffer, Trouble> {
+        Err(self.refuse("queries"))
+    }
     fn create_pipeline(&self, source: &PipelineSource<'_>) -> Result<Self::Pipeline, Trouble>;
     fn write(&self, buffer: &Self::Buffer, offset: u64, bytes: &[u8]) -> Result<(), Trouble>;
     fn read(&self, buffer: &Self::Buffer, bytes: Range<u64>) -> Result<Vec<u8>, Trouble>;
     fn submit(&self, commands: &[Command<Self>]) -> Result<(), Trouble>;
+    /// Waits for all that it was given, and reports any trouble that came of it.
+    fn finish(&self) -> Result<(), Trouble> {
+        Ok(())
+    }
     /// The program asked for something that is not compute work on buffers, such as "textures".
     fn refuse(&self, what: &str) -> Trouble;
 }
@@ -42,6 +50,9 @@ pub(crate) enum Trouble {
     Refused(String),
     #[error("out of memory")]
     OutOfMemory,
+    /// It can do no more.
+    #[error("{0}")]
+    Lost(String),
 }
 
 pub(crate) struct PipelineSource<'a> {
@@ -63,8 +74,26 @@ pub(crate) struct Region<B> {
 #[derive(Debug)]
 pub(crate) enum Command<E: Engine> {
     Clear(Region<E::Buffer>),
-    Copy { from: Region<E::Buffer>, to: Region<E::Buffer> },
+    Copy {
+        from: Region<E::Buffer>,
+        to: Region<E::Buffer>,
+    },
+    /// Comes before the dispatches of each compute pass.
+    Pass(Option<Timestamps<E::Buffer>>),
     Dispatch(Dispatch<E>),
+    Resolve {
+        set: E::Buffer,
+        queries: Range<u32>,
+        to: Region<E::Buffer>,
+    },
+}
+
+/// The queries that take the time at a pass's start and at its end.
+#[derive(Debug)]
+pub(crate) struct Timestamps<B> {
+    pub set: B,
+    pub start: Option<u32>,
+    pub end: Option<u32>,
 }
 
 #[derive(Debug)]

@@ -1,17 +1,18 @@
-//! Shader modules, layouts, bind groups and pipelines.
+//! Shader modules, layouts, bind groups, pipelines and query sets.
 
 use std::pin::Pin;
 use std::sync::Arc;
 
 use wgpu::custom::{
     BindGroupInterface, BindGroupLayoutInterface, ComputePipelineInterface,
-    DispatchBindGroupLayout, PipelineLayoutInterface, ShaderCompilationInfoFuture,
-    ShaderModuleInterface,
+    DispatchBindGroupLayout, PipelineLayoutInterface, QuerySetInterface,
+    ShaderCompilationInfoFuture, ShaderModuleInterface,
 };
 use wgpu::{BindingResource, BindingType, ShaderSource};
 
 use super::buffer::Buffer;
 use super::{Engine, PipelineSource, Region, Shared, ours};
+use crate::kernels::engine::for_naga;
 
 #[derive(Debug)]
 pub(super) struct ShaderModule {
@@ -24,11 +25,14 @@ pub(super) struct ShaderModule {
 impl ShaderModule {
     pub fn new<E: Engine>(
         shared: &Shared<E>,
-        descriptor: wgpu::ShaderModuleDescriptor<'_>,
+        mut descriptor: wgpu::ShaderModuleDescriptor<'_>,
     ) -> Self {
         let label = descriptor.label.unwrap_or("shader").to_owned();
-        let wgsl = match &descriptor.source {
-            ShaderSource::Wgsl(text) => Some(Arc::from(&**text)),
+        let wgsl = match &mut descriptor.source {
+            ShaderSource::Wgsl(text) => {
+                *text = for_naga(text).into();
+                Some(Arc::from(&**text))
+            }
             _ => None,
         };
         let (twin, _) = shared.validate(|twin| twin.create_shader_module(descriptor));
@@ -182,5 +186,25 @@ impl<E: Engine> ComputePipelineInterface for Pipeline<E> {
 
     fn get_subgroup_size(&self) -> Option<u32> {
         None
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct QuerySet<E: Engine> {
+    /// The twin, and the engine's. `None` if it was refused.
+    pub made: Option<(wgpu::QuerySet, E::Buffer)>,
+}
+
+impl<E: Engine> QuerySetInterface for QuerySet<E> {
+    fn destroy(&self) {
+        self.made.iter().for_each(|(twin, _)| twin.destroy());
+    }
+
+    fn ty(&self) -> wgpu::QueryType {
+        wgpu::QueryType::Timestamp
+    }
+
+    fn count(&self) -> u32 {
+        self.made.as_ref().map_or(0, |(twin, _)| twin.count())
     }
 }

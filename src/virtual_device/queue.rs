@@ -1,4 +1,4 @@
-//! The queue. Work is done as it is submitted.
+//! The queue, which hands work to the engine as it is submitted.
 
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ impl<E: Engine> QueueInterface for Queue<E> {
         let (_, is_valid) = self.0.validate(|_| self.0.twin_queue.submit(twins));
         let commands: Vec<_> = lists.into_iter().flatten().collect();
         is_valid.then(|| self.0.granted(self.0.engine.submit(&commands)));
-        // Nothing is ever waited for, so no submission needs a number of its own.
+        // A wait is always for everything, so no submission needs a number of its own.
         Some(0)
     }
 

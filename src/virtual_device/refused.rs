@@ -23,18 +23,6 @@ impl PipelineCacheInterface for Refused {
     }
 }
 
-impl QuerySetInterface for Refused {
-    fn destroy(&self) {}
-
-    fn ty(&self) -> wgpu::QueryType {
-        wgpu::QueryType::Timestamp
-    }
-
-    fn count(&self) -> u32 {
-        0
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct RefusedTexture(pub wgpu::wgt::TextureDescriptor<(), ()>);
 

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test binary uses its own share of these")]
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,7 +12,7 @@ use tempfile::TempDir;
 pub struct Sandbox {
     folder: TempDir,
     program: PathBuf,
-    environment: Vec<(&'static str, &'static str)>,
+    environment: Vec<(&'static str, OsString)>,
 }
 
 pub struct Outcome {
@@ -26,11 +27,12 @@ impl Sandbox {
     }
 
     pub fn of(program: PathBuf) -> Self {
-        Self { folder: TempDir::new().unwrap(), program, environment: Vec::new() }
+        // With no browser on the path, none is started for each manifest.
+        Self { folder: TempDir::new().unwrap(), program, environment: vec![("PATH", "".into())] }
     }
 
-    pub fn with_env(mut self, name: &'static str, value: &'static str) -> Self {
-        self.environment.push((name, value));
+    pub fn with_env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.environment.push((name, value.into()));
         self
     }
 
@@ -80,7 +82,7 @@ impl Sandbox {
     pub fn has_adapter(&self) -> bool {
         let devices = self.run("devices --json").json();
         let is_wgpu = |device: &Value| {
-            !["cpu", "cuda", "sanitizer"].map(Value::from).contains(&device["backend"])
+            !["cpu", "cuda", "sanitizer", "browser"].map(Value::from).contains(&device["backend"])
         };
         let found = devices
             .as_array()

@@ -1,5 +1,7 @@
 //! Each rule of docs/sanitizer.md, on a shader that breaks it and on one that comes close.
 
+use std::collections::BTreeSet;
+
 use kernel_assay::sanitizer::{Execution, Order, Report, Sanitizer, Severity};
 use kernel_assay::wgpu;
 
@@ -202,9 +204,15 @@ fn a_wait_that_cannot_end_is_reported_and_a_long_loop_is_not() {
     let flags = "@group(0) @binding(1) var<storage, read_write> flags: array<atomic<u32>>;";
     let lock = "while !atomicCompareExchangeWeak(&flags[0], 0, 1).exchanged {}\natomicStore(&flags[0], 0);";
     let broadcast = "var spins = 0u; loop {\nif i == 0 { tile[0] = atomicLoad(&flags[1]); }
-        spins++; if workgroupUniformLoad(&tile[0]) != 0 { break; } } out[g] = spins;";
+        spins++; if workgroupUniformLoad(&tile[0]) != 0 { break; } } out[g] = spins; atomicStore(&flags[1], 1);";
     expect(&[
-        (flags, "while atomicLoad(&flags[0]) == 0 {}", "forward_progress 1"),
+        (
+            flags,
+            "while atomicLoad(&flags[0]) == 0 {}\natomicStore(&flags[0], 1);",
+            "forward_progress 1",
+        ),
+        // Nothing in this dispatch could end the wait.
+        (flags, "while atomicLoad(&flags[0]) == 0 {}", "endless_loop 1"),
         (flags, lock, "forward_progress 1"),
         (flags, broadcast, "forward_progress 2"),
         (flags, "for (var n = 0; n < 2000 && atomicLoad(&flags[0]) == 0; n++) {}", ""),
@@ -267,5 +275,5 @@ fn a_statement_that_no_invocation_runs_is_not_reached() {
         "if g == 399 {\nout[g] = 1;\n} else if g == 400 {\nout[g] = 2;\n}\nif g > 400 { return; }";
     let (report, _) = run_as(Execution::default(), true, &shader("", body));
     let missed = report.statements.iter().filter(|(_, is_reached)| !**is_reached);
-    assert_eq!(missed.map(|(place, _)| place.line).collect::<Vec<_>>(), [4, 6]);
+    assert_eq!(missed.map(|(place, _)| place.line).collect::<BTreeSet<_>>(), [4, 6].into());
 }

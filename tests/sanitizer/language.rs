@@ -97,6 +97,8 @@ fn agree(ty: &'static str, tolerance: f64, declarations: &str, expressions: &str
         ty.0,
         stores.collect::<String>()
     );
+    naga::front::wgsl::parse_str(&source)
+        .unwrap_or_else(|it| panic!("{}", it.emit_to_string(&source)));
     let mut random = rand_pcg::Pcg64::seed_from_u64(15);
     let inputs: Vec<u8> = (0..12 * INVOCATIONS).flat_map(|_| ty.draw(&mut random)).collect();
     let run = |gpu: Gpu<'_>| {
@@ -132,10 +134,14 @@ const COMPARISONS: &str = "a == b; a != b; a < b; a <= b; a > b; a >= b; select(
 #[test]
 fn integers_agree() {
     for ty in ["u32", "i32", "u64", "i64"] {
-        let arithmetic = "a / b; a % b; a & b; a | b; a ^ b; ~a; dot(a, b); vec4<u32>(a); vec4<i32>(a); vec4<i64>(a);
+        let arithmetic = "a / b; a % b; a & b; a | b; a ^ b; ~a; dot(a, b); vec4<i64>(a);
             a << (vec4<u32>(b) % 32); a >> (vec4<u32>(b) % 32); vec4<f32>(a >> vec4(10)) > vec4(1e3); vec4<f64>(a & V(0xffff))";
-        let signed = if ty.starts_with('i') { "; -a; sign(a)" } else { "" };
-        agree(ty, 0.0, "", &format!("{COMPARISONS}; {arithmetic}{signed}"));
+        // WGSL does not say how an integer is widened where its signedness changes too.
+        let by_sign = match ty.starts_with('i') {
+            true => "-a; sign(a); vec4<i32>(vec4<u32>(a))",
+            false => "vec4<u32>(vec4<i32>(a))",
+        };
+        agree(ty, 0.0, "", &format!("{COMPARISONS}; {arithmetic}; {by_sign}"));
     }
 }
 
@@ -163,7 +169,7 @@ fn correctly_rounded_functions_agree_exactly() {
         unpack4xU8(pack4x8snorm(a / 3.1)); unpack4xU8(pack4x8unorm(a / 3.1)); unpack4xU8(pack2x16snorm(a.xy / 3.1));
         unpack4xU8(pack2x16unorm(a.xy / 3.1)); unpack2x16float(bitcast<u32>(a.x) % 0x3000 * 0x10001 + 0x84000400).xyxy;
         bitcast<vec2<f16>>(bitcast<u32>(a.x) % 0x3000 * 0x10001 + 0x84000400).xyxy";
-    agree("f32", 0.0, "", &packing);
+    agree("f32", 0.0, "", packing);
 }
 
 #[test]

@@ -17,7 +17,7 @@ struct Found {
 }
 
 /// The backend's adapters, and what compiles their shaders.
-fn enumerate(backend: Backend) -> (Vec<wgpu::Adapter>, &'static str) {
+fn enumerate(backend: Backend) -> Result<(Vec<wgpu::Adapter>, &'static str), String> {
     let with = |backends, shader_compiler| {
         // No flags: validation layers would be in the timings.
         let flags = wgpu::InstanceFlags::empty();
@@ -32,11 +32,12 @@ fn enumerate(backend: Backend) -> (Vec<wgpu::Adapter>, &'static str) {
         Backend::Metal => (wgpu::Backends::METAL, "naga to MSL"),
         Backend::Dx12 => {
             let wanted = Dx12Compiler::default().with_env();
-            return by_best_compiler(wanted, |compiler| with(wgpu::Backends::DX12, compiler));
+            return Ok(by_best_compiler(wanted, |compiler| with(wgpu::Backends::DX12, compiler)));
         }
-        Backend::Sanitizer | Backend::Cpu | Backend::Cuda => return (Vec::new(), ""),
+        Backend::Browser => return Ok((vec![crate::browser::adapter()?], "the browser's own")),
+        Backend::Sanitizer | Backend::Cpu | Backend::Cuda => return Ok((Vec::new(), "")),
     };
-    (with(backends, Dx12Compiler::default()), compiler)
+    Ok((with(backends, Dx12Compiler::default()), compiler))
 }
 
 /// wgpu's `Auto` prefers DXC too, but does not say what it chose. A compiler that cannot be loaded
@@ -59,18 +60,18 @@ fn by_best_compiler<A>(
     if by_dxc.0.is_empty() { with(Dx12Compiler::Fxc) } else { by_dxc }
 }
 
-fn adapters(backend: Backend) -> Vec<Found> {
+fn adapters(backend: Backend) -> Result<Vec<Found>, String> {
     if backend == Backend::Sanitizer {
         let sanitizer = Sanitizer::new();
         let (id, adapter) = (backend.to_string(), sanitizer.adapter().clone());
-        return vec![Found {
+        return Ok(vec![Found {
             id,
             adapter,
             compiler: "naga, interpreted",
             sanitizer: Some(sanitizer),
-        }];
+        }]);
     }
-    let (adapters, compiler) = enumerate(backend);
+    let (adapters, compiler) = enumerate(backend)?;
     let mut slugs: Vec<String> = Vec::new();
     let name = |adapter: wgpu::Adapter| {
         let slug = slug(&adapter.get_info().name);
@@ -80,7 +81,7 @@ fn adapters(backend: Backend) -> Vec<Found> {
         slugs.push(slug);
         Found { id, adapter, compiler, sanitizer: None }
     };
-    adapters.into_iter().map(name).collect()
+    Ok(adapters.into_iter().map(name).collect())
 }
 
 /// `llvmpipe (LLVM 15.0.6, 256 bits)` becomes `llvmpipe`, which a driver update does not change.
@@ -100,7 +101,10 @@ pub(in crate::backend) fn discover(backend: Backend, limits: Limits) -> Vec<Devi
         }
         info
     };
-    adapters(backend).into_iter().map(examine).collect()
+    match adapters(backend) {
+        Ok(found) => found.into_iter().map(examine).collect(),
+        Err(cause) => vec![DeviceInfo::absent(backend, limits, cause)],
+    }
 }
 
 fn features_and_limits(adapter: &wgpu::Adapter, setting: Limits) -> (Features, wgpu::Limits) {
@@ -169,7 +173,8 @@ fn request(adapter: &wgpu::Adapter, info: &DeviceInfo) -> Result<Gpu, JobError> 
 impl Gpu {
     /// Opens an adapter that was discovered earlier, perhaps by another process.
     pub(in crate::backend) fn open(info: &DeviceInfo) -> Result<Self, JobError> {
-        let found = adapters(info.backend).into_iter().find(|found| found.id == info.id);
+        let all = adapters(info.backend).map_err(JobError::DeviceLost)?;
+        let found = all.into_iter().find(|found| found.id == info.id);
         let Found { adapter, sanitizer, .. } =
             found.ok_or_else(|| JobError::DeviceLost(format!("{} is gone", info.id)))?;
         Ok(Self { sanitizer, ..request(&adapter, info)? })

@@ -27,6 +27,13 @@ impl Gpu {
             .clone()
     }
 
+    /// A mapping that fails shows up later, as a range that cannot be had.
+    fn map(&self, staging: &wgpu::Buffer, mode: wgpu::MapMode) -> Result<(), JobError> {
+        staging.map_async(mode, .., |_| {});
+        // After an error it is left mapped, which would fail every later case.
+        self.wait().inspect_err(|_| self.staging.borrow_mut().clear())
+    }
+
     fn copy(&self, from: (&wgpu::Buffer, usize), to: (&wgpu::Buffer, usize), bytes: usize) {
         let mut encoder = self.encoder();
         encoder.copy_buffer_to_buffer(from.0, from.1 as u64, to.0, to.1 as u64, bytes as u64);
@@ -43,8 +50,7 @@ impl Gpu {
         }
         let staging = self.staging(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC, CHUNK);
         for (index, chunk) in bytes.chunks(CHUNK).enumerate() {
-            staging.map_async(wgpu::MapMode::Write, .., |_| {});
-            self.wait()?;
+            self.map(&staging, wgpu::MapMode::Write)?;
             let view =
                 |at: usize, len: usize| staging.get_mapped_range_mut(at as u64..(at + len) as u64);
             let copied = chunk.par_chunks(STRETCH).enumerate().try_for_each(|(at, stretch)| {
@@ -76,9 +82,7 @@ impl Gpu {
 
     /// Waits for a mappable buffer and copies its first bytes out.
     fn read_staged(&self, staging: &wgpu::Buffer, out: &mut [u8]) -> Result<(), JobError> {
-        // A mapping that fails shows up below, as a range that cannot be had.
-        staging.map_async(wgpu::MapMode::Read, .., |_| {});
-        self.wait()?;
+        self.map(staging, wgpu::MapMode::Read)?;
         let view = staging
             .get_mapped_range(..out.len() as u64)
             .map_err(|e| JobError::DeviceLost(e.to_string()))?;
@@ -91,6 +95,7 @@ impl Gpu {
         }
         drop(view);
         staging.unmap();
-        Ok(())
+        // A browser's bytes are fetched only now, and it may have gone.
+        self.reported(Ok::<_, JobError>(()))
     }
 }

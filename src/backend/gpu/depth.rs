@@ -12,7 +12,7 @@ const MOST_LEVELS: usize = 500;
 const MOST_INLINED: usize = 1_000_000;
 
 /// Runs naga on a stack that holds what the limits allow, whichever thread asks.
-pub(super) fn on_a_deep_stack<R: Send>(
+pub(crate) fn on_a_deep_stack<R: Send>(
     source: &str,
     work: impl FnOnce() -> R + Send,
 ) -> Result<R, String> {

@@ -4,6 +4,10 @@ use super::{Bindings, Gpu};
 use crate::backend::{JobError, copy_bandwidth};
 use crate::kernels::{Context, Dispatch, block_on};
 use crate::record::Probes;
+use crate::spec::Backend;
+
+/// No GPU's own clock has longer steps than this.
+const COARSE_STEP_S: f64 = 5e-6;
 
 pub(super) fn run(gpu: &Gpu) -> Result<Probes, JobError> {
     let probed = gpu.reported(block_on(Context::new(gpu.device(), gpu.queue())))?;
@@ -15,14 +19,17 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, JobError> {
     bindings.output::<u32>("findings", 2)?;
     gpu.execute(&bindings.threads("probe/arithmetic.wgsl", 1)?, 1)?;
     let [subnormal, fused] = bindings.read_one::<[u32; 2]>("findings", 0)?;
-    let timed = gpu.info.backend.is_wgpu_driver().then(|| time_copies(gpu));
+    let timed = (gpu.info.backend != Backend::Sanitizer).then(|| time_copies(gpu));
     let (timestamps, bandwidth) = timed.transpose()?.unzip();
+    let is_suspect = gpu.info.backend == Backend::Browser && timestamps == Some(true);
+    let clock_step_s = is_suspect.then(|| clock_step(gpu)).transpose()?;
     Ok(Probes {
         loop_cap: probed.profile().loop_cap,
         keeps_subnormals: Some(subnormal != 0),
         fused_fma: Some(fused != 0),
         ordered_subgroups: probed.profile().ordered_subgroups,
         timestamps: timestamps == Some(true),
+        clock_step_s: clock_step_s.filter(|seconds| *seconds > COARSE_STEP_S),
         copy_bytes_per_s: bandwidth,
         uniforms_per_s: None,
     })
@@ -54,4 +61,18 @@ fn time_copies(gpu: &Gpu) -> Result<(bool, f64), JobError> {
         Ok(believable.unwrap_or(elapsed.wall_s) / f64::from(copies))
     })?;
     Ok((timestamps_work, bandwidth))
+}
+
+/// The greatest common divisor of some timestamps, in seconds.
+fn clock_step(gpu: &Gpu) -> Result<f64, JobError> {
+    let ((copy, _), mut step) = (gpu.plain_copy(1 << 16)?, 0);
+    for _ in 0..8 {
+        gpu.execute(&copy, 1)?;
+        for mut stamp in gpu.stopwatch.last_stamps()?.into_iter().flatten() {
+            while stamp != 0 {
+                (step, stamp) = (stamp, step % stamp);
+            }
+        }
+    }
+    Ok(step as f64 * f64::from(gpu.queue().get_timestamp_period()) / 1e9)
 }

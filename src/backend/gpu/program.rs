@@ -6,21 +6,22 @@ use std::sync::Arc;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{Module, ShaderStage, WithSpan};
+use naga::{Module, WithSpan};
 
 use super::Gpu;
 use super::depth::{self, on_a_deep_stack};
 use super::features::SHADER_FEATURES;
 use crate::backend::JobError;
-use crate::kernels::engine::Pipeline;
+use crate::kernels::engine::{Pipeline, for_naga};
 
 /// A valid WGSL module.
 pub(crate) struct Program {
+    /// As naga takes it.
     pub source: String,
     pub module: Module,
     pub info: ModuleInfo,
     /// The optional features that it cannot do without.
-    features: Vec<&'static str>,
+    pub needs: Capabilities,
     hash: u64,
 }
 
@@ -34,13 +35,19 @@ pub(crate) struct Rejection {
 pub(crate) type Constants = Vec<(String, f64)>;
 
 impl Program {
+    /// One that may use only the features that a device can be opened with.
     pub fn parse(source: &str) -> Result<Self, Rejection> {
+        let features = SHADER_FEATURES.iter().map(|(.., capability)| *capability);
+        Self::parse_with(source, features.chain([Capabilities::default()]).collect())
+    }
+
+    pub fn parse_with(source: &str, offered: Capabilities) -> Result<Self, Rejection> {
         depth::check_text(source)?;
-        on_a_deep_stack(source, || Self::analyse(source))
+        on_a_deep_stack(source, || Self::analyse(&for_naga(source), offered))
             .map_err(|cause| Rejection { offset: 0, cause })?
     }
 
-    fn analyse(source: &str) -> Result<Self, Rejection> {
+    fn analyse(source: &str, offered: Capabilities) -> Result<Self, Rejection> {
         let start = |span: naga::Span| span.to_range().map(|range| range.start);
         let module = naga::front::wgsl::parse_str(source).map_err(|error| {
             let cause =
@@ -51,20 +58,20 @@ impl Program {
             }
         })?;
         depth::check_module(&module)?;
-        let offered = |left_out: &str| {
-            let others = SHADER_FEATURES.iter().filter(|(name, ..)| *name != left_out);
-            let capabilities = others.fold(Capabilities::default(), |all, (.., more)| all | *more);
-            Validator::new(ValidationFlags::all(), capabilities)
-        };
-        let info = offered("").validate(&module).map_err(|error| Rejection {
+        let validate = |offered| Validator::new(ValidationFlags::all(), offered).validate(&module);
+        let plain = validate(Capabilities::default()).ok();
+        let mut needs = if plain.is_some() { Capabilities::default() } else { offered };
+        let info = plain.map_or_else(|| validate(offered), Ok).map_err(|error| Rejection {
             // Spans go from the function inwards.
             offset: error.spans().filter_map(|(span, _)| start(*span)).last().unwrap_or(0),
             cause: name_variables(causes(&error), &module),
         })?;
-        let names = SHADER_FEATURES.iter().map(|(name, ..)| *name);
-        let features = names.filter(|name| offered(name).validate(&module).is_err()).collect();
+        for capability in needs - Capabilities::default() {
+            needs.set(capability, validate(needs - capability).is_err());
+        }
+        let needs = needs - Capabilities::default();
         let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
-        Ok(Self { source: source.into(), module, info, features, hash })
+        Ok(Self { source: source.into(), module, info, needs, hash })
     }
 
     /// With its overrides replaced by their values.
@@ -73,8 +80,9 @@ impl Program {
         entry: &str,
         constants: &Constants,
     ) -> Result<(Cow<'_, Module>, Cow<'_, ModuleInfo>), String> {
+        let named = self.module.entry_points.iter().find(|one| one.name == entry);
         let (stage, constants) =
-            (Some((ShaderStage::Compute, entry)), constants.iter().cloned().collect());
+            (named.map(|one| (one.stage, entry)), constants.iter().cloned().collect());
         on_a_deep_stack(&self.source, || {
             process_overrides(&self.module, &self.info, stage, &constants)
         })?
@@ -112,7 +120,8 @@ impl Gpu {
         if let Some(pipeline) = self.foreign_pipelines.borrow().get(&key) {
             return Ok(pipeline.clone());
         }
-        if let Some(feature) = program.features.iter().find(|feature| !self.info.has(feature)) {
+        let mut needed = SHADER_FEATURES.iter().filter(|(.., it)| program.needs.contains(*it));
+        if let Some((feature, ..)) = needed.find(|(feature, ..)| !self.info.has(feature)) {
             return Err(JobError::Unsupported(format!("the device has no {feature}")));
         }
         let (module, info) = program.specialise(entry, constants).map_err(JobError::Failed)?;

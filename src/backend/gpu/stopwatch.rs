@@ -48,10 +48,16 @@ impl Stopwatch {
             context.queue().submit([commands]);
             Ok(context.block_until_idle()?)
         })?;
-        let Some((_, resolved)) = timestamps else { return Ok(elapsed) };
-        let stamps: Vec<u64> = block_on(context.read(resolved, 2))?;
-        let ticks = stamps[1].saturating_sub(stamps[0]) as f64;
+        let Some([start, end]) = self.last_stamps()? else { return Ok(elapsed) };
+        let ticks = end.saturating_sub(start) as f64;
         Ok(elapsed
             .with_device_reading(ticks * f64::from(context.queue().get_timestamp_period()) / 1e9))
+    }
+
+    /// Of the start and the end of the last pass that it timed.
+    pub fn last_stamps(&self) -> Result<Option<[u64; 2]>, JobError> {
+        let Some((_, resolved)) = &self.timestamps else { return Ok(None) };
+        let stamps: Vec<u64> = block_on(self.context.read(resolved, 2))?;
+        Ok(Some([stamps[0], stamps[1]]))
     }
 }

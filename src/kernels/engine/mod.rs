@@ -2,6 +2,7 @@
 
 mod constants;
 mod context;
+mod directive;
 mod pipeline;
 mod planner;
 mod recording;
@@ -11,6 +12,7 @@ mod waiting;
 pub(super) use constants::shader_constant;
 pub use context::Context;
 pub(super) use context::{check_buffer, locked};
+pub(crate) use directive::for_naga;
 pub(crate) use pipeline::Pipeline;
 pub(crate) use planner::{Call, Planned, Planner};
 pub use recording::{Binding, Dispatch, NamedBuffer, Recording, Step};
@@ -18,8 +20,6 @@ pub(crate) use shader::{SHADER_FOLDER, Shader, embedded_shader};
 pub use waiting::block_on;
 
 #[cfg(test)]
-mod portability;
-#[cfg(test)]
 mod variants;
 #[cfg(test)]
-pub(crate) use portability::assert_portable;
+pub(crate) use variants::every_variant;

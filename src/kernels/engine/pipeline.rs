@@ -7,7 +7,7 @@ use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validato
 use naga::{AddressSpace, Module, TypeInner};
 
 use super::Context;
-use super::shader::for_naga;
+use super::directive::for_naga;
 use crate::kernels::error::{Error, Result, within_limit};
 
 /// A variable that an entry point uses.
@@ -66,7 +66,7 @@ pub(crate) struct Pipeline {
     pub workgroup_size: [u32; 3],
 }
 
-pub(super) fn validate(source: &str) -> Result<(Module, ModuleInfo), String> {
+fn validate(source: &str) -> Result<(Module, ModuleInfo), String> {
     let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
     let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;

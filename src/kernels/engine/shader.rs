@@ -32,8 +32,6 @@ pub(super) const fn stands_at(text: &[u8], at: usize, word: &str) -> bool {
 /// How a file under shaders/ is named where a hazard is reported.
 pub(crate) const SHADER_FOLDER: &str = "kernel-assay/shaders/";
 const IMPORT: &str = "// #import ";
-/// WGSL requires this line of a shader that uses subgroups, and naga refuses it.
-const ENABLE_SUBGROUPS: &str = "enable subgroups;\n";
 
 /// A file under shaders/, with new values for some of its `const` and `alias` declarations.
 ///
@@ -121,9 +119,4 @@ impl Shader {
         }
         Ok(directives.into_iter().map(String::from).chain(lines).collect::<Vec<_>>().join("\n"))
     }
-}
-
-/// One of our sources, as naga wants it.
-pub(super) fn for_naga(source: &str) -> String {
-    source.replace(ENABLE_SUBGROUPS, "")
 }

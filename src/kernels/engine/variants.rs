@@ -44,17 +44,14 @@ fn entry_files() -> Vec<&'static str> {
     paths
 }
 
-/// Those that need neither f64, u64 nor `atomic<f32>`, which browsers lack.
-pub(super) fn standard() -> Vec<Shader> {
-    entry_files().into_iter().flat_map(variants_of).collect()
-}
-
-/// Those with 64-bit integers, which DX12 and Metal offer.
-pub(super) fn with_int64() -> Vec<Shader> {
+/// Each one's label and text. None needs f64 or `atomic<f32>`, and some need 64-bit integers.
+pub(crate) fn every_variant() -> Vec<(String, String)> {
     let wide =
         |path| Shader::new(path).importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl");
-    let shaders = entry_files().into_iter().map(wide);
-    shaders.filter(|shader| shader.source().unwrap().contains("u64(")).collect()
+    let with_int64 = entry_files().into_iter().map(wide);
+    let with_int64 = with_int64.filter(|shader| shader.source().unwrap().contains("u64("));
+    let all = entry_files().into_iter().flat_map(variants_of).chain(with_int64);
+    all.map(|shader| (shader.label(), shader.source().unwrap())).collect()
 }
 
 fn variants_of(path: &'static str) -> Vec<Shader> {

@@ -21,7 +21,7 @@ use self::pointer::{Pointer, Root};
 use super::arithmetic::{Arithmetic, Function, all_bits, rounded};
 use super::machine::MOST_SITES;
 use super::program::{Constant, Op, Program, Register, Site, SiteId, Variable};
-use super::source::Source;
+use crate::source_map::SourceMap;
 
 /// Each takes 8 bytes for every invocation of a workgroup.
 const MOST_REGISTERS: usize = 1 << 16;
@@ -72,7 +72,7 @@ pub(super) fn program(
     module: &Module,
     info: &ModuleInfo,
     entry: &str,
-    source: Source,
+    source: SourceMap,
 ) -> Result<Program> {
     let index = module.entry_points.iter().position(|one| one.name == entry);
     let index = index.ok_or_else(|| format!("a shader with no entry point `{entry}`"))?;

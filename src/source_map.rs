@@ -31,13 +31,13 @@ impl Place {
 }
 
 #[derive(Debug)]
-pub(super) struct Source {
+pub(crate) struct SourceMap {
     text: Arc<str>,
     /// Where each line starts, with its file and its number there.
     lines: Vec<(usize, Arc<str>, u32)>,
 }
 
-impl Source {
+impl SourceMap {
     pub fn new(label: &str, text: &Arc<str>) -> Self {
         let (mut lines, mut start, mut next) = (Vec::new(), 0, (Arc::<str>::from(label), 1_u32));
         for line in text.split('\n') {
@@ -75,7 +75,7 @@ fn line_directive(line: &str) -> Option<(Arc<str>, u32)> {
 #[test]
 fn a_place_is_in_the_file_that_the_last_directive_names() {
     let text = "first;\r\n// #line 7 \"my dir/é.wgsl\"\r\n\r\n\tlet é =\ty[i] +\r\n 1;";
-    let source = Source::new("label", &text.into());
+    let source = SourceMap::new("label", &text.into());
     let place_of = |start: &str, len: usize| {
         let start = text.find(start).unwrap();
         source.place((start..start + len).into())
