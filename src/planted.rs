@@ -6,7 +6,7 @@ use toml::{Table, Value};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::engine::embedded_shader;
 use crate::manifest::Manifest;
-use crate::spec::Op;
+use crate::spec::{Backend, Op, Platform};
 use crate::text_file::TextFile;
 
 /// How the name of each control begins.
@@ -25,6 +25,13 @@ pub(crate) struct PlantedFault {
     /// Text that stands once in the control's shaders, and what takes its place.
     replace: String,
     with: String,
+}
+
+impl PlantedFault {
+    /// Whether it is sure to be caught there. The sanitizer takes too few draws and entries for the rest.
+    pub fn suits(&self, backend: Backend) -> bool {
+        backend.platform() == Platform::Wgpu && self.sanitizer_says.is_some() == (backend == Backend::Sanitizer)
+    }
 }
 
 fn usual_control() -> String {

@@ -87,9 +87,12 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y libvulkan1
-      - name: Run on SwiftShader
+      - name: Check that the shaders compile in Chrome
         run: |
           chmod +x kernel-assay
+          ./kernel-assay check kernels.toml --require browser
+      - name: Run on SwiftShader
+        run: |
           known=()
           [ ! -f known-issues.toml ] || known=(--known-issues known-issues.toml)
           ./kernel-assay suite all --kernels kernels.toml "${known[@]}" --backend vulkan:swiftshader \

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::Registry;
 use crate::manifest::Lineup;
 use crate::planted::{CONTROL, PlantedFault, planted_faults};
-use crate::record::{Record, Results, Status};
+use crate::record::{Demand, Evidence, Record, Results, Status};
 use crate::report::{ReportFolder, table};
 use crate::run::{Agenda, Case, Runner, Wishes};
 use crate::spec::{Backend, Op};
@@ -47,6 +47,17 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         return Ok(list(&agenda));
     }
     let mut results = Results::new(agenda.context.clone());
+    let is_untried = |fault: &&PlantedFault| agenda.devices.iter().all(|device| !fault.suits(device.backend));
+    for fault in faults.iter().filter(is_untried) {
+        let demand = Demand::of_kernel(&format!("{}/{}/f32", fault.op, fault.name), Evidence::Telling);
+        results.context.demands.retain(|other| *other != demand);
+    }
+    let untried = agenda.context.demands.len() - results.context.demands.len();
+    if untried > 0 {
+        let has_sanitizer = agenda.devices.iter().any(|device| device.backend == Backend::Sanitizer);
+        let needed = if has_sanitizer { "a driver or a browser" } else { "the sanitizer" };
+        warn(format!("{untried} faults are not tried, since they are for {needed}."));
+    }
     let FolderFlags { out, overwrite } = &arguments.folder;
     let folder = out
         .as_deref()
@@ -139,7 +150,7 @@ fn hunt(
         let key = (id.op, id.kernel.clone(), device.id.clone());
         let fault = faults.get(&(id.op, &id.kernel)).copied();
         let is_worth_trying = |fault: &PlantedFault| {
-            fault.sanitizer_says.is_some() == (device.backend == Backend::Sanitizer)
+            fault.suits(device.backend)
                 && passed.contains(&(id.op, &fault.control, &id.input, case.device))
         };
         if caught.contains(&key) || !fault.is_none_or(is_worth_trying) {
