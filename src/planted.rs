@@ -30,7 +30,8 @@ pub(crate) struct PlantedFault {
 impl PlantedFault {
     /// Whether it is sure to be caught there. The sanitizer takes too few draws and entries for the rest.
     pub fn suits(&self, backend: Backend) -> bool {
-        backend.platform() == Platform::Wgpu && self.sanitizer_says.is_some() == (backend == Backend::Sanitizer)
+        backend.platform() == Platform::Wgpu
+            && self.sanitizer_says.is_some() == (backend == Backend::Sanitizer)
     }
 }
 

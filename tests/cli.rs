@@ -367,11 +367,11 @@ fn a_matrix_past_the_processs_memory_limit_is_refused() {
     }
     let script = "ulimit -v 4000000; exec \"$0\" inspect identity:n=2^28";
     let refused =
-        Sandbox::of("sh".into()).run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);
+        Sandbox::of("/bin/sh".into()).run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);
     refused.exits(2).says("the usable memory is");
 
     let banner = "%%MatrixMarket matrix coordinate real symmetric\n2 2 12000000\n";
-    let sandbox = Sandbox::of("sh".into());
+    let sandbox = Sandbox::of("/bin/sh".into());
     sandbox.write("long.mtx", banner.to_owned() + &"2 1 1\n".repeat(12_000_000));
     let script = "ulimit -v 1000000; exec \"$0\" inspect long.mtx";
     let refused = sandbox.run_with(&["-c", script, env!("CARGO_BIN_EXE_kernel-assay")]);

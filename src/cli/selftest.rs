@@ -47,14 +47,17 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         return Ok(list(&agenda));
     }
     let mut results = Results::new(agenda.context.clone());
-    let is_untried = |fault: &&PlantedFault| agenda.devices.iter().all(|device| !fault.suits(device.backend));
+    let is_untried =
+        |fault: &&PlantedFault| agenda.devices.iter().all(|device| !fault.suits(device.backend));
     for fault in faults.iter().filter(is_untried) {
-        let demand = Demand::of_kernel(&format!("{}/{}/f32", fault.op, fault.name), Evidence::Telling);
+        let demand =
+            Demand::of_kernel(&format!("{}/{}/f32", fault.op, fault.name), Evidence::Telling);
         results.context.demands.retain(|other| *other != demand);
     }
     let untried = agenda.context.demands.len() - results.context.demands.len();
     if untried > 0 {
-        let has_sanitizer = agenda.devices.iter().any(|device| device.backend == Backend::Sanitizer);
+        let has_sanitizer =
+            agenda.devices.iter().any(|device| device.backend == Backend::Sanitizer);
         let needed = if has_sanitizer { "a driver or a browser" } else { "the sanitizer" };
         warn(format!("{untried} faults are not tried, since they are for {needed}."));
     }

@@ -31,13 +31,15 @@ pub(super) fn opinions(
     let stage =
         module.entry_points.iter().find(|one| one.name == name).expect("it was specialised").stage;
     let (entry, mut hlsl) = (Entry { module, info, stage, name }, None);
+    // naga lists 64-bit integers for GLSL, and then cannot write them.
+    let in_glsl = glsl::supported_capabilities() - Capabilities::SHADER_INT64;
     let mut opinions = vec![
         attempt("SPIR-V", needs - spv::supported_capabilities(), || entry.to_spirv()),
         attempt("MSL", needs - msl::supported_capabilities(), || entry.to_msl()),
         attempt("HLSL", needs - hlsl::supported_capabilities(), || {
             entry.to_hlsl().map(|written| hlsl = Some(written))
         }),
-        attempt("GLSL", needs - glsl::supported_capabilities(), || entry.to_glsl()),
+        attempt("GLSL", needs - in_glsl, || entry.to_glsl()),
     ];
     if let Some(member) = hlsl.as_ref().and_then(|(text, _)| misread_workgroup_count(module, text))
     {

@@ -227,13 +227,14 @@ fn each_shared_hazard_is_found_at_a_marked_line_and_its_twin_is_clean() {
 #[test]
 fn selftest_passes_with_only_the_faults_that_suit_its_backends() {
     let sandbox = Sandbox::new();
-    let selftest = "selftest --op spmv --filter spmv/*/dense:rows=1,* --backend";
+    let selftest = "selftest --op spmv --filter */dense:rows=1,* --filter */empty:* --backend";
     sandbox.run(&format!("{selftest} sanitizer")).exits(0).says("11 of 11").says("for a driver");
 }
 
 #[test]
 fn a_case_that_runs_out_of_steps_spoils_no_later_one() {
-    let endless = "if arrayLength(&y) == 40 { for (var k = 0u; k != 1u; k += 2u) {} } sums[lane] = 0.0;";
+    let endless =
+        "if arrayLength(&y) == 40 { for (var k = 0u; k != 1u; k += 2u) {} } sums[lane] = 0.0;";
     let sandbox = project(("sums[lane] = 0.0;", endless));
     sandbox.run(RUN).exits(0).says("more steps than the sanitizer allows").says("1 passed");
 }

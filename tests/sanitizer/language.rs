@@ -152,8 +152,7 @@ fn functions_of_bits_agree() {
             reverseBits(a); firstLeadingBit(a); firstTrailingBit(a); extractBits(a, u32(b.x) % 40, u32(b.y) % 40);
             insertBits(a, c, u32(b.x) % 40, u32(b.y) % 40); T(pack4xI8(vec4<i32>(a))); T(pack4xU8(vec4<u32>(a)));
             T(pack4xI8Clamp(vec4<i32>(a))); T(pack4xU8Clamp(vec4<u32>(a))); unpack4xI8(u32(a.x)); unpack4xU8(u32(a.x));
-            T(dot4I8Packed(u32(a.x), u32(b.x))); T(dot4U8Packed(u32(a.x), u32(b.x)));
-            bitcast<V>(bitcast<vec2<u64>>(a) + 1)";
+            T(dot4I8Packed(u32(a.x), u32(b.x))); T(dot4U8Packed(u32(a.x), u32(b.x))); bitcast<vec4<i32>>(a) + 1";
         agree(ty, 0.0, "", functions);
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Poll {
 
 #[derive(PartialEq)]
 struct Snapshot {
+    /// The loop's first operation.
+    start: usize,
     active: Mask,
     storage_changes: u64,
     registers: Vec<u64>,
@@ -70,8 +72,13 @@ impl Machine<'_> {
         }
         let now = self.snapshot(strand, ops, laps);
         if done.is_power_of_two() {
+            // A strand that is ahead in this loop may already have made the read that it waits on.
+            let is_ahead =
+                |(other, taken): (&usize, &Snapshot)| *other != cell && taken.start == now.start;
+            if !self.watch.snapshots.iter().any(is_ahead) {
+                self.watch.last_read = None;
+            }
             self.watch.snapshots.insert(cell, now);
-            self.watch.last_read = None;
         } else if self.watch.snapshots.remove(&cell) == Some(now) {
             self.witness.stuck(site, strand.first + strand.span.start, self.watch.last_read);
             return Err(Stop::Stuck);
@@ -82,7 +89,7 @@ impl Machine<'_> {
     /// It has every strand's registers, since a loop with a barrier lets the others run too.
     #[cold]
     fn snapshot(&mut self, strand: &Strand, ops: Range<usize>, laps: Register) -> Snapshot {
-        let program = self.program;
+        let (program, start) = (self.program, ops.start);
         let steering = self.watch.steering.entry(ops.start);
         let steering = steering.or_insert_with(|| steering_registers(&program.ops[ops], laps));
         let (constants, width) = (program.constants.len(), strand.width);
@@ -94,6 +101,7 @@ impl Machine<'_> {
         });
         let workgroup = self.memories.all.iter().filter(|memory| memory.is_workgroup());
         Snapshot {
+            start,
             active: strand.active,
             storage_changes: self.watch.storage_changes,
             registers: rows.map(|cell| cell.get()).collect(),
