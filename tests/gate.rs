@@ -9,6 +9,8 @@ const RUN: &str = "suite quick --backend cpu --op spmv,exponential";
 /// rand_distr gives NaN here.
 const FAILING: &str = "replay f/rand_distr/f32/f:df1=0.001,df2=0.001@draws=1000 --backend cpu";
 const PASSING: &str = "replay spmv/row/f32/identity:n=3 --backend cpu";
+const FEW_DRAWS: &str = "replay gamma/rand_distr/f32/gamma:shape=2@draws=4100 --backend cpu";
+const MANY_DRAWS: &str = "replay gamma/rand_distr/f32/gamma:shape=2@draws=65536 --backend cpu";
 
 fn ids(records: &[Value]) -> Vec<String> {
     let mut ids: Vec<_> =
@@ -40,6 +42,8 @@ fn a_listed_failure_is_known_and_a_listed_pass_fails_unless_it_is_flaky() {
         (PASSING, "driver = 'Mesa'", 0, "pass"),
         (PASSING, "probes.loop_cap = false", 1, "unexpected_pass"),
         (PASSING, "probes.loop_cap = 65535", 0, "pass"),
+        (FEW_DRAWS, "case = 'gamma/*'", 0, "pass"),
+        (MANY_DRAWS, "case = 'gamma/*'", 1, "unexpected_pass"),
     ] {
         sandbox.write("known.toml", format!("[[issue]]\nreason = 'bug 7'\n{entry}"));
         sandbox

@@ -45,8 +45,15 @@ fn merge(place: Place) {
     let ends = vec2(a_ptr[row + 1u], b_ptr[row + 1u]) - params.bases.xy;
     var count = 0u;
     while at.x < ends.x || at.y < ends.y {
-        let left = select(PAST_THE_END, a_idx[at.x] - params.bases.x, at.x < ends.x);
-        let right = select(PAST_THE_END, b_idx[at.y] - params.bases.y, at.y < ends.y);
+        // Not `select`, which evaluates both sides and would read past the end.
+        var left = PAST_THE_END;
+        if at.x < ends.x {
+            left = a_idx[at.x] - params.bases.x;
+        }
+        var right = PAST_THE_END;
+        if at.y < ends.y {
+            right = b_idx[at.y] - params.bases.y;
+        }
         var value = 0.0;
         if left <= right {
             value += params.alpha * a_values[at.x];

@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use crate::backend::Selector;
 use crate::error::{Result, ensure};
-use crate::record::{Check, DeviceInfo, Hazard, HazardKind, Record, Status};
+use crate::record::{Check, DeviceInfo, Hazard, HazardKind, Record, SANITIZER_BUDGET, Status};
 use crate::spec::{Backend, expand_argument, unknown};
 use crate::text_file::{TextFile, strings};
 
@@ -88,6 +88,7 @@ impl KnownIssues {
             record.known_issue = Some(issue.reason.clone());
             record.conclude(Status::Known, format!("{}: {}", issue.reason, record.message));
         } else if record.status == Status::Pass
+            && !has_few_draws(record)
             && listed.iter().all(|issue| !issue.is_flaky)
             && let Some(issue) = listed.iter().find(|issue| issue.insists(device))
         {
@@ -105,6 +106,12 @@ impl KnownIssues {
         let is_idle = |issue: &&Issue| !cases.iter().any(|(id, device)| issue.covers(id, device));
         self.issues.iter().filter(is_idle).map(|issue| issue.place.as_str()).collect()
     }
+}
+
+/// Suites draw these for the sanitizer. They pass a law that is only a little wrong.
+fn has_few_draws(record: &Record) -> bool {
+    let draws = record.fit.iter().flat_map(|fit| &fit.tests).map(|test| test.draws).max();
+    draws.is_some_and(|draws| draws <= SANITIZER_BUDGET)
 }
 
 fn list<V>(
