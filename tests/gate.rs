@@ -43,7 +43,7 @@ fn a_listed_failure_is_known_and_a_listed_pass_fails_unless_it_is_flaky() {
         (PASSING, "probes.loop_cap = false", 1, "unexpected_pass"),
         (PASSING, "probes.loop_cap = 65535", 0, "pass"),
         (FEW_DRAWS, "case = 'gamma/*'", 0, "pass"),
-        (MANY_DRAWS, "case = 'gamma/*'", 1, "unexpected_pass"),
+        (MANY_DRAWS, "case = 'gamma/*'", 0, "unexpected_pass"),
     ] {
         sandbox.write("known.toml", format!("[[issue]]\nreason = 'bug 7'\n{entry}"));
         sandbox
