@@ -88,9 +88,8 @@ impl KnownIssues {
             record.known_issue = Some(issue.reason.clone());
             record.conclude(Status::Known, format!("{}: {}", issue.reason, record.message));
         } else if record.status == Status::Pass
-            && !has_few_draws(record)
             && listed.iter().all(|issue| !issue.is_flaky)
-            && let Some(issue) = listed.iter().find(|issue| issue.insists(device))
+            && let Some(issue) = listed.iter().find(|issue| issue.insists(record))
         {
             record.known_issue = Some(issue.reason.clone());
             let Issue { place, reason, .. } = issue;
@@ -106,12 +105,6 @@ impl KnownIssues {
         let is_idle = |issue: &&Issue| !cases.iter().any(|(id, device)| issue.covers(id, device));
         self.issues.iter().filter(is_idle).map(|issue| issue.place.as_str()).collect()
     }
-}
-
-/// Suites draw these for the sanitizer. They pass a law that is only a little wrong.
-fn has_few_draws(record: &Record) -> bool {
-    let draws = record.fit.iter().flat_map(|fit| &fit.tests).map(|test| test.draws).max();
-    draws.is_some_and(|draws| draws <= SANITIZER_BUDGET)
 }
 
 fn list<V>(
@@ -182,11 +175,14 @@ impl Issue {
         })
     }
 
-    /// Whether a case that it covers must fail. Only some cases meet a hazard, and the sanitizer does
-    /// not have a driver's faults unless the entry names it.
-    fn insists(&self, device: &DeviceInfo) -> bool {
+    /// Whether a case that it covers must fail. Only some cases meet a hazard, the sanitizer does
+    /// not have a driver's faults unless the entry names it, and the few draws that suites make for
+    /// the sanitizer pass a law that is only a little wrong.
+    fn insists(&self, record: &Record) -> bool {
+        let draws = record.fit.iter().flat_map(|fit| &fit.tests).map(|test| test.draws).max();
         self.hazards.is_empty()
-            && (device.backend != Backend::Sanitizer || !self.backends.is_empty())
+            && (record.backend != Backend::Sanitizer || !self.backends.is_empty())
+            && draws.is_none_or(|draws| draws > SANITIZER_BUDGET)
     }
 
     fn covers(&self, id: &str, device: &DeviceInfo) -> bool {
