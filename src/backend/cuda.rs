@@ -1,16 +1,17 @@
 //! The `cuda` backend. Its libraries are loaded at run time, so the build needs no CUDA.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use cudarc::cusparse::{self, sys::cusparseHandle_t, sys::cusparseStatus_t};
-use cudarc::driver::sys::{CUevent_flags, CUresult};
+use cudarc::driver::sys::{CUdevice_attribute, CUevent_flags, CUresult};
 use cudarc::driver::{self, CudaContext, CudaSlice, CudaStream, DevicePtr, DriverError};
 
+use super::cache::FLUSHED_BYTES;
 use super::guard::{GUARD_BYTE, GUARD_BYTES, overrun, tampering};
-use super::{Curand, Elapsed, JobError, copy_bandwidth, least_time};
+use super::{Curand, Elapsed, JobError, conditions, copy_bandwidth, least_time};
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::spec::{Backend, Limits};
 
@@ -29,6 +30,8 @@ pub struct Cuda {
     stream: Arc<CudaStream>,
     pub(crate) sparse: Sparse,
     pub(super) upload_s: Cell<f64>,
+    /// What a flush of the cache overwrites, from the first on.
+    flushed: RefCell<Option<CudaBuffer>>,
 }
 
 /// A cuSPARSE handle.
@@ -66,6 +69,10 @@ pub(crate) struct CudaBuffer {
 impl CudaBuffer {
     pub fn pointer(&self) -> *mut c_void {
         self.memory.device_ptr(self.memory.stream()).0 as *mut c_void
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn words(&self) -> usize {
@@ -135,6 +142,7 @@ impl Cuda {
             stream: context.default_stream(),
             sparse: Sparse(handle),
             upload_s: Cell::new(0.0),
+            flushed: RefCell::new(None),
         })
     }
 
@@ -153,6 +161,15 @@ impl Cuda {
 
     pub(crate) fn wait(&self) -> Result<(), JobError> {
         Ok(self.stream.synchronize()?)
+    }
+
+    pub(crate) fn flush_cache(&self) -> Result<(), JobError> {
+        self.start_a_flush().and_then(|()| self.wait())
+    }
+
+    fn start_a_flush(&self) -> Result<(), JobError> {
+        let buffer = self.flushed.take().map_or_else(|| self.allocate(FLUSHED_BYTES), Ok)?;
+        Ok(self.stream.memset_zeros(&mut self.flushed.borrow_mut().insert(buffer).memory)?)
     }
 
     /// Has freed memory stay in the pool, or gives it all back. A job that allocates as it runs
@@ -180,6 +197,11 @@ impl Cuda {
     ) -> Result<Elapsed, JobError> {
         let event = || self.stream.context().new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
         let (start, end) = (event()?, event()?);
+        // An idle device would stamp the start and then wait for the host to launch, which a batch
+        // hides and a lone run does not. wgpu's commands are recorded beforehand, and never wait.
+        if conditions().cold {
+            self.start_a_flush()?;
+        }
         let elapsed = Elapsed::of(|| {
             start.record(&self.stream)?;
             (0..repeats).try_for_each(|_| launch())?;
@@ -202,6 +224,8 @@ impl Cuda {
             format!("cuSPARSE {}.{}.{}", version / 1000, version / 100 % 10, version % 100);
         info.features = vec!["f64".into()];
         info.limits = [("memory_bytes".into(), context.total_mem()? as u64)].into();
+        let cache = context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?;
+        info.probes.cache_bytes = u64::try_from(cache).ok();
 
         let (source, mut target) = (self.allocate(COPY_BYTES)?, self.allocate(COPY_BYTES)?);
         info.probes.copy_bytes_per_s = Some(copy_bandwidth(COPY_BYTES, || {

@@ -21,6 +21,15 @@ pub(crate) fn describe_host() -> Host {
     }
 }
 
+/// The largest cache of the first core, where the system lists it as Linux does.
+pub(super) fn host_cache_bytes() -> Option<u64> {
+    let size = |level: std::fs::DirEntry| {
+        let text = std::fs::read_to_string(level.path().join("size")).ok()?;
+        text.trim().strip_suffix('K')?.parse::<u64>().ok().map(|kibibytes| kibibytes << 10)
+    };
+    std::fs::read_dir("/sys/devices/system/cpu/cpu0/cache").ok()?.flatten().filter_map(size).max()
+}
+
 pub(super) fn discover(limits: Limits) -> DeviceInfo {
     const COPY_BYTES: usize = 128 << 20;
     let host = describe_host();
@@ -31,6 +40,7 @@ pub(super) fn discover(limits: Limits) -> DeviceInfo {
     info.limits =
         [("threads".into(), host.threads as u64), ("memory_bytes".into(), host.memory_bytes)]
             .into();
+    info.probes.cache_bytes = host_cache_bytes();
 
     let (source, mut target) = (vec![1_u8; COPY_BYTES], vec![0_u8; COPY_BYTES]);
     let share = COPY_BYTES.div_ceil(host.threads);

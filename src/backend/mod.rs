@@ -1,5 +1,7 @@
 //! The devices that kernels run on.
 
+mod cache;
+mod conditions;
 mod cublas;
 mod cuda;
 mod curand;
@@ -10,6 +12,7 @@ mod selector;
 
 use std::time::Instant;
 
+pub(crate) use conditions::{conditions, set_conditions};
 pub(crate) use cublas::Cublas;
 pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
@@ -138,6 +141,12 @@ impl Device {
             Self::Cuda(cuda) => Ok(cuda),
             _ => Err(JobError::Unsupported("needs a CUDA device".into())),
         }
+    }
+
+    /// How many calls will follow one analysis, if the run was given `--calls`. A kernel can weigh
+    /// the cost of its analysis by it.
+    pub fn calls(&self) -> Option<u64> {
+        conditions().calls
     }
 
     /// Seconds spent uploading operands since the last call.

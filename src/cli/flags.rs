@@ -10,7 +10,7 @@ use crate::browser::Choice;
 use crate::error::Result;
 use crate::kernel::Registry;
 use crate::manifest::{Lineup, Manifest};
-use crate::record::Shard;
+use crate::record::{Conditions, Shard};
 use crate::run::{Requirement, Selection, Wishes};
 use crate::spec::{Limits, Op, expand_argument};
 use crate::suite::{KnownIssues, Size};
@@ -91,6 +91,12 @@ pub(super) struct RunFlags {
     /// Time to spend shrinking each finding to a counterexample; 0 for none
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds)]
     pub shrink: Duration,
+    /// Flush the device's cache before each timed run
+    #[arg(long, help_heading = "Timing")]
+    pub cold: bool,
+    /// Have kernels plan for N calls, and rank them by their analysis plus N calls
+    #[arg(long, value_name = "N", help_heading = "Timing", value_parser = clap::value_parser!(u64).range(1..))]
+    pub calls: Option<u64>,
 }
 
 impl CaseFlags {
@@ -102,6 +108,7 @@ impl CaseFlags {
             browser: self.browser.clone(),
             selection: Selection { ops: self.op.clone(), filters, size: self.size },
             seed: self.seed,
+            conditions: Conditions::USUAL,
             limits: self.limits,
             known_issues: KnownIssues::default(),
             shard: None,
@@ -123,6 +130,7 @@ impl RunFlags {
         Ok(Wishes {
             known_issues: self.known_issues.as_deref().map(read).transpose()?.unwrap_or_default(),
             shard: self.shard,
+            conditions: Conditions { cold: self.cold, calls: self.calls },
             is_strict: self.strict,
             kernel_flags: self.kernel_flags(),
             ..self.cases.wishes()?

@@ -66,7 +66,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         .as_deref()
         .map(|out| ReportFolder::create(Some(out), *overwrite, &results))
         .transpose()?;
-    let mut runner = Runner::new(lineup.manifests, flags.seed, flags.timeout);
+    let mut runner = Runner::new(lineup.manifests, &agenda.context, flags.timeout);
     let catches = hunt(&agenda, &faults, &mut runner, &mut results)?;
     (results.context.complete, results.context.planned) = (true, results.records.len());
     folder.map(|folder| folder.finish(&results)).transpose()?;

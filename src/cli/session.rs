@@ -49,7 +49,7 @@ pub(super) fn run(
         _ => Some(ReportFolder::create(out, flags.folder.overwrite, &results)?),
     };
     run::catch_signals();
-    let runner = Runner::new(lineup.manifests, flags.cases.seed, flags.cases.timeout);
+    let runner = Runner::new(lineup.manifests, &agenda.context, flags.cases.timeout);
     let mut session =
         Session { progress: progress_bar(agenda.cases.len()), agenda, runner, folder, results };
     let outcome = session.run_cases();

@@ -64,8 +64,8 @@ fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial
     let is_whole = flags.shard.is_none_or(|shard| shard.count == 1);
     let demands = if is_whole { agenda.context.demands.clone() } else { Vec::new() };
     let bench = Arc::new(Mutex::new(Bench {
+        runner: Runner::new(lineup.manifests, &agenda.context, flags.cases.timeout),
         agenda,
-        runner: Runner::new(lineup.manifests, flags.cases.seed, flags.cases.timeout),
         shrink: flags.shrink,
         records: HashMap::new(),
         shrunk: HashSet::new(),

@@ -106,6 +106,18 @@ pub trait Job<T: Scalar> {
         None
     }
 
+    /// The bytes of device memory that the job keeps beyond its operands and its result, if it
+    /// knows. Asked after the job has been timed.
+    fn extra_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Changes to the next fastest algorithm, ready to run, and returns whether there was one.
+    /// Only a peer is asked, after a wrong result, so that it is timed at its best that is right.
+    fn fall_back(&mut self) -> Result<bool, JobError> {
+        Ok(false)
+    }
+
     /// A sampler's job returns itself.
     fn as_sampler(&mut self) -> Option<&mut dyn SamplerJob> {
         None

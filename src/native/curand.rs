@@ -1,6 +1,6 @@
 //! cuRAND as a peer for Poisson, the one of our laws that its host API offers.
 
-use super::fastest::fastest;
+use super::ranking::{Ranking, Trials};
 use crate::backend::{Cuda, CudaBuffer, Curand, Elapsed, JobError};
 use crate::distribution::Family;
 use crate::kernel::ClosureKernel;
@@ -19,10 +19,11 @@ pub(super) fn kernel() -> ClosureKernel<f32> {
         };
         let cuda = device.cuda()?;
         let out = cuda.allocate(WINDOW * size_of::<u32>())?;
-        let generator = fastest(Curand::candidates(), |generator, repeats| {
-            cuda.time(repeats, || generator.fill_with_poisson(&out, lambda))
+        let mut trials = Trials::on(cuda);
+        let ranking = Ranking::by(Curand::candidates(), |generator| {
+            trials.time(|repeats| cuda.time(repeats, || generator.fill_with_poisson(&out, lambda)))
         })?;
-        Ok(Box::new(PoissonJob { cuda, generator, lambda, out }))
+        Ok(Box::new(PoissonJob { cuda, generator: ranking.best, lambda, out }))
     })
     .peer()
 }

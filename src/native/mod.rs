@@ -3,8 +3,8 @@
 mod cpu;
 mod curand;
 mod cusparse;
-mod fastest;
 pub mod host;
+mod ranking;
 
 use crate::kernel::ClosureKernel;
 use crate::scalar::Scalar;
@@ -32,6 +32,7 @@ pub(crate) fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
             cusparse::kernel(op, cusparse::product::prepare),
         ]);
     }
+    kernels.push(cusparse::sliced_ell::kernel());
     kernels
 }
 

@@ -108,6 +108,11 @@ pub(crate) trait Operation<T: Scalar> {
         Cow::Owned(vec![values::poison(run)])
     }
 
+    /// How many runs may follow one reset, where each feeds on the last one's output.
+    fn sound_repeats(&self) -> u32 {
+        u32::MAX
+    }
+
     /// Why the result is too large to ask for, if it is. This is much quicker than a reference.
     fn refusal(&self) -> Option<String> {
         None

@@ -84,4 +84,7 @@ pub(crate) struct Probes {
     pub copy_bytes_per_s: Option<f64>,
     /// cuRAND's rate of uniform `f32`s, the ceiling for a sampler on this hardware.
     pub uniforms_per_s: Option<f64>,
+    /// The size of the last cache before memory, as CUDA or the host reports it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_bytes: Option<u64>,
 }

@@ -13,7 +13,7 @@ pub(crate) use device::{DeviceInfo, DeviceKind, Probes};
 pub(crate) use failure::{Check, Counterexample, Finding};
 pub(crate) use gate::{Demand, Evidence};
 pub(crate) use hazard::{Hazard, HazardKind, SANITIZER_BUDGET, Severity, Statement};
-pub(crate) use results::{Context, Host, MatrixInfo, Results, RowStats, Shard};
+pub(crate) use results::{Conditions, Context, Host, MatrixInfo, Results, RowStats, Shard};
 pub use sampling::TestResult;
 pub(crate) use sampling::{Fit, Picture};
 
@@ -122,6 +122,9 @@ pub(crate) struct Record {
     pub part: Option<usize>,
 }
 
+/// The one peer that is not given its matrix in CSR. Reports show it beside the others.
+pub(crate) const SLICED_ELL_PEER: &str = "cusparse_sell";
+
 /// `op/kernel/dtype`, which is how a case id begins.
 pub(crate) fn kernel_key(op: Op, kernel: &str, dtype: Dtype) -> String {
     format!("{op}/{kernel}/{dtype}")
@@ -211,6 +214,9 @@ pub(crate) struct Timing {
     pub upload_s: f64,
     pub analysis_s: f64,
     pub download_s: f64,
+    /// Device memory that the kernel keeps beyond its operands and its result, where it says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extra_bytes: Option<u64>,
     pub flops: u64,
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -51,6 +51,8 @@ impl Results {
 pub(crate) struct Context {
     pub version: String,
     pub seed: u64,
+    #[serde(flatten)]
+    pub conditions: Conditions,
     pub profile: String,
     /// A hash of the executable, which holds the kernels that are written in Rust.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,6 +95,27 @@ pub(crate) struct Context {
     /// Why those runs do not make a whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
+}
+
+/// What a run's flags say about how its kernels are used. Times compare only under the same.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conditions {
+    /// The device's cache is flushed before each timed run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cold: bool,
+    /// How many calls follow one analysis.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<u64>,
+}
+
+impl Conditions {
+    pub const USUAL: Self = Self { cold: false, calls: None };
+
+    /// As a command line gives them.
+    pub fn flags(self) -> Vec<String> {
+        let calls = self.calls.into_iter().flat_map(|calls| ["--calls".into(), calls.to_string()]);
+        self.cold.then(|| "--cold".into()).into_iter().chain(calls).collect()
+    }
 }
 
 fn is_zero(count: &usize) -> bool {

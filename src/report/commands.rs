@@ -60,6 +60,7 @@ pub(super) fn replay_command(
     if record.is_strict {
         flags.push("--strict".into());
     }
+    flags.extend(context.conditions.flags());
     for [flag, value] in context.kernel_flags.as_chunks().0 {
         if flag == "--browser" {
             flags.extend([flag.clone(), value.clone()]);

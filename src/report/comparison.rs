@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
 use super::units::ratio;
-use crate::record::{DeviceKind, Record, Results, Timing};
+use crate::record::{DeviceKind, Record, Results, SLICED_ELL_PEER, Timing};
 use crate::spec::{Backend, Platform};
 
 /// Smaller differences than this do not repeat from one run to the next.
@@ -83,6 +83,7 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
         });
         let peers = peers.cloned().unwrap_or_default();
         let fastest_peer = (peers.iter().map(|peer| all[*peer]))
+            .filter(|(peer, _)| peer.kernel != SLICED_ELL_PEER)
             .min_by(|left, right| left.1.median_s.total_cmp(&right.1.median_s));
         let bandwidth =
             results.own_device(record).and_then(|device| device.probes.copy_bytes_per_s);

@@ -72,6 +72,7 @@ pub(super) fn compare(
                 "the adapters, their drivers or their limits",
             ),
             (earlier.profile != later.profile, "the build profiles"),
+            (earlier.conditions != later.conditions, "the flags --cold or --calls"),
             (from.clock != to.clock, "the clocks"),
         ];
         match obstacles.iter().find(|(differs, _)| *differs) {

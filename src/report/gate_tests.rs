@@ -76,6 +76,7 @@ fn run_of(cases: &[Case], shard: Option<Shard>, host: &str) -> Results {
     let required =
         Demand { subject: "gl".into(), adapters: vec![ADAPTERS[1].into()], ..Demand::of_the_run() };
     let mut context = Context {
+        conditions: crate::record::Conditions::USUAL,
         demands: vec![Demand::of_kernel("spmv/mine/f32", Evidence::Telling), required],
         adapters: adapters.into(),
         planned: records.len(),

@@ -89,6 +89,12 @@ fn enlist(teams: &mut Vec<Team>, part: Part) -> Result<()> {
             new.seed
         );
         ensure!(
+            old.conditions == new.conditions,
+            "{} and {} differ in --cold or --calls, so their times cannot share a report",
+            name(old),
+            name(new)
+        );
+        ensure!(
             (&old.started, &old.host, &old.plan, old.shard)
                 != (&new.started, &new.host, &new.plan, new.shard),
             "one run is given twice: {}",

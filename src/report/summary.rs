@@ -21,6 +21,7 @@ const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) fn closing_summary(results: &Results) -> String {
     let timed = timed(results);
     let sections = [
+        conditions(results).join("\n"),
         fastest(&timed).for_console(),
         sampler_rates(&timed).for_console(),
         against_peers(&standings(&timed)).for_console(),
@@ -69,6 +70,12 @@ pub(super) fn tally(results: &Results) -> String {
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!(", {count} {what}"));
     format!("{passed} passed, {failed} failed{}", others.collect::<String>())
+}
+
+/// How the times were taken, where that is not as usual.
+pub(super) fn conditions(results: &Results) -> Vec<String> {
+    let cold = "Times are cold: the device's cache was flushed before each timed run.";
+    results.context.conditions.cold.then(|| cold.into()).into_iter().collect()
 }
 
 /// A line on each run that went into these results.

@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::kernel::KernelInfo;
 use crate::manifest::Lineup;
 use crate::portability::Notices;
-use crate::record::{Context, Demand, DeviceInfo, Evidence, Shard};
+use crate::record::{Conditions, Context, Demand, DeviceInfo, Evidence, Shard};
 use crate::spec::{Backend, Limits};
 use crate::suite::{KnownIssues, Trial};
 
@@ -27,6 +27,7 @@ pub(crate) struct Wishes {
     pub browser: Choice,
     pub selection: Selection,
     pub seed: u64,
+    pub conditions: Conditions,
     pub limits: Limits,
     pub known_issues: KnownIssues,
     pub shard: Option<Shard>,
@@ -115,6 +116,7 @@ impl Agenda {
         let context = Context {
             version: env!("CARGO_PKG_VERSION").into(),
             seed: wishes.seed,
+            conditions: wishes.conditions,
             profile: env!("BUILD_PROFILE").into(),
             program: hash_program(),
             started: format!("{:.3}", jiff::Timestamp::now()),

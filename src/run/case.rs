@@ -4,14 +4,13 @@ use std::cell::OnceCell;
 use std::time::Instant;
 
 use super::loop_cap;
-use super::measure::{Budget, measure};
-use super::yardstick::yardstick;
+use super::timing::time;
 use crate::backend::{Device, JobError};
 use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
 use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
-use crate::record::{Accuracy, Check, DeviceInfo, DeviceKind, Evidence, Record, Status, Timing};
+use crate::record::{Accuracy, Check, DeviceInfo, Evidence, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
 
@@ -138,8 +137,13 @@ pub(super) fn assay<T: Scalar>(
         is_telling: true,
     };
     let checked_runs = if depth == Depth::Glance { 1 } else { 2 };
-    let mut runs = (0..checked_runs).map(|run| examination.check_run(run));
-    let fault = runs.find_map(Result::transpose).transpose()?;
+    let fault = loop {
+        let mut runs = (0..checked_runs).map(|run| examination.check_run(run));
+        match runs.find_map(Result::transpose).transpose()? {
+            Some(fault) if kernel.is_peer() && examination.try_another_algorithm(&fault)? => {}
+            fault => break fault,
+        }
+    };
     let Examination { download_s, is_telling, .. } = examination;
     watchdog.entering_kernel();
     let stray = job.stray_write()?;
@@ -159,7 +163,7 @@ pub(super) fn assay<T: Scalar>(
         record.weak_evidence = Some(Evidence::Trivial);
     }
     if depth == Depth::CheckAndTime
-        && let Some(timing) = time(job.as_mut(), device, info, watchdog)?
+        && let Some(timing) = time(job.as_mut(), &subject.problem, device, info, watchdog)?
     {
         let (flops, bytes) = operation_of(&subject.problem).flops_and_bytes(subject.reference()?);
         if let Some(schedule) = kernel.schedule() {
@@ -201,6 +205,21 @@ struct Examination<'a, T> {
 }
 
 impl<T: Scalar> Examination<'_, T> {
+    /// Has the job leave out the algorithm that was wrong, and keeps only a note of it.
+    fn try_another_algorithm(&mut self, fault: &str) -> Result<bool, Ending> {
+        self.watchdog.entering_kernel();
+        if !self.job.fall_back()? {
+            return Ok(false);
+        }
+        let record = &mut *self.record;
+        let name = record.variant.take().unwrap_or_else(|| "an algorithm".into());
+        let separator = if record.message.is_empty() { "" } else { "; " };
+        record.message += &format!("{separator}{name} was left out as wrong: {fault}");
+        (record.output_hash, record.reproducible) = (None, None);
+        (record.accuracy, record.check) = (None, None);
+        Ok(true)
+    }
+
     /// Runs the kernel once, and says what is wrong with its result.
     fn check_run(&mut self, run: usize) -> Result<Option<String>, Ending> {
         let problem = &self.subject.problem;
@@ -237,44 +256,4 @@ impl<T: Scalar> Examination<'_, T> {
             |fault| if run == 0 { fault } else { format!("only on run {}: {fault}", run + 1) },
         ))
     }
-}
-
-/// Times the job that was just checked. There is nothing to time where the result is empty.
-pub(super) fn time<T: Scalar>(
-    job: &mut dyn Job<T>,
-    device: &Device,
-    info: &DeviceInfo,
-    watchdog: &dyn Watchdog,
-) -> Result<Option<Timing>, JobError> {
-    let budget = Budget::for_device(info.kind);
-    watchdog.leaving_kernel();
-    let (mut yardstick, mut readings) = (yardstick(device)?, Vec::new());
-    let Some(timing) = measure(budget, &mut |repeats| {
-        watchdog.entering_kernel();
-        let elapsed = job.run(repeats)?;
-        // On a GPU, other work between samples would empty the caches.
-        if info.kind != DeviceKind::Gpu {
-            readings.extend(yardstick.as_mut().map(|read| read()).transpose()?);
-        }
-        Ok(elapsed)
-    })?
-    else {
-        return Ok(None);
-    };
-    watchdog.entering_kernel();
-    while let Some(read) = yardstick.as_mut().filter(|_| readings.len() < 3) {
-        readings.push(read()?);
-    }
-    // Timing each pass takes one more run, which is not worth it for the slowest kernels.
-    let passes = if timing.median_s < budget.most {
-        device.profile(&mut || job.run(1))?
-    } else {
-        Vec::new()
-    };
-    let mut analyses =
-        [job.analyse()?, job.analyse()?, job.analyse()?].map(|elapsed| elapsed.seconds());
-    analyses.sort_by(f64::total_cmp);
-    readings.sort_by(f64::total_cmp);
-    let yardstick_s = readings.get(readings.len() / 2).copied();
-    Ok(Some(Timing { analysis_s: analyses[1], passes, yardstick_s, ..timing }))
 }

@@ -1,6 +1,7 @@
 //! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
 
-use super::case::{Ending, Watchdog, fail_on, time};
+use super::case::{Ending, Watchdog, fail_on};
+use super::timing::time;
 use crate::backend::{Device, JobError};
 use crate::distribution::battery::exact_check;
 use crate::kernel::{Job, Kernel, SamplerJob};
@@ -151,7 +152,7 @@ pub(super) fn assay(
             samples_per_s: Some(samples / timing.median_s),
             ..timing
         };
-        record.timing = time(job, device, info, watchdog)?.map(complete);
+        record.timing = time(job, &problem, device, info, watchdog)?.map(complete);
     }
     Ok(())
 }

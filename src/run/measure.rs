@@ -18,6 +18,7 @@ pub(super) struct Budget {
     warm_up: f64,
     /// Short kernels are batched until a sample lasts this long.
     sample: f64,
+    largest_batch: u32,
     least: f64,
     pub most: f64,
     /// Past this, a slow kernel is let off even the least number of samples.
@@ -25,33 +26,48 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn for_device(kind: DeviceKind) -> Self {
+    /// `in_a_row` is the most runs that may follow one another with nothing between them.
+    pub fn for_device(kind: DeviceKind, in_a_row: u32) -> Self {
+        let largest_batch = in_a_row.min(MAX_BATCH);
         match kind {
             // An idle GPU takes tens of milliseconds to raise its clocks.
-            DeviceKind::Gpu => {
-                Self { warm_up: 0.04, sample: 2e-3, least: 0.04, most: 0.3, patience: 1.0 }
-            }
-            _ => Self { warm_up: 0.0, sample: 1e-3, least: 0.0, most: 0.025, patience: 0.25 },
+            DeviceKind::Gpu => Self {
+                warm_up: 0.04,
+                sample: 2e-3,
+                largest_batch,
+                least: 0.04,
+                most: 0.3,
+                patience: 1.0,
+            },
+            _ => Self {
+                warm_up: 0.0,
+                sample: 1e-3,
+                largest_batch,
+                least: 0.0,
+                most: 0.025,
+                patience: 0.25,
+            },
         }
     }
 }
 
-/// Times `run`, which runs the kernel a given number of times. Only the kernel's own figures are
+/// Times `run`, which runs the kernel a given number of times. It also returns the seconds that it
+/// spent getting ready, which count against the budget alone. Only the kernel's own figures are
 /// filled in. Returns `None` if it does no work.
 pub(super) fn measure(
     budget: Budget,
-    run: &mut dyn FnMut(u32) -> Result<Elapsed, JobError>,
+    run: &mut dyn FnMut(u32) -> Result<(Elapsed, f64), JobError>,
 ) -> Result<Option<Timing>, JobError> {
     let (mut batch, mut warmed_s) = (1, 0.0);
     let warm_up = loop {
-        let elapsed = run(batch)?;
+        let (elapsed, readying_s) = run(batch)?;
         if elapsed.wall_s == 0.0 {
             return Ok(None);
         }
-        warmed_s += elapsed.wall_s;
+        warmed_s += readying_s + elapsed.wall_s;
         let wanted = (f64::from(batch) * budget.sample / elapsed.seconds()).ceil();
-        if elapsed.seconds() < budget.sample / 2.0 && batch < MAX_BATCH {
-            batch = (wanted as u32).min(MAX_BATCH);
+        if elapsed.seconds() < budget.sample / 2.0 && batch < budget.largest_batch {
+            batch = (wanted as u32).min(budget.largest_batch);
         } else if warmed_s >= budget.warm_up {
             break elapsed;
         }
@@ -60,8 +76,8 @@ pub(super) fn measure(
     let mut unused = Some(warm_up).filter(|elapsed| elapsed.wall_s > budget.most);
     let (mut samples, mut spent_s) = (Vec::new(), 0.0);
     loop {
-        let elapsed = unused.take().map_or_else(|| run(batch), Ok)?;
-        spent_s += elapsed.wall_s;
+        let (elapsed, readying_s) = unused.take().map_or_else(|| run(batch), |it| Ok((it, 0.0)))?;
+        spent_s += readying_s + elapsed.wall_s;
         samples.push(elapsed);
         let timing = summarise(&samples, batch);
         let is_tight = timing.confidence >= CONFIDENCE
@@ -101,6 +117,7 @@ fn summarise(samples: &[Elapsed], batch: u32) -> Timing {
         upload_s: 0.0,
         analysis_s: 0.0,
         download_s: 0.0,
+        extra_bytes: None,
         flops: 0,
         bytes: 0,
         samples_per_s: None,
@@ -117,9 +134,17 @@ mod tests {
     fn measure_with(mut reading: impl FnMut(f64) -> Option<f64>) -> Timing {
         let mut run = |repeats| {
             let busy = f64::from(repeats) * 1e-5;
-            Ok(Elapsed { wall_s: busy + 8e-5, device_s: reading(busy) })
+            Ok((Elapsed { wall_s: busy + 8e-5, device_s: reading(busy) }, 0.0))
         };
-        measure(Budget::for_device(DeviceKind::Gpu), &mut run).unwrap().unwrap()
+        measure(Budget::for_device(DeviceKind::Gpu, u32::MAX), &mut run).unwrap().unwrap()
+    }
+
+    #[test]
+    fn lone_runs_are_not_batched_and_a_flush_spends_the_budget_but_is_not_timed() {
+        let mut run =
+            |repeats| Ok((Elapsed { wall_s: f64::from(repeats) * 1e-5, device_s: None }, 0.1));
+        let timing = measure(Budget::for_device(DeviceKind::Gpu, 1), &mut run).unwrap().unwrap();
+        assert_eq!((timing.batch, timing.samples, timing.median_s), (1, 3, 1e-5));
     }
 
     #[test]

@@ -14,6 +14,7 @@ mod runner;
 mod sanitize;
 mod shrink;
 mod supervisor;
+mod timing;
 mod worker;
 mod yardstick;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifest;
-use crate::record::{Counterexample, DeviceInfo, MatrixInfo, Record};
+use crate::record::{Conditions, Counterexample, DeviceInfo, MatrixInfo, Record};
 use crate::spec::{Backend, CaseId, Limits};
 
 /// Set in a worker's environment.
@@ -20,7 +20,7 @@ pub(super) enum Request {
         limits: Limits,
     },
     /// Has no reply.
-    Load(Vec<Manifest>),
+    Load(Vec<Manifest>, Conditions),
     Case {
         id: CaseId,
         device: Box<DeviceInfo>,

@@ -44,6 +44,7 @@ fn check_same_run(earlier: &Context, now: &Context) -> Result<(), &'static str> 
         (earlier.version != now.version, "another version made it"),
         (differ(&earlier.program, &now.program), "another build of this program made it"),
         (earlier.seed != now.seed, "it had another --seed"),
+        (earlier.conditions != now.conditions, "it differed in --cold or --calls"),
         (earlier.shard != now.shard, "it had another --shard"),
         (drivers(earlier) != drivers(now), "it had other adapters or drivers"),
         (

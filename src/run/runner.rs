@@ -10,7 +10,9 @@ use super::supervisor::{Loss, Worker};
 use super::{Agenda, Case};
 use crate::error::Result;
 use crate::manifest::Manifest;
-use crate::record::{Check, Counterexample, DeviceInfo, MatrixInfo, Record, Statement, Status};
+use crate::record::{
+    Check, Conditions, Context, Counterexample, DeviceInfo, MatrixInfo, Record, Statement, Status,
+};
 use crate::spec::{CaseId, Op};
 
 /// A kernel that has hung once gets this share of the time-out, and no less than `LEAST_PATIENCE`.
@@ -23,6 +25,7 @@ const MOST_HANGS: usize = 3;
 pub(crate) struct Runner {
     manifests: Vec<Manifest>,
     seed: u64,
+    conditions: Conditions,
     timeout: Duration,
     idle: Option<Worker>,
     /// By operation, kernel and adapter.
@@ -32,10 +35,11 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    pub fn new(manifests: Vec<Manifest>, seed: u64, timeout: Duration) -> Self {
+    pub fn new(manifests: Vec<Manifest>, context: &Context, timeout: Duration) -> Self {
         Self {
             manifests,
-            seed,
+            seed: context.seed,
+            conditions: context.conditions,
             timeout,
             idle: None,
             hangs: HashMap::new(),
@@ -146,7 +150,7 @@ impl Runner {
             Some(worker) => worker,
             None => {
                 let mut worker = Worker::start()?;
-                worker.tell(&Request::Load(self.manifests.clone()));
+                worker.tell(&Request::Load(self.manifests.clone(), self.conditions));
                 worker
             }
         };

@@ -43,7 +43,8 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                 bench.pulse.entering_kernel();
                 send(&Reply::Devices(backend::discover(backend, limits)));
             }
-            Request::Load(manifests) => {
+            Request::Load(manifests, conditions) => {
+                backend::set_conditions(conditions);
                 bench.pulse.leaving_kernel();
                 described = Registry::default()
                     .with_manifests(&manifests)

@@ -32,6 +32,7 @@ pub(super) fn run(gpu: &Gpu) -> Result<Probes, JobError> {
         clock_step_s: clock_step_s.filter(|seconds| *seconds > COARSE_STEP_S),
         copy_bytes_per_s: bandwidth,
         uniforms_per_s: None,
+        cache_bytes: None,
     })
 }
 

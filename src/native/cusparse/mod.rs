@@ -1,7 +1,9 @@
-//! cuSPARSE as a peer. Each case tries every algorithm that applies, and keeps the fastest.
+//! cuSPARSE as a peer. Each case tries every algorithm that applies, and keeps the fastest that
+//! is right.
 
 mod pair;
 pub(super) mod product;
+pub(super) mod sliced_ell;
 pub(super) mod spgeam;
 pub(super) mod spgemm;
 
@@ -10,7 +12,6 @@ use std::ffi::c_void;
 
 use cudarc::cusparse::sys::{self, cudaDataType_t, cusparseIndexBase_t, cusparseIndexType_t};
 
-use super::fastest::fastest;
 use crate::backend::{Cuda, CudaBuffer, JobError};
 use crate::kernel::ClosureKernel;
 use crate::kernel::Prepared;
@@ -74,6 +75,16 @@ impl<D> Drop for Descriptor<D> {
     fn drop(&mut self) {
         let _ = (self.destroy)(self.raw);
     }
+}
+
+fn describe_vector<T: Scalar>(
+    buffer: &CudaBuffer,
+    len: usize,
+) -> Result<Descriptor<sys::cusparseDnVecDescr>, JobError> {
+    Descriptor::new(
+        |raw| call!(cusparseCreateDnVec(raw, len as i64, buffer.pointer(), data_type::<T>())),
+        |raw| call!(cusparseDestroyDnVec(raw)),
+    )
 }
 
 /// A CSR operand on the device.

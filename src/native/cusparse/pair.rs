@@ -3,6 +3,7 @@
 use super::DeviceCsr;
 use crate::backend::{Cuda, CudaBuffer, Elapsed, JobError};
 use crate::kernel::{INDEX_POISON, Job};
+use crate::native::ranking::Ranking;
 use crate::op::{Output, SparseOutput};
 use crate::scalar::Scalar;
 
@@ -15,6 +16,8 @@ pub(super) struct Pair<'a, T> {
     c_entries: Option<[CudaBuffer; 2]>,
     /// What the next run fills its outputs with once it has sized them.
     poison: Option<T>,
+    /// The most that the last run held at once.
+    pub workspace_bytes: usize,
 }
 
 impl<'a, T: Scalar> Pair<'a, T> {
@@ -22,7 +25,7 @@ impl<'a, T: Scalar> Pair<'a, T> {
         cuda.hold_freed_memory(true)?;
         let mut c_row_ptr = cuda.allocate((a.host.rows() + 1) * size_of::<u32>())?;
         c_row_ptr.arm_guard()?;
-        Ok(Self { cuda, a, b, c_row_ptr, c_entries: None, poison: None })
+        Ok(Self { cuda, a, b, c_row_ptr, c_entries: None, poison: None, workspace_bytes: 0 })
     }
 
     /// Returns where the columns and the values go.
@@ -66,14 +69,16 @@ impl<T> Drop for Pair<'_, T> {
     }
 }
 
-pub(super) struct PairJob<'a, T, F> {
+pub(super) struct PairJob<'a, T, A, F> {
     pub pair: Pair<'a, T>,
+    /// Each with its name.
+    pub algorithms: Ranking<(A, String)>,
     pub whole_job: F,
-    pub variant: String,
 }
 
-impl<'a, T: Scalar, F: FnMut(&mut Pair<'a, T>) -> Result<(), JobError>> Job<T>
-    for PairJob<'a, T, F>
+impl<'a, T: Scalar, A: Copy, F> Job<T> for PairJob<'a, T, A, F>
+where
+    F: FnMut(&mut Pair<'a, T>, A) -> Result<(), JobError>,
 {
     fn reset(&mut self, initial: &[T]) -> Result<(), JobError> {
         self.pair.poison = initial.first().copied();
@@ -81,7 +86,7 @@ impl<'a, T: Scalar, F: FnMut(&mut Pair<'a, T>) -> Result<(), JobError>> Job<T>
     }
 
     fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
-        self.pair.time(repeats, &mut self.whole_job)
+        self.pair.time(repeats, |pair| (self.whole_job)(pair, self.algorithms.best.0))
     }
 
     fn read_back(&mut self) -> Result<Output<T>, JobError> {
@@ -103,6 +108,14 @@ impl<'a, T: Scalar, F: FnMut(&mut Pair<'a, T>) -> Result<(), JobError>> Job<T>
     }
 
     fn variant(&self) -> Option<String> {
-        Some(self.variant.clone())
+        Some(self.algorithms.best.1.clone())
+    }
+
+    fn extra_bytes(&self) -> Option<u64> {
+        Some(self.pair.workspace_bytes as u64)
+    }
+
+    fn fall_back(&mut self) -> Result<bool, JobError> {
+        Ok(self.algorithms.fall_back())
     }
 }

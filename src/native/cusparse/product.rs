@@ -1,11 +1,11 @@
-//! `cusparseSpMV` and `cusparseSpMM`. A `dsmm` is an SpMM on column-major operands, or on
-//! row-major ones between two transpositions by cuBLAS, which are timed with it.
+//! `cusparseSpMV` and `cusparseSpMM` on CSR, with the dense operands in either layout.
 
 use cudarc::cusparse::sys::{self, cusparseOrder_t, cusparseSpMMAlg_t, cusparseSpMVAlg_t};
 
-use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, fastest, host_pointer};
-use crate::backend::{Cublas, Cuda, CudaBuffer, Elapsed, JobError};
+use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, describe_vector, host_pointer};
+use crate::backend::{Cublas, Cuda, CudaBuffer, Elapsed, JobError, conditions};
 use crate::kernel::{Job, Prepared, product_of};
+use crate::native::ranking::{Ranking, Trials};
 use crate::op::{Output, Problem, Product};
 use crate::scalar::Scalar;
 use crate::spec::Op;
@@ -15,6 +15,19 @@ enum Algorithm {
     Vector(cusparseSpMVAlg_t),
     Matrix(cusparseSpMMAlg_t),
 }
+
+/// How the dense operands reach cuSPARSE.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    /// Row-major for `spmm`. A `dsmm` is an SpMM on column-major operands.
+    AsGiven,
+    /// For `spmm`, as from a caller who keeps them that way, so converting is not timed.
+    ColumnMajor,
+    /// For `dsmm`, row-major between two transpositions, which are timed as our own are.
+    BetweenTranspositions,
+}
+
+type Method = (Algorithm, Layout);
 
 const VECTOR_ALGORITHMS: [Algorithm; 2] = [
     Algorithm::Vector(cusparseSpMVAlg_t::CUSPARSE_SPMV_CSR_ALG1),
@@ -35,16 +48,31 @@ pub(in crate::native) fn prepare<'a, T: Scalar>(
     let (a, x) = (DeviceCsr::upload(cuda, &product.a)?, cuda.upload(&product.x)?);
     let mut y = cuda.allocate(product.output_len() * size_of::<T>())?;
     y.arm_guard()?;
-    let can_transpose = product.op == Op::Dsmm && !product.x.is_empty() && product.output_len() > 0;
-    let transposed = can_transpose.then(|| Transposed::new(cuda, product)).transpose()?;
+    let is_empty = product.x.is_empty() || product.output_len() == 0;
+    let other_layout = match product.op {
+        Op::Dsmm if !is_empty => Some(Layout::BetweenTranspositions),
+        Op::Spmm if !is_empty => Some(Layout::ColumnMajor),
+        _ => None,
+    };
+    let transposed = other_layout.map(|_| Transposed::new(cuda, product)).transpose()?;
+    if let (Some(Layout::ColumnMajor), Some(room)) = (other_layout, &transposed) {
+        room.blas.transpose(&x, [product.a.cols(), product.width], T::zero(), &room.x)?;
+    }
     let operands = Operands { cuda, product, a, x, y, transposed };
     let as_given = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
         .chain(MATRIX_ALGORITHMS.iter().filter(|_| product.op != Op::Spmv));
-    let transposing = MATRIX_ALGORITHMS.iter().filter(|_| can_transpose);
-    let plans = (as_given.map(|algorithm| operands.plan(*algorithm, false)))
-        .chain(transposing.map(|algorithm| operands.plan(*algorithm, true)));
-    let plan = fastest(plans, |plan, repeats| operands.run(plan, repeats))?;
-    Ok(Box::new(ProductJob { plan, operands }))
+    let others = MATRIX_ALGORITHMS.iter().filter_map(|algorithm| Some((*algorithm, other_layout?)));
+    let methods = as_given.map(|algorithm| (*algorithm, Layout::AsGiven)).chain(others);
+    let mut trials = Trials::on(cuda);
+    let methods = Ranking::by(methods.map(Ok), |method| {
+        let plan = operands.plan(*method)?;
+        let run_s = trials.time(|repeats| operands.run(&plan, repeats))?;
+        let Some(calls) = conditions().calls else { return Ok(run_s) };
+        // The first preprocessing also loaded its code.
+        drop(plan);
+        Ok(operands.plan(*method)?.preprocessing.seconds() + calls as f64 * run_s)
+    })?;
+    Ok(Box::new(ProductJob { plan: operands.plan(methods.best)?, methods, operands }))
 }
 
 struct Operands<'a, T> {
@@ -56,7 +84,7 @@ struct Operands<'a, T> {
     transposed: Option<Transposed>,
 }
 
-/// Room for the transposes of a `dsmm`'s dense operands.
+/// Room for the transposes of the dense operands.
 struct Transposed {
     blas: Cublas,
     x: CudaBuffer,
@@ -66,14 +94,16 @@ struct Transposed {
 impl Transposed {
     fn new<T: Scalar>(cuda: &Cuda, product: &Product<T>) -> Result<Self, JobError> {
         let room = |len: usize| cuda.allocate(len * size_of::<T>());
-        Ok(Self { blas: Cublas::new()?, x: room(product.x.len())?, y: room(product.output_len())? })
+        let mut y = room(product.output_len())?;
+        y.arm_guard()?;
+        Ok(Self { blas: Cublas::new()?, x: room(product.x.len())?, y })
     }
 }
 
 /// One algorithm, preprocessed.
 struct Plan {
     algorithm: Algorithm,
-    transposes: bool,
+    layout: Layout,
     a: Descriptor<sys::cusparseSpMatDescr>,
     vectors: [Descriptor<sys::cusparseDnVecDescr>; 2],
     matrices: [Descriptor<sys::cusparseDnMatDescr>; 2],
@@ -87,7 +117,8 @@ macro_rules! multiply {
     ($operands:expr, $plan:expr, $for_vector:ident | $for_matrix:ident, $last:expr) => {{
         let (handle, a, scalar) = ($operands.cuda.sparse.0, $plan.a.raw, data_type::<T>());
         // The second transposition adds the old output.
-        let beta = if $plan.transposes { T::zero() } else { $operands.product.beta };
+        let is_added_later = $plan.layout == Layout::BetweenTranspositions;
+        let beta = if is_added_later { T::zero() } else { $operands.product.beta };
         let (alpha, beta) = (host_pointer(&$operands.product.alpha), host_pointer(&beta));
         match $plan.algorithm {
             Algorithm::Vector(algorithm) => {
@@ -105,20 +136,25 @@ macro_rules! multiply {
 }
 
 impl<T: Scalar> Operands<'_, T> {
-    fn plan(&self, algorithm: Algorithm, transposes: bool) -> Result<Plan, JobError> {
-        let (rows, cols) = (self.product.a.rows() as i64, self.product.a.cols() as i64);
-        let (x, y, is_column_major) = match self.transposed.as_ref().filter(|_| transposes) {
-            Some(Transposed { x, y, .. }) => (x, y, false),
-            None => (&self.x, &self.y, self.product.op == Op::Dsmm),
+    /// The transposes, if `plan` has this layout.
+    fn transposed_for(&self, plan: &Plan, layout: Layout) -> Option<&Transposed> {
+        self.transposed.as_ref().filter(|_| plan.layout == layout)
+    }
+
+    fn plan(&self, (algorithm, layout): Method) -> Result<Plan, JobError> {
+        let (rows, cols) = (self.product.a.rows(), self.product.a.cols());
+        let (x, y, is_column_major) = match (&self.transposed, layout) {
+            (None, _) | (_, Layout::AsGiven) => (&self.x, &self.y, self.product.op == Op::Dsmm),
+            (Some(Transposed { x, y, .. }), _) => (x, y, layout == Layout::ColumnMajor),
         };
         let mut plan = Plan {
             algorithm,
-            transposes,
+            layout,
             a: self.a.describe()?,
-            vectors: [self.vector(&self.x, cols)?, self.vector(&self.y, rows)?],
+            vectors: [describe_vector::<T>(&self.x, cols)?, describe_vector::<T>(&self.y, rows)?],
             matrices: [
-                self.matrix(x, cols, is_column_major)?,
-                self.matrix(y, rows, is_column_major)?,
+                self.matrix(x, cols as i64, is_column_major)?,
+                self.matrix(y, rows as i64, is_column_major)?,
             ],
             workspace: self.cuda.allocate(0)?,
             preprocessing: Elapsed::NONE,
@@ -131,17 +167,6 @@ impl<T: Scalar> Operands<'_, T> {
             multiply!(self, plan, cusparseSpMV_preprocess | cusparseSpMM_preprocess, workspace)
         })?;
         Ok(plan)
-    }
-
-    fn vector(
-        &self,
-        buffer: &CudaBuffer,
-        len: i64,
-    ) -> Result<Descriptor<sys::cusparseDnVecDescr>, JobError> {
-        Descriptor::new(
-            |raw| call!(cusparseCreateDnVec(raw, len, buffer.pointer(), data_type::<T>())),
-            |raw| call!(cusparseDestroyDnVec(raw)),
-        )
     }
 
     fn matrix(
@@ -174,7 +199,7 @@ impl<T: Scalar> Operands<'_, T> {
     fn run(&self, plan: &Plan, repeats: u32) -> Result<Elapsed, JobError> {
         let workspace = plan.workspace.pointer();
         let Product { a, width, beta, .. } = self.product;
-        let transposed = self.transposed.as_ref().filter(|_| plan.transposes);
+        let transposed = self.transposed_for(plan, Layout::BetweenTranspositions);
         self.cuda.time(repeats, || {
             if let Some(Transposed { blas, x, .. }) = transposed {
                 blas.transpose(&self.x, [*width, a.cols()], T::zero(), x)?;
@@ -189,17 +214,23 @@ impl<T: Scalar> Operands<'_, T> {
 
 struct ProductJob<'a, T> {
     plan: Plan,
+    methods: Ranking<Method>,
     operands: Operands<'a, T>,
 }
 
 impl<T: Scalar> Job<T> for ProductJob<'_, T> {
     fn analyse(&mut self) -> Result<Elapsed, JobError> {
-        self.plan = self.operands.plan(self.plan.algorithm, self.plan.transposes)?;
+        self.plan = self.operands.plan(self.methods.best)?;
         Ok(self.plan.preprocessing)
     }
 
     fn reset(&mut self, initial: &[T]) -> Result<(), JobError> {
-        self.operands.y.write(initial)
+        self.operands.y.write(initial)?;
+        let Operands { cuda, product, y, .. } = &self.operands;
+        if let Some(room) = self.operands.transposed_for(&self.plan, Layout::ColumnMajor) {
+            room.blas.transpose(y, [product.a.rows(), product.width], T::zero(), &room.y)?;
+        }
+        cuda.wait()
     }
 
     fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
@@ -207,19 +238,38 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
     }
 
     fn read_back(&mut self) -> Result<Output<T>, JobError> {
-        self.operands.y.read().map(Output::Dense)
+        let Operands { product, y, .. } = &self.operands;
+        if let Some(room) = self.operands.transposed_for(&self.plan, Layout::ColumnMajor) {
+            room.blas.transpose(&room.y, [product.width, product.a.rows()], T::zero(), y)?;
+        }
+        y.read().map(Output::Dense)
     }
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
-        let Operands { product, a, x, y, .. } = &self.operands;
-        Ok(y.overrun("y")?.or(x.tampering("x", &product.x)?).or(a.tampering()?))
+        let Operands { product, a, x, y, transposed, .. } = &self.operands;
+        let past_transpose = transposed.as_ref().map_or(Ok(None), |room| room.y.overrun("y"))?;
+        Ok(y.overrun("y")?.or(past_transpose).or(x.tampering("x", &product.x)?).or(a.tampering()?))
     }
 
     fn variant(&self) -> Option<String> {
-        let around = if self.plan.transposes { ", between transpositions" } else { "" };
+        let around = match self.plan.layout {
+            Layout::AsGiven => "",
+            Layout::ColumnMajor => ", column-major",
+            Layout::BetweenTranspositions => ", between transpositions",
+        };
         Some(match self.plan.algorithm {
             Algorithm::Vector(algorithm) => format!("{algorithm:?}"),
             Algorithm::Matrix(algorithm) => format!("{algorithm:?}{around}"),
         })
+    }
+
+    fn extra_bytes(&self) -> Option<u64> {
+        let room = self.operands.transposed_for(&self.plan, Layout::BetweenTranspositions);
+        let transposes = room.map_or(0, |room| room.x.bytes() + room.y.bytes());
+        Some((self.plan.workspace.bytes() + transposes) as u64)
+    }
+
+    fn fall_back(&mut self) -> Result<bool, JobError> {
+        Ok(self.methods.fall_back() && self.analyse().map(|_| true)?)
     }
 }

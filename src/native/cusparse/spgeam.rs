@@ -8,6 +8,7 @@ use super::pair::{Pair, PairJob};
 use super::{Descriptor, DeviceCsr, call, host_pointer};
 use crate::backend::{Cuda, CudaBuffer, JobError};
 use crate::kernel::{Prepared, sparse_sum_of};
+use crate::native::ranking::Ranking;
 use crate::op::Problem;
 use crate::scalar::Scalar;
 use crate::spec::Dtype;
@@ -24,8 +25,9 @@ pub(in crate::native) fn prepare<'a, T: Scalar>(
         (DeviceCsr::upload_with(cuda, a, a_indices)?, DeviceCsr::upload_with(cuda, b, b_indices)?);
     let [a_layout, b_layout, c_layout] = sum.bases().map(layout);
     let layouts = [a_layout?, b_layout?, c_layout?];
-    let whole_job = move |pair: &mut Pair<'a, T>| add(pair, sum.scales(), &layouts);
-    Ok(Box::new(PairJob { pair: Pair::new(cuda, a, b)?, whole_job, variant: "csrgeam2".into() }))
+    let whole_job = move |pair: &mut Pair<'a, T>, ()| add(pair, sum.scales(), &layouts);
+    let algorithms = Ranking::of_one(((), "csrgeam2".into()));
+    Ok(Box::new(PairJob { pair: Pair::new(cuda, a, b)?, algorithms, whole_job }))
 }
 
 fn layout(base: u32) -> Result<Layout, JobError> {
@@ -79,6 +81,7 @@ fn add<T: Scalar>(
         &mut bytes
     );
     let workspace = pair.cuda.allocate(bytes)?;
+    pair.workspace_bytes = bytes;
     let scratch = workspace.pointer();
     call!(cusparseXcsrgeam2Nnz(
         handle,

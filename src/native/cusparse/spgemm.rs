@@ -5,9 +5,10 @@ use std::ptr::null_mut;
 use cudarc::cusparse::sys::{self, cusparseSpGEMMAlg_t as Algorithm};
 
 use super::pair::{Pair, PairJob};
-use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, describe_csr, fastest, host_pointer};
+use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, describe_csr, host_pointer};
 use crate::backend::{Cuda, JobError};
 use crate::kernel::{Prepared, sparse_product_of};
+use crate::native::ranking::{Ranking, Trials};
 use crate::op::Problem;
 use crate::scalar::Scalar;
 
@@ -29,11 +30,12 @@ pub(in crate::native) fn prepare<'a, T: Scalar>(
         DeviceCsr::upload(cuda, product.a())?,
         DeviceCsr::upload(cuda, product.b())?,
     )?;
-    let algorithm = fastest(ALGORITHMS.into_iter().map(Ok), |algorithm, repeats| {
-        pair.time(repeats, |pair| multiply(pair, *algorithm))
+    let mut trials = Trials::on(cuda);
+    let named = ALGORITHMS.into_iter().map(|algorithm| Ok((algorithm, format!("{algorithm:?}"))));
+    let algorithms = Ranking::by(named, |(algorithm, _)| {
+        trials.time(|repeats| pair.time(repeats, |pair| multiply(pair, *algorithm)))
     })?;
-    let whole_job = move |pair: &mut Pair<'a, T>| multiply(pair, algorithm);
-    Ok(Box::new(PairJob { pair, whole_job, variant: format!("{algorithm:?}") }))
+    Ok(Box::new(PairJob { pair, algorithms, whole_job: multiply }))
 }
 
 fn multiply<T: Scalar>(pair: &mut Pair<'_, T>, algorithm: Algorithm) -> Result<(), JobError> {
@@ -57,14 +59,13 @@ fn multiply<T: Scalar>(pair: &mut Pair<'_, T>, algorithm: Algorithm) -> Result<(
         };
     }
 
-    let (mut estimate_bytes, mut compute_bytes) = (0, 0);
+    let (mut estimate_bytes, mut sizing_bytes, mut compute_bytes) = (0, 0, 0);
     step!(cusparseSpGEMM_workEstimation(&mut estimate_bytes, null_mut()));
     let estimate = cuda.allocate(estimate_bytes)?;
     step!(cusparseSpGEMM_workEstimation(&mut estimate_bytes, estimate.pointer()));
     if algorithm == Algorithm::CUSPARSE_SPGEMM_ALG1 {
         step!(cusparseSpGEMM_compute(&mut compute_bytes, null_mut()));
     } else {
-        let mut sizing_bytes = 0;
         step!(cusparseSpGEMM_estimateMemory(
             CHUNK_FRACTION,
             &mut sizing_bytes,
@@ -80,6 +81,7 @@ fn multiply<T: Scalar>(pair: &mut Pair<'_, T>, algorithm: Algorithm) -> Result<(
         ));
     }
     let workspace = cuda.allocate(compute_bytes)?;
+    pair.workspace_bytes = estimate_bytes + sizing_bytes.max(compute_bytes);
     step!(cusparseSpGEMM_compute(&mut compute_bytes, workspace.pointer()));
 
     let (mut rows, mut cols, mut entries) = (0, 0, 0);

@@ -50,6 +50,16 @@ impl<T: Scalar> Operation<T> for Product<T> {
         Cow::Owned(filled(poison(run), self.output_len()))
     }
 
+    /// Each run scales the old output by beta. Infinities and subnormals take other times than
+    /// ordinary numbers do, so the output may move only so far towards either.
+    fn sound_repeats(&self) -> u32 {
+        const MOST_DOUBLINGS: f64 = 48.0;
+        match self.beta.is_zero() {
+            true => u32::MAX,
+            false => ((MOST_DOUBLINGS / self.beta.widen().abs().log2().abs()) as u32).max(1),
+        }
+    }
+
     fn reference(&self) -> Result<Reference, String> {
         reference::compute(self)
     }
