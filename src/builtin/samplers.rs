@@ -31,14 +31,16 @@ struct PhiloxJob<'a> {
     law: &'a Sampler,
     plan: kernels::Sampler,
     bindings: Bindings<'a>,
-    /// What the plan's `encode` records for the current window.
+    window: Window,
+    /// What the plan's `encode` records for that window.
     pass: Vec<Dispatch>,
 }
 
 impl<'a> PhiloxJob<'a> {
     fn new(gpu: &'a Gpu, law: &'a Sampler, plan: kernels::Sampler) -> Result<Self, JobError> {
-        let mut job = Self { law, plan, bindings: Bindings::new(gpu), pass: Vec::new() };
-        job.seek(Window::new(0, 4)).map(|()| job)
+        let window = Window::new(0, 4);
+        let mut job = Self { law, plan, bindings: Bindings::new(gpu), window, pass: Vec::new() };
+        job.seek(window).map(|()| job)
     }
 
     fn values_drawn(&self) -> Result<Vec<f32>, JobError> {
@@ -96,6 +98,16 @@ impl<'a> PhiloxJob<'a> {
 }
 
 impl Job<f32> for PhiloxJob<'_> {
+    /// All that making a sampler costs once its shader is compiled, by the wall clock.
+    fn analyse(&mut self) -> Result<Elapsed, JobError> {
+        let (gpu, start) = (self.bindings.gpu, std::time::Instant::now());
+        let plan = plan(gpu, self.law)?;
+        gpu.wait()?;
+        let elapsed = Elapsed { wall_s: start.elapsed().as_secs_f64(), device_s: None };
+        self.plan = plan;
+        self.seek(self.window).map(|()| elapsed)
+    }
+
     fn reset(&mut self, initial: &[f32]) -> Result<(), JobError> {
         initial.first().map_or(Ok(()), |poison| self.bindings.fill("out", *poison))
     }
@@ -126,7 +138,9 @@ impl SamplerJob for PhiloxJob<'_> {
         largest_window(self.bindings.gpu, self.law)
     }
 
-    fn seek(&mut self, Window { seed, first, count }: Window) -> Result<(), JobError> {
+    fn seek(&mut self, window: Window) -> Result<(), JobError> {
+        let Window { seed, first, count } = window;
+        self.window = window;
         let out = self.bindings.output::<f32>("out", count * self.law.width())?;
         self.pass = self
             .bindings

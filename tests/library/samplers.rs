@@ -27,6 +27,11 @@ fn draws_are_the_same_however_they_are_split() {
             Bernoulli { p: 0.3 },
             Beta { alpha: 2.0, beta: 0.5 },
             Gamma { shape: 0.5, scale: 2.0 },
+            // Too small for a table.
+            Beta { alpha: 2.0, beta: 0.1 },
+            Gamma { shape: 0.1, scale: 2.0 },
+            StudentT { df: 0.25 },
+            F { df1: 5.0, df2: 0.5 },
             Exponential { rate: 2.0 },
             Poisson { lambda: 100.0 },
             Poisson { lambda: 1e7 },

@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::alias_table::AliasTable;
+use super::inverse_table::InverseTable;
+use super::quantiles::GammaLaw;
 use super::{Sampler, wide_number};
-use crate::kernels::engine::Planner;
+use crate::kernels::engine::{Planner, Shader};
 use crate::kernels::error::{Result, require};
 
 const SHAPES: RangeInclusive<f32> = 1e-3..=1e5;
@@ -69,8 +71,27 @@ impl Distribution {
         Ok(())
     }
 
-    /// Gives `planner` what the shader reads, and returns the shader.
-    pub(super) fn bind(self, planner: &mut Planner) -> Result<&'static str> {
+    fn as_gamma_law(self) -> Option<GammaLaw> {
+        Some(match self {
+            Self::Gamma { shape, scale } => GammaLaw::Gamma { shape, scale },
+            Self::ChiSquared { df } => GammaLaw::Gamma { shape: df / 2.0, scale: 2.0 },
+            Self::Beta { alpha, beta } => GammaLaw::Beta { shapes: [alpha, beta] },
+            Self::StudentT { df } => GammaLaw::FoldedT { shapes: [0.5, df / 2.0] },
+            Self::F { df1, df2 } => GammaLaw::F { shapes: [df1 / 2.0, df2 / 2.0] },
+            _ => return None,
+        })
+    }
+
+    /// Chooses the method, gives `planner` what its shader reads, and returns the shader.
+    pub(super) fn bind(self, planner: &mut Planner) -> Result<Shader> {
+        Ok(match self.as_gamma_law().map(InverseTable::new) {
+            Some(Some(table)) => Shader::new(table.bind(planner)?),
+            Some(None) => Shader::new(self.bind_own_shader(planner)?).labelled("rejection"),
+            None => Shader::new(self.bind_own_shader(planner)?),
+        })
+    }
+
+    fn bind_own_shader(self, planner: &mut Planner) -> Result<&'static str> {
         let (path, numbers): (_, &[(&str, f64)]) = match self {
             Self::Poisson { lambda } => return AliasTable::poisson(lambda).bind(planner),
             Self::Binomial { trials, p } => return AliasTable::binomial(trials, p).bind(planner),

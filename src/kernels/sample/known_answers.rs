@@ -2,7 +2,7 @@
 
 use super::{Sampler, with_wide_products};
 use crate::kernels::Context;
-use crate::kernels::engine::{Call, Planner};
+use crate::kernels::engine::{Call, Planner, Shader};
 use crate::kernels::error::{Error, Result};
 
 /// Counter, key and output, as Random123 publishes them for Philox4x32-10.
@@ -28,7 +28,8 @@ impl Sampler {
             context.upload(&KNOWN_ANSWERS.map(|[counter, key, _]| [counter, key]))?,
         );
         let answers = planner.scratch::<[u32; 4]>("answers", count)?;
-        let shader = with_wide_products(context.profile(), "sample/known_answers.wgsl");
+        let shader =
+            with_wide_products(context.profile(), Shader::new("sample/known_answers.wgsl"));
         let recording = planner.bind(&[planner.workgroups(&shader, count)?], &Call::NONE)?;
         let answers = context.read_after(&recording, &answers, 0..4 * count).await?;
         match answers.chunks(4).zip(KNOWN_ANSWERS).find(|(answer, known)| **answer != known[2]) {

@@ -3,7 +3,9 @@
 mod alias_table;
 mod count;
 mod distribution;
+mod inverse_table;
 mod known_answers;
+mod quantiles;
 
 pub use count::CategoryCounts;
 pub use distribution::Distribution;
@@ -48,15 +50,16 @@ impl Sampler {
     /// A thread loops over the categories, and this many keep it well under any loop cap.
     pub const MAX_CATEGORIES: usize = 1024;
 
-    /// Compiles the distribution's shader, and builds its table if it has one.
+    /// Compiles the distribution's shader, and builds its table if it has one. That may take a few
+    /// milliseconds, so keep the sampler for as long as its parameters stay the same.
     ///
     /// # Errors
     /// If a parameter is out of range.
     pub fn new(context: &Context, distribution: Distribution) -> Result<Self> {
         distribution.check()?;
         let mut planner = Planner::new(context);
-        let path = distribution.bind(&mut planner)?;
-        Self::compiled(planner, path, None)
+        let shader = distribution.bind(&mut planner)?;
+        Self::compiled(planner, shader, None)
     }
 
     /// Counts of `trials` choices among categories, whose `weights` need not sum to 1. Each draw is
@@ -74,7 +77,7 @@ impl Sampler {
         planner.insert("shares", context.upload(&shares)?);
         planner.number("trials", trials.into());
         planner.count("categories", weights.len());
-        Self::compiled(planner, "sample/multinomial.wgsl", Some(weights.len()))
+        Self::compiled(planner, Shader::new("sample/multinomial.wgsl"), Some(weights.len()))
     }
 
     fn check_trials(trials: u32) -> Result<()> {
@@ -108,13 +111,9 @@ impl Sampler {
         Ok(())
     }
 
-    fn compiled(
-        mut planner: Planner,
-        path: &'static str,
-        categories: Option<usize>,
-    ) -> Result<Self> {
+    fn compiled(mut planner: Planner, shader: Shader, categories: Option<usize>) -> Result<Self> {
         let exhausted = planner.scratch::<u32>("exhausted", 1)?;
-        let shader = with_wide_products(planner.context.profile(), path);
+        let shader = with_wide_products(planner.context.profile(), shader);
         planner.workgroups(&shader, 0)?;
         Ok(Self { planner, shader, categories, exhausted })
     }
@@ -185,10 +184,10 @@ impl Sampler {
     }
 }
 
-fn with_wide_products(profile: &Profile, path: &'static str) -> Shader {
+fn with_wide_products(profile: &Profile, shader: Shader) -> Shader {
     match profile.features.contains(wgpu::Features::SHADER_INT64) {
-        true => Shader::new(path).importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl"),
-        false => Shader::new(path),
+        true => shader.importing("sample/wide_int64.wgsl", "sample/wide_halves.wgsl"),
+        false => shader,
     }
 }
 
@@ -201,7 +200,7 @@ fn wide_number([low, high]: [&'static str; 2], value: u64) -> [(&'static str, f6
 fn a_rejection_loop_that_runs_out_is_reported() {
     crate::backend::on_an_adapter(|gpu| {
         let sampler =
-            Sampler::new(gpu.context(), Distribution::Gamma { shape: 1.0, scale: 1.0 }).unwrap();
+            Sampler::new(gpu.context(), Distribution::Gamma { shape: 0.1, scale: 1.0 }).unwrap();
         let sampler = Sampler { shader: sampler.shader.with_u32("MAX_BLOCKS", 1), ..sampler };
         let out = gpu.context().zeros::<f32>(1 << 16).unwrap();
         let recording =
