@@ -17,7 +17,7 @@ const ACT_AS_HARNESS: &str = "ACT_AS_HARNESS";
 const CRASH_IN_HARNESS: &str = "CRASH_IN_HARNESS";
 /// Each kernel misbehaves on the matrix with this many rows, and is right on the others.
 const BAD_ROWS: usize = 2;
-const KERNELS: [&str; 12] = [
+const KERNELS: [&str; 14] = [
     "waits",
     "hangs",
     "killed",
@@ -30,6 +30,8 @@ const KERNELS: [&str; 12] = [
     "jitters",
     "refuses",
     "bad_peer",
+    "recovers",
+    "recovering_peer",
 ];
 
 struct Misbehaving(&'static str);
@@ -51,16 +53,17 @@ impl Kernel<f32> for Misbehaving {
         // A worker asks this before it enters the kernel.
         let is_set = |name| std::env::var_os(name).is_some();
         assert!(!(is_set(CRASH_IN_HARNESS) && is_set("KERNEL_ASSAY_WORKER")));
-        self.0 == "bad_peer"
+        self.0.ends_with("_peer")
     }
 
-    fn prepare<'a>(&self, _: &'a Device, problem: &'a Problem<f32>) -> Prepared<'a, f32> {
+    fn prepare<'a>(&self, device: &'a Device, problem: &'a Problem<f32>) -> Prepared<'a, f32> {
         let vice = if problem.matrix().unwrap().rows() == BAD_ROWS { self.0 } else { "" };
         Ok(Box::new(MisbehavingJob {
             product: problem.product().unwrap(),
             vice,
             y: Vec::new(),
             runs: 0,
+            calls: device.calls(),
         }))
     }
 }
@@ -70,6 +73,7 @@ struct MisbehavingJob<'a> {
     vice: &'static str,
     y: Vec<f32>,
     runs: u32,
+    calls: Option<u64>,
 }
 
 impl Job<f32> for MisbehavingJob<'_> {
@@ -78,7 +82,7 @@ impl Job<f32> for MisbehavingJob<'_> {
         Ok(())
     }
 
-    fn run(&mut self, _: u32) -> Result<Elapsed, JobError> {
+    fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
         self.runs += 1;
         match self.vice {
             "hangs" => loop {
@@ -99,12 +103,18 @@ impl Job<f32> for MisbehavingJob<'_> {
             "stale" if self.runs > 1 => return Ok(Elapsed::NONE),
             _ => {}
         }
-        let Product { a, x, .. } = self.product;
-        let written = a.rows() - usize::from(matches!(self.vice, "unwritten" | "bad_peer"));
+        let Product { a, x, beta, .. } = self.product;
+        let written = a.rows()
+            - usize::from(matches!(
+                self.vice,
+                "unwritten" | "bad_peer" | "recovers" | "recovering_peer"
+            ));
         Elapsed::of(|| {
-            for row in 0..written {
-                self.y[row] =
-                    a.span(row).map(|at| a.values()[at] * x[a.col_idx()[at] as usize]).sum();
+            for row in (0..repeats).flat_map(|_| 0..written) {
+                let kept = if *beta == 0.0 { 0.0 } else { beta * self.y[row] };
+                let terms = a.span(row).map(|at| a.values()[at] * x[a.col_idx()[at] as usize]);
+                self.y[row] = kept + terms.sum::<f32>();
+                assert!(self.y[row].is_finite(), "the repeats overflowed");
             }
             if self.vice == "jitters" && self.runs == 2 {
                 self.y[0] = self.y[0].next_up();
@@ -119,6 +129,15 @@ impl Job<f32> for MisbehavingJob<'_> {
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
         Ok((self.vice == "strays").then(|| "wrote past the end".into()))
+    }
+
+    fn fall_back(&mut self) -> Result<bool, JobError> {
+        Ok(self.vice.starts_with("recover") && !std::mem::take(&mut self.vice).is_empty())
+    }
+
+    /// Shows in the record what the kernel was told.
+    fn extra_bytes(&self) -> Option<u64> {
+        self.calls
     }
 }
 
@@ -345,7 +364,7 @@ fn main() -> ExitCode {
         }
         return kernel_assay::main(&registry.with_f32(DeafCoin(None)));
     }
-    let tests: [(&str, fn()); 20] = [
+    let tests: [(&str, fn()); 22] = [
         ("a_hung_worker_costs_one_case", || {
             _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
         }),
@@ -368,6 +387,26 @@ fn main() -> ExitCode {
         }),
         ("a_case_outside_the_domain_is_skipped", || {
             _ = costs_one_case("refuses", "skip", "one row", 0)
+        }),
+        ("only_a_peer_may_leave_out_an_algorithm_that_is_wrong", || {
+            costs_one_case("recovers", "fail", "y[1]", 1);
+            let sandbox = sandbox();
+            let run = "suite three.toml --backend cpu --filter */recovering_peer/* --filter */chatters/* --out run";
+            sandbox.run(run).exits(0).says("a peer's fastest algorithm was wrong");
+            let records = sandbox.records("run");
+            assert!(
+                records
+                    .iter()
+                    .all(|record| record["status"] == "pass" && record["reproducible"] == true)
+            );
+            assert!(sandbox.read("run/accuracy.csv").contains("was left out as wrong: "));
+        }),
+        ("kernels_are_told_the_calls_and_repeats_do_not_overflow", || {
+            let sandbox = sandbox();
+            let run = "matrix dense:rows=3,cols=9 --beta 16 --calls 7 --backend cpu --filter */waits/* --out run";
+            sandbox.run(run).exits(0);
+            let told = |record: &serde_json::Value| record["timing"]["extra_bytes"].as_u64();
+            assert_eq!(Vec::from_iter(sandbox.records("run").iter().filter_map(told)), [7]);
         }),
         ("a_peers_failure_changes_no_exit_code", || {
             _ = costs_one_case("bad_peer", "fail", "y[1]", 0)

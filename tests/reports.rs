@@ -41,7 +41,7 @@ impl Run {
         record["id"] = format!("spmv/{kernel}/f32/{input}").into();
         (record["kernel"], record["input"]) = (kernel.into(), input.into());
         (record["sweep"], record["balance"]) = (Value::Null, Value::Null);
-        record["peer"] = (kernel == "sprs").into();
+        record["peer"] = ["sprs", "cusparse_sell"].contains(&kernel).into();
         for (field, share) in [("low_s", 0.99), ("median_s", 1.0), ("high_s", 1.01)] {
             record["timing"][field] = (share * microseconds * 1e-6).into();
         }
@@ -141,7 +141,115 @@ fn every_report_gives_one_figure_on_one_basis_rounded_once() {
     for text in ["128 µs", "4.00", "1 in a sweep", "A sweep of skew is counted apart"] {
         reports.all_say(text);
     }
-    says(&reports.page, "row runs at 4.00x the speed of sprs, and at 0.25x in a sweep.");
+    says(
+        &reports.page,
+        "4.00x the speed of sprs (median 5.00, worst 2.00), and at 0.25x in a sweep",
+    );
+}
+
+/// `row` takes 100 µs after an analysis of 1.05 ms, and the peer 200 µs after none.
+fn slow_to_start() -> Run {
+    let mut run = Run::new();
+    for (kernel, microseconds, analysis_s, extra) in
+        [("row", 100.0, 1.05e-3, 3 << 20), ("sprs", 200.0, 0.0, 5 << 10)]
+    {
+        let timing = &mut run.add(kernel, "even", microseconds)["timing"];
+        (timing["analysis_s"], timing["extra_bytes"]) = (analysis_s.into(), extra.into());
+    }
+    run
+}
+
+/// The rows of a table in the terminal, with single spaces between their cells.
+fn rows(reports: &Reports) -> String {
+    reports.terminal.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn both_sides_show_their_analysis_and_memory_and_when_the_kernel_is_ahead() {
+    let reports = slow_to_start().render();
+    for text in ["1.05 ms", "3.00 MiB", "5.00 KiB", "after 10 calls", "2.00x sprs"] {
+        reports.all_say(text);
+    }
+    says(&reports.sandbox.read("out/throughput.csv"), ",5120,after,10,");
+    assert!(!reports.terminal.contains("cache"), "{}", reports.terminal);
+}
+
+#[test]
+fn a_run_for_few_calls_ranks_by_the_total_and_a_cold_one_says_so() {
+    let mut run = slow_to_start();
+    (run.results["calls"], run.results["cold"]) = (2.into(), true.into());
+    let reports = run.render();
+    for text in ["analysis plus 2 calls", "Times are cold", "0.32x sprs", "400 µs"] {
+        reports.all_say(text);
+    }
+    says(&reports.page, "Of 1 input: sprs (peer) wins 1.");
+}
+
+#[test]
+fn classes_of_input_and_other_formats_stay_out_of_the_headline() {
+    let mut run = Run::new();
+    for (input, class, peer) in [("plain", None, 200.0), ("adding", Some("nonzero_beta"), 900.0)] {
+        run.add("row", input, 100.0)["input_class"] = class.into();
+        run.add("sprs", input, peer)["input_class"] = class.into();
+    }
+    run.add("cusparse_sell", "plain", 50.0);
+    let reports = run.render();
+    for row in ["sprs 1 2.00 2.00 2.00", "sprs 1 with beta not 0 9.00", "cusparse_sell 1 0.50"] {
+        says(&rows(&reports), row);
+    }
+    reports.all_say("0.50x cusparse_sell");
+    says(&reports.page, "row runs at 2.00x the speed of sprs (median 2.00, worst 2.00).");
+}
+
+#[test]
+fn an_input_fits_in_the_cache_if_it_is_no_larger() {
+    let mut run = Run::new();
+    for adapter in run.results["adapters"].as_array_mut().unwrap() {
+        adapter["probes"]["cache_bytes"] = 1000.into();
+    }
+    for (input, bytes, peer) in [("small", 1000, 200.0), ("large", 1001, 300.0)] {
+        run.add("row", input, 100.0)["timing"]["footprint_bytes"] = bytes.into();
+        run.add("sprs", input, peer);
+    }
+    let rows = rows(&run.render());
+    ["2.00x sprs yes", "3.00x sprs no", "sprs 2 1 2.45"].iter().for_each(|row| says(&rows, row));
+}
+
+#[test]
+fn a_run_tells_its_classes_from_the_operands() {
+    let sandbox = Sandbox::new();
+    let matrices = "identity:n=50 uniform:rows=50,per_row=3";
+    let flags = "--op spmv,spgeam --beta 0,-1 --backend cpu --filter */row/* --out run";
+    sandbox.run(&format!("matrix {matrices} {flags}")).exits(0);
+    let records = sandbox.records("run");
+    let timed: Vec<_> = records.iter().filter(|record| record["timing"].is_object()).collect();
+    assert_eq!(timed.len(), 6);
+    for record in timed {
+        let has = |text| record["id"].as_str().unwrap().contains(text);
+        let equal = (has("spgeam") && has("identity")).then_some("equal_patterns");
+        assert_eq!(
+            record["input_class"].as_str(),
+            has("beta=-1").then_some("nonzero_beta").or(equal)
+        );
+        let [moved, held] =
+            ["bytes", "footprint_bytes"].map(|it| record["timing"][it].as_u64().unwrap());
+        assert_eq!(moved - held, if has("beta=-1") { 200 } else { 0 });
+    }
+    sandbox.run("matrix identity:n=5 --beta nan").exits(2).says("expected a finite number");
+    sandbox.run("matrix identity:n=5 --calls 0").exits(2);
+}
+
+#[test]
+fn cold_times_are_never_mixed_with_hot_ones() {
+    let sandbox = Sandbox::new();
+    let run = "matrix identity:n=50 --op spmv --backend cpu --filter */row/*";
+    sandbox.run(&format!("{run} --out hot")).exits(0);
+    sandbox.run(&format!("{run} --out cold --cold")).exits(0).says("Times are cold");
+    let batch = |record: &Value| record["timing"]["batch"].as_u64();
+    assert_eq!(Vec::from_iter(sandbox.records("cold").iter().filter_map(batch)), [1]);
+    sandbox.run("report hot cold --out both").exits(2).says("differ in --cold");
+    sandbox.run("compare hot cold").exits(0).says("not compared where the flags --cold");
+    sandbox.run(&format!("{run} --out cold --resume")).exits(2).says("differed in --cold");
 }
 
 #[test]

@@ -10,7 +10,9 @@
  *   row_len_histogram: number[], thumbnail: string[] }} Matrix
  * @typedef {{ record: number, label: string, brief: string, variant: string | null, isAuto: boolean,
  *   isInSweep: boolean, time: Interval, bytes: number, matrix: string | null, versus: Printed | null,
- *   bandwidthShare: Printed | null, drawRate: Printed | null, uniformShare: Printed | null, passes: string }} Timed
+ *   bandwidthShare: Printed | null, drawRate: Printed | null, uniformShare: Printed | null, passes: string,
+ *   cost: [number, number, number], total: Printed | null, analysis: Printed, extraMemory: Printed | null,
+ *   ahead: Printed | null, otherFormat: Printed | null, fitsInCache: "yes" | "no" | null }} Timed
  * @typedef {{ name: string, variant: string | null, time: Interval, spread: Printed | null }} Entrant
  * @typedef {{ adapter: string, subject: string, conclusion: string, choicesOfAuto: string | null, table: Section,
  *   firstOfWins: number | null, points: { skew: string, matrix: string, entrants: Entrant[] }[] }} Sweep
@@ -54,9 +56,16 @@ const cases = data.records.map(([names, accuracy, reproducible, hashes, peer], i
 /** @typedef {{ value: number, text: string }} Figure */
 const figureOf = (/** @type {Printed} */ [value, text]) => ({ value, text });
 
-const timings = data.timed.map(({ record, time, versus, bandwidthShare, drawRate, uniformShare, ...rest }) => ({
+const timings = data.timed.map(({ record, time, versus, bandwidthShare, drawRate, uniformShare, cost, total, analysis, extraMemory, ahead, otherFormat, ...rest }) => ({
   ...cases[record], ...rest,
   median: figureOf(time[0]), low: figureOf(time[1]), high: figureOf(time[2]),
+  /** What it is ranked by: one call, or the total. */
+  cost: { median: cost[0], low: cost[1], high: cost[2] },
+  total: total && figureOf(total),
+  analysis: figureOf(analysis),
+  extraMemory: extraMemory && figureOf(extraMemory),
+  ahead: ahead && figureOf(ahead),
+  otherFormat: otherFormat && figureOf(otherFormat),
   versus: versus && figureOf(versus),
   bandwidthShare: bandwidthShare && figureOf(bandwidthShare),
   drawRate: drawRate && figureOf(drawRate),

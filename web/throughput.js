@@ -12,19 +12,24 @@ function operationOf(one) {
  * @param {Race} race
  * @param {string[]} kernels
  */
-function raceCard({ example: { brief, matrix }, entrants, verdict }, kernels) {
-  const quickest = smallest(entrants.map((one) => one.low.value));
+function raceCard({ example: { brief, matrix, fitsInCache }, entrants, verdict }, kernels) {
+  const quickest = smallest(entrants.map((one) => one.cost.low));
   const lines = entrants.flatMap((one) => {
-    const facts = [(one.drawRate ?? one.median).text, one.bandwidthShare && `${one.bandwidthShare.text} of copy rate`, one.versus?.text];
+    const facts = [(one.drawRate ?? one.median).text, one.bandwidthShare && `${one.bandwidthShare.text} of copy rate`, one.versus?.text, one.otherFormat?.text];
+    const costs = [
+      one.total && `total ${one.total.text}`, one.analysis.value > 0 && `analysis ${one.analysis.text}`,
+      one.extraMemory && `${one.extraMemory.text} extra`, one.ahead && `ahead ${one.ahead.text}`,
+    ];
     return [
       html("span", {}, one.label, ...(one.isAuto && one.variant ? [html("span", { class: "aside" }, ` ran ${one.variant}`)] : [])),
-      bar(quickest / one.median.value, colour(kernels.indexOf(one.kernel)), [quickest / one.high.value, quickest / one.low.value]),
-      html("span", { class: "facts" }, facts.filter(Boolean).join(" · ")),
+      bar(quickest / one.cost.median, colour(kernels.indexOf(one.kernel)), [quickest / one.cost.high, quickest / one.cost.low]),
+      html("span", { class: "facts" }, facts.filter(Boolean).join(" · "), html("br"), html("span", { class: "aside" }, costs.filter(Boolean).join(" · "))),
     ];
   });
   return html("article", {},
     html("h3", {}, ...brief.split(/(?<=[,+])/).flatMap((part) => [part, html("wbr")])),
     ...(entrants.length > 1 ? [html("p", {}, "Fastest: ", html("b", {}, verdict))] : []),
+    ...(fitsInCache ? [aside(fitsInCache === "yes" ? "It fits in the cache." : "It does not fit in the cache.")] : []),
     html("div", { class: "race" }, ...lines),
     ...(matrix ? [html("div", { class: "matrices" }, matrixPicture(matrix))] : []));
 }
@@ -90,8 +95,14 @@ function drawThroughput() {
     { title: "Variant", value: (one) => one.variant },
     figureColumn("Median", (one) => one.median),
     figureColumn("Interval", ({ low, high }) => ({ value: high.value / low.value, text: `${low.text} to ${high.text}` })),
+    figureColumn("Analysis", (one) => one.analysis),
+    figureColumn("Total", (one) => one.total),
+    figureColumn("Extra memory", (one) => one.extraMemory),
+    { title: "Fits in cache", value: (one) => one.fitsInCache },
     figureColumn("Of copy rate", (one) => one.bandwidthShare),
     figureColumn("Over peer", (one) => one.versus),
+    figureColumn("Ahead of peer", (one) => one.ahead),
+    figureColumn("Over other formats", (one) => one.otherFormat),
     figureColumn("Of cuRAND's uniform rate", (one) => one.uniformShare),
     { title: "Passes", value: (one) => one.passes, text: () => "", cell: passes },
   ], 10));

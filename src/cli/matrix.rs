@@ -14,6 +14,7 @@ use crate::suite::Group;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   kernel-assay matrix web.mtx --op spmv
+  kernel-assay matrix web.mtx --op spmv --beta 0,1 --calls 100 --cold
   kernel-assay matrix rmat:scale=16,degree=16 --widths 8,32 --kernels kernels.toml --with-builtin")]
 pub(super) struct Arguments {
     /// Matrix Market files, plain or gzipped, or specs such as rmat:scale=16,degree=16
@@ -26,11 +27,19 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "32")]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_WIDTH as u64))]
     widths: Vec<usize>,
+    /// Scales of the old output in spmv, spmm and dsmm; 0,1 times both overwriting and adding
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "0")]
+    #[arg(allow_hyphen_values = true, value_parser = parse_scale)]
+    beta: Vec<f64>,
     /// Scalar types: f32, f64
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "f32")]
     dtypes: Vec<Dtype>,
     #[command(flatten)]
     flags: RunFlags,
+}
+
+fn parse_scale(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|scale: &f64| scale.is_finite()).ok_or("expected a finite number")
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
@@ -43,7 +52,13 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, St
             let matrix =
                 if op.settings().names_transpose { spec.transpose() } else { spec.clone() };
             let (dtypes, widths) = (arguments.dtypes.clone(), arguments.widths.clone());
+            // The beta of a sum scales its second operand, and not an old output.
+            let beta = match op.settings().pairing {
+                None => arguments.beta.iter().copied().map(Some).collect(),
+                Some(_) => vec![None],
+            };
             let group = Group {
+                beta,
                 ops: vec![op],
                 dtypes,
                 widths,

@@ -48,6 +48,7 @@ pub(crate) use vocabulary::{Content, Offer};
 
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
+use crate::record::InputClass;
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
@@ -124,6 +125,15 @@ pub(crate) trait Operation<T: Scalar> {
     fn judge(&self, reference: &Reference, output: &Output<T>, drops_zeros: bool) -> Verdict;
 
     fn flops_and_bytes(&self, reference: &Reference) -> (u64, u64);
+
+    /// Those of the bytes that are both read and written.
+    fn bytes_counted_twice(&self) -> u64 {
+        0
+    }
+
+    fn input_class(&self) -> Option<InputClass> {
+        None
+    }
 
     fn hash(&self) -> String;
 

@@ -49,6 +49,16 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// Inputs that ask other work of a kernel than most do, and so are summarised apart.
+    pub(crate) enum InputClass as "input class" {
+        /// A product that reads its old output.
+        NonzeroBeta = "nonzero_beta",
+        /// A sum that needs no merging.
+        EqualPatterns = "equal_patterns",
+    }
+}
+
 /// The outcome of one case on one adapter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -95,6 +105,9 @@ pub(crate) struct Record {
     /// The series of inputs that this one belongs to, along which only the skew changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<String>,
+    /// Of a timed case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_class: Option<InputClass>,
     /// The rule that a wrong result broke.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -131,6 +144,9 @@ pub(crate) fn kernel_key(op: Op, kernel: &str, dtype: Dtype) -> String {
 }
 
 impl Record {
+    /// In the message of a peer that passed, after the name of an algorithm that did not.
+    pub const LEFT_OUT: &str = "was left out as wrong";
+
     /// A record with no outcome yet. It reads as an error until one is set.
     pub fn new(case: &CaseId, device: &DeviceInfo, peer: bool) -> Self {
         Self {
@@ -158,6 +174,7 @@ impl Record {
             timing: None,
             balance: None,
             sweep: None,
+            input_class: None,
             check: None,
             stray_write: None,
             hazards: Vec::new(),
@@ -219,6 +236,9 @@ pub(crate) struct Timing {
     pub extra_bytes: Option<u64>,
     pub flops: u64,
     pub bytes: u64,
+    /// The size of the operands and the result. `bytes` counts twice what is both read and written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub footprint_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples_per_s: Option<f64>,
     /// The median time of a fixed piece of work that ran between the samples, or after them on a GPU.

@@ -3,12 +3,34 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
-use super::units::ratio;
-use crate::record::{DeviceKind, Record, Results, SLICED_ELL_PEER, Timing};
+use super::break_even::Ahead;
+use super::units::{median, ratio};
+use crate::record::{Conditions, DeviceInfo, DeviceKind, Record, Results, SLICED_ELL_PEER, Timing};
 use crate::spec::{Backend, Platform};
 
 /// Smaller differences than this do not repeat from one run to the next.
 const MARGIN: f64 = 1.03;
+
+/// The time that kernels are ranked by, with its interval.
+#[derive(Clone, Copy)]
+pub(super) struct Cost {
+    pub low_s: f64,
+    pub median_s: f64,
+    pub high_s: f64,
+}
+
+impl Cost {
+    /// That of one call, or with `--calls` that of the analysis and so many.
+    fn of(timing: &Timing, calls: Option<u64>) -> Self {
+        let total =
+            |call_s| calls.map_or(call_s, |calls| timing.analysis_s + calls as f64 * call_s);
+        Self {
+            low_s: total(timing.low_s),
+            median_s: total(timing.median_s),
+            high_s: total(timing.high_s),
+        }
+    }
+}
 
 /// How one time stands to another. Every report decides a win or a tie by this.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +42,12 @@ pub(super) enum Outcome {
 }
 
 impl Outcome {
+    /// For one call.
     pub fn of(own: &Timing, other: &Timing) -> Self {
+        Self::by_cost(Cost::of(own, None), Cost::of(other, None))
+    }
+
+    pub fn by_cost(own: Cost, other: Cost) -> Self {
         if own.high_s * MARGIN < other.low_s {
             Self::Wins
         } else if own.low_s > other.high_s * MARGIN {
@@ -40,9 +67,20 @@ impl Outcome {
 #[derive(Clone, Copy)]
 pub(super) struct Versus<'a> {
     pub peer: &'a str,
-    /// The peer's median time over the kernel's.
+    pub peer_timing: &'a Timing,
+    /// The peer's cost over the kernel's.
     pub speed: f64,
     pub outcome: Outcome,
+    pub ahead: Ahead,
+    /// For one call, whatever the run ranks by.
+    call_outcome: Outcome,
+}
+
+impl Versus<'_> {
+    /// Where single calls tie, the number of calls is mostly noise, and is marked so.
+    pub fn when_ahead(&self) -> String {
+        format!("{}{}", self.ahead, self.call_outcome.remark())
+    }
 }
 
 impl fmt::Display for Versus<'_> {
@@ -58,7 +96,13 @@ pub(super) struct Timed<'a> {
     pub is_users: bool,
     /// The peers on the same input and the same hardware, as indices into [`timed`].
     pub peers: Vec<usize>,
+    pub cost: Cost,
+    pub conditions: Conditions,
+    /// Against the peers that are given the same format.
     pub versus: Option<Versus<'a>>,
+    pub versus_other_format: Option<Versus<'a>>,
+    /// Whether the operands and the result are no larger than the device's cache, if that is known.
+    pub fits_in_cache: Option<bool>,
     /// Bytes per second, as a share of the device's copy bandwidth.
     pub bandwidth_share: Option<f64>,
     /// A sampler's rate, as a share of cuRAND's uniform rate on the same hardware.
@@ -82,29 +126,36 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
             all_peers.get(&(record.part, backend, record.op, record.dtype, &*record.input))
         });
         let peers = peers.cloned().unwrap_or_default();
-        let fastest_peer = (peers.iter().map(|peer| all[*peer]))
-            .filter(|(peer, _)| peer.kernel != SLICED_ELL_PEER)
-            .min_by(|left, right| left.1.median_s.total_cmp(&right.1.median_s));
-        let bandwidth =
-            results.own_device(record).and_then(|device| device.probes.copy_bytes_per_s);
-        let cuda = results
-            .context_of(record)
-            .adapters
-            .iter()
-            .find(|device| device.backend == Backend::Cuda);
-        let is_same_hardware =
-            record.backend == Backend::Cuda || rival(results, record) == Some(Backend::Cuda);
-        let ceiling = cuda.filter(|_| is_same_hardware).and_then(|cuda| cuda.probes.uniforms_per_s);
+        let conditions @ Conditions { calls, .. } = results.context_of(record).conditions;
+        let cost = Cost::of(timing, calls);
+        let versus = |is_other_format: bool| {
+            let (peer, peer_timing, theirs) = (peers.iter().map(|peer| all[*peer]))
+                .filter(|(peer, _)| (peer.kernel == SLICED_ELL_PEER) == is_other_format)
+                .map(|(peer, timing)| (peer, timing, Cost::of(timing, calls)))
+                .min_by(|left, right| left.2.median_s.total_cmp(&right.2.median_s))?;
+            Some(Versus {
+                peer: &peer.kernel,
+                peer_timing,
+                speed: theirs.median_s / cost.median_s,
+                outcome: Outcome::by_cost(cost, theirs),
+                ahead: Ahead::of(timing, peer_timing),
+                call_outcome: Outcome::of(timing, peer_timing),
+            })
+        };
+        let (device, cuda) = (results.own_device(record), same_gpu_in_cuda(results, record));
+        let bandwidth = device.and_then(|device| device.probes.copy_bytes_per_s);
+        let ceiling = cuda.and_then(|cuda| cuda.probes.uniforms_per_s);
+        let cache = cuda.or(device).and_then(|device| device.probes.cache_bytes);
         Timed {
             uniform_share: timing.samples_per_s.zip(ceiling).map(|(rate, ceiling)| rate / ceiling),
             record,
             timing,
+            cost,
+            conditions,
+            versus: versus(false),
+            versus_other_format: versus(true),
             peers,
-            versus: fastest_peer.map(|(peer, theirs)| Versus {
-                peer: &peer.kernel,
-                speed: theirs.median_s / timing.median_s,
-                outcome: Outcome::of(timing, theirs),
-            }),
+            fits_in_cache: timing.footprint_bytes.zip(cache).map(|(bytes, cache)| bytes <= cache),
             is_users: results.context_of(record).own_kernels.contains(&record.kernel_key()),
             bandwidth_share: bandwidth.map(|copy| timing.bytes as f64 / timing.median_s / copy),
         }
@@ -112,36 +163,54 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
     (0..all.len()).map(compare).collect()
 }
 
+/// The GPU that `record` ran on, as CUDA describes it.
+fn same_gpu_in_cuda<'a>(results: &'a Results, record: &Record) -> Option<&'a DeviceInfo> {
+    let device = results.own_device(record).filter(|device| device.kind == DeviceKind::Gpu)?;
+    results.context_of(record).adapters.iter().find(|other| {
+        other.backend == Backend::Cuda
+            && other.unusable.is_none()
+            && device.name.starts_with(&other.name)
+    })
+}
+
 /// The backend whose peers run on the same hardware as `record` did.
 fn rival(results: &Results, record: &Record) -> Option<Backend> {
     let device = results.own_device(record).filter(|_| !record.peer)?;
-    let mut cuda =
-        results.context_of(record).adapters.iter().filter(|other| other.backend == Backend::Cuda);
     match device.backend.platform() {
-        Platform::Wgpu if device.kind == DeviceKind::Gpu => {
-            cuda.any(|cuda| device.name.starts_with(&cuda.name)).then_some(Backend::Cuda)
-        }
-        Platform::Wgpu => None,
+        Platform::Wgpu => same_gpu_in_cuda(results, record).map(|cuda| cuda.backend),
         _ => Some(device.backend),
     }
 }
 
 /// One kernel against the peers, in one type on one adapter. A sweep's inputs are alike by design
-/// and would outweigh the others, so each sweep has a standing of its own.
+/// and would outweigh the others, so each sweep has a standing of its own. So has each class of
+/// input, and so have the peers in another format.
 pub(super) struct Standing<'a> {
     /// Any of its records, for what they have in common.
     pub record: &'a Record,
+    pub is_other_format: bool,
     /// One for each input.
     pub meetings: Vec<Versus<'a>>,
+    /// How many of the inputs fit in the cache, if that is known.
+    pub cached: Option<usize>,
 }
 
 /// Those outside any sweep come first.
 pub(super) fn standings<'a>(timed: &[Timed<'a>]) -> Vec<Standing<'a>> {
     let mut standings = BTreeMap::new();
-    for (record, versus) in timed.iter().filter_map(|row| Some((row.record, row.versus?))) {
-        let key = (&record.sweep, &record.adapter, record.op, record.dtype, &record.kernel);
-        let standing = standings.entry(key).or_insert(Standing { record, meetings: Vec::new() });
-        standing.meetings.push(versus);
+    for &Timed { record, versus, versus_other_format, fits_in_cache, .. } in timed {
+        for (is_other_format, versus) in [(false, versus), (true, versus_other_format)] {
+            let Some(versus) = versus else { continue };
+            let kernel = (&record.sweep, &record.adapter, record.op, record.dtype, &record.kernel);
+            let standing =
+                standings.entry((kernel, record.input_class, is_other_format)).or_insert(
+                    Standing { record, is_other_format, meetings: Vec::new(), cached: None },
+                );
+            standing.meetings.push(versus);
+            if let Some(fits) = fits_in_cache {
+                *standing.cached.get_or_insert(0) += usize::from(fits);
+            }
+        }
     }
     standings.into_values().collect()
 }
@@ -153,6 +222,10 @@ impl Standing<'_> {
 
     pub fn geometric_mean(&self) -> f64 {
         (self.speeds().map(f64::ln).sum::<f64>() / self.meetings.len() as f64).exp()
+    }
+
+    pub fn median(&self) -> f64 {
+        median(self.speeds())
     }
 
     pub fn worst(&self) -> f64 {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::record::Record;
+use crate::record::{InputClass, Record};
 
 /// Aligned columns with no borders.
 pub(crate) fn table<R: Into<comfy_table::Row>>(rows: impl IntoIterator<Item = R>) -> String {
@@ -66,6 +66,15 @@ pub(super) fn cells<const N: usize>(cells: [&str; N]) -> Vec<String> {
 
 pub(super) fn device_label(record: &Record) -> String {
     format!("{}{}", record.adapter, if record.software { " (software)" } else { "" })
+}
+
+/// What follows a count of inputs that are all like `record`'s.
+pub(super) fn which_inputs(record: &Record) -> String {
+    let class = record.input_class.map_or("", |class| match class {
+        InputClass::NonzeroBeta => " with beta not 0",
+        InputClass::EqualPatterns => " of equal patterns",
+    });
+    format!("{class}{}", if record.sweep.is_some() { " in a sweep" } else { "" })
 }
 
 /// The settings of an input that differ from the usual ones.

@@ -2,7 +2,7 @@
 
 use super::console::{cells, device_label, table};
 use super::findings::{describe_counterexample, replay};
-use super::units::{draw_rate, duration, percent, rate};
+use super::units::{bytes, draw_rate, duration, percent, rate};
 use crate::record::{Record, Results, TestResult};
 
 /// Everything that one record holds.
@@ -42,8 +42,9 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
     if let Some(timing) = &record.timing {
         row("samples", timing.samples_per_s.map(draw_rate));
         let [median, low, high] = [timing.median_s, timing.low_s, timing.high_s].map(duration);
+        let cold = if results.context_of(record).conditions.cold { ", cold" } else { "" };
         let method =
-            format!("{} samples of {}, {} clock", timing.samples, timing.batch, timing.clock);
+            format!("{} samples of {}, {} clock{cold}", timing.samples, timing.batch, timing.clock);
         row("time", Some(format!("{median} ({low} to {high}; {method})")));
         timing
             .passes
@@ -52,6 +53,7 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
         row("bandwidth", Some(rate(timing.bytes as f64 / timing.median_s)));
         row("upload", Some(duration(timing.upload_s)));
         row("analysis", Some(duration(timing.analysis_s)));
+        row("extra memory", timing.extra_bytes.map(bytes));
         row("download", Some(duration(timing.download_s)));
     }
     if let Some(balance) = &record.balance {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::changes::{Changes, Kind};
 use super::console::device_label;
-use super::units::duration;
+use super::units::{duration, median};
 use crate::record::{DeviceKind, Record, Results, Timing};
 
 /// Standard deviations of the noise that a change must pass. One case needs more than a kernel's
@@ -111,12 +111,6 @@ pub(super) fn compare(
             kernels.iter_mut().flatten().for_each(|case| *case = case.reversed());
         }
     }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
 /// The standard deviation of a case's change. Noise goes both ways, so it is measured on the cases

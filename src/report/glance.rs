@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::balance::{Sweep, sweeps};
 use super::comparison::{Standing, standings, timed};
-use super::console::{device_label, telling_settings};
+use super::console::{device_label, telling_settings, which_inputs};
 use super::race::{Race, kernel_label, races};
 use super::units::{counted, ratio};
 use crate::record::{DeviceKind, Record, Results};
@@ -34,10 +34,10 @@ pub(super) fn glance(results: &Results) -> Glance {
     };
     let mut groups: BTreeMap<Op, BTreeMap<_, Vec<&Race<'_>>>> = BTreeMap::new();
     for race in races.iter().filter(|race| race.record.adapter == chosen.adapter) {
-        let Record { op, dtype, sweep, .. } = race.record;
-        groups.entry(*op).or_default().entry((sweep, *dtype)).or_default().push(race);
+        let Record { op, dtype, sweep, input_class, .. } = race.record;
+        groups.entry(*op).or_default().entry((sweep, *dtype, *input_class)).or_default().push(race);
     }
-    // An operation's first group is outside the sweeps and in f32, if it has such a one.
+    // An operation's first group is outside the sweeps, in f32 and of no special class, if it has such a one.
     let fastest = groups
         .values()
         .filter_map(|groups| groups.values().next())
@@ -82,16 +82,18 @@ fn winners(races: &[&Race<'_>]) -> String {
     }
     parts.sort_by_key(|(count, _)| Reverse(*count));
     let parts: Vec<String> = parts.into_iter().map(|(_, part)| part).collect();
-    let place = if races[0].record.sweep.is_some() { " in a sweep" } else { "" };
+    let place = which_inputs(races[0].record);
     format!("Of {}{place}: {}.", counted(races.len(), "input"), parts.join("; "))
 }
 
 /// The standing of the kernel that does best over the most of these inputs, and its sweeps'.
 fn over_peers(races: &[&Race<'_>], standings: &[Standing<'_>]) -> String {
-    let Record { adapter, op, dtype, sweep, .. } = races[0].record;
+    let Record { adapter, op, dtype, sweep, input_class, .. } = races[0].record;
     let alike = || {
-        standings.iter().filter(|Standing { record, .. }| {
+        standings.iter().filter(|Standing { record, is_other_format, .. }| {
             (&record.adapter, record.op, record.dtype) == (adapter, *op, *dtype)
+                && record.input_class == *input_class
+                && !is_other_format
         })
     };
     let best = alike().filter(|standing| standing.record.sweep == *sweep).max_by(|left, right| {
@@ -99,12 +101,17 @@ fn over_peers(races: &[&Race<'_>], standings: &[Standing<'_>]) -> String {
         by_inputs.then(left.geometric_mean().total_cmp(&right.geometric_mean()))
     });
     let Some(best) = best else { return String::new() };
+    let spread = |standing: &Standing<'_>| {
+        format!("(median {}, worst {})", ratio(standing.median()), ratio(standing.worst()))
+    };
     let kernel = &best.record.kernel;
     let in_sweeps = alike()
         .filter(|other| other.record.kernel == *kernel && other.record.sweep != *sweep)
-        .map(|other| format!(", and at {}x in a sweep", ratio(other.geometric_mean())));
+        .map(|other| {
+            format!(", and at {}x in a sweep {}", ratio(other.geometric_mean()), spread(other))
+        });
     let (mean, in_sweeps) = (ratio(best.geometric_mean()), String::from_iter(in_sweeps));
-    format!(" {kernel} runs at {mean}x the speed of {}{in_sweeps}.", best.peers())
+    format!(" {kernel} runs at {mean}x the speed of {} {}{in_sweeps}.", best.peers(), spread(best))
 }
 
 fn whether_merge_path_pays(sweep: &Sweep<'_>) -> (String, String) {

@@ -9,7 +9,7 @@ use super::commands::Paths;
 use super::findings::views;
 use super::glance::glance;
 use super::page_data::page_data;
-use super::summary::{caveats, headline, provenance, tally, unreached};
+use super::summary::{caveats, conditions, headline, provenance, tally, unreached};
 use crate::record::Results;
 
 const TEMPLATE: &str = include_str!("../../web/page.html");
@@ -47,7 +47,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         headline => headline(results),
         tally => tally(results),
         objections => results.objections(),
-        notices => results.context.notices.clone(),
+        notices => [conditions(results), results.context.notices.clone()].concat(),
         caveats => caveats(results),
         unreached => Serde(&unreached(results)),
         findings => Serde(&findings),

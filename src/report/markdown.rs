@@ -7,8 +7,8 @@ use super::commands::Paths;
 use super::comparison::{standings, timed};
 use super::console::Section;
 use super::findings::accounts;
-use super::speed::{against_peers, fastest, sampler_rates};
-use super::summary::{caveats, headline, provenance, statuses, tally, unreached};
+use super::speed::{against_peers, costs, fastest, sampler_rates};
+use super::summary::{caveats, conditions, headline, provenance, statuses, tally, unreached};
 use crate::record::Results;
 
 const MOST_FINDINGS: usize = 12;
@@ -19,6 +19,7 @@ const LONGEST: [usize; 2] = [2000, 300];
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## kernel-assay: {}\n\n{}.\n", headline(results), tally(results))?;
     list(out, results.objections().iter().chain(&results.context.notices))?;
+    list(out, &conditions(results))?;
     table(out, &statuses(results))?;
 
     let accounts = accounts(results, Paths::AsGiven);
@@ -57,7 +58,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         .without_empty_columns();
     let peers = against_peers(&standings(&timed));
     writeln!(out)?;
-    for section in [peers, fastest(&timed), sampler_rates(&timed), balance] {
+    for section in [peers, fastest(&timed), costs(&timed), sampler_rates(&timed), balance] {
         if !section.rows.is_empty() {
             writeln!(out, "<details><summary>{}</summary>\n", section.title)?;
             if !section.basis.is_empty() {

@@ -1,6 +1,7 @@
 //! Reports. They read records and nothing else.
 
 mod balance;
+mod break_even;
 mod changes;
 mod commands;
 mod comparison;

@@ -10,7 +10,7 @@ pub(super) const AUTO: &str = "auto";
 
 /// All that was timed on one input and one adapter, and the peers on the same hardware.
 pub(super) struct Race<'a> {
-    /// By rising median. There is at least one.
+    /// By rising cost. There is at least one.
     pub entrants: Vec<&'a Timed<'a>>,
     /// The adapter's first, for what they have in common.
     pub record: &'a Record,
@@ -33,7 +33,7 @@ pub(super) fn races<'a>(timed: &'a [Timed<'a>]) -> Vec<Race<'a>> {
     }
     let race = |field: Vec<usize>| {
         let mut entrants: Vec<_> = field.iter().map(|index| &timed[*index]).collect();
-        entrants.sort_by(|left, right| left.timing.median_s.total_cmp(&right.timing.median_s));
+        entrants.sort_by(|left, right| left.cost.median_s.total_cmp(&right.cost.median_s));
         Race { entrants, record: timed[field[0]].record }
     };
     fields.into_iter().map(race).collect()
@@ -44,7 +44,7 @@ impl<'a> Race<'a> {
     pub fn leaders(&self) -> Vec<&'a Record> {
         let is_beaten = |own: &Timed<'_>| {
             let mut others = self.entrants.iter();
-            others.any(|other| Outcome::of(own.timing, other.timing) == Outcome::Loses)
+            others.any(|other| Outcome::by_cost(own.cost, other.cost) == Outcome::Loses)
         };
         self.entrants.iter().filter(|own| !is_beaten(own)).map(|own| own.record).collect()
     }
@@ -58,7 +58,7 @@ impl<'a> Race<'a> {
         }
     }
 
-    /// The one with the least median that is not a peer.
+    /// The one with the least cost that is not a peer.
     pub fn best_own(&self) -> Option<&'a Timed<'a>> {
         self.entrants.iter().copied().find(|entrant| !entrant.record.peer)
     }

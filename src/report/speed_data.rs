@@ -10,8 +10,8 @@ use super::balance::{Point, Sweep, skew, sweeps};
 use super::comparison::{Timed, standings, timed};
 use super::console::Section;
 use super::race::{AUTO, Race, kernel_label, races};
-use super::speed::{against_peers, brief};
-use super::units::{draw_rate, duration, percent, ratio};
+use super::speed::{against_peers, brief, in_cache, total};
+use super::units::{bytes, draw_rate, duration, percent, ratio};
 use crate::record::{MatrixInfo, Record, Results, Timing};
 use crate::spec::Schedule;
 
@@ -74,6 +74,13 @@ fn timed_data(index: usize, row: &Timed<'_>) -> Value {
         "variant": record.variant, "isAuto": record.kernel == AUTO, "isInSweep": record.sweep.is_some(),
         "time": interval(timing), "bytes": timing.bytes, "matrix": record.matrix,
         "versus": versus.map(|versus| (versus.speed, versus.to_string())),
+        "cost": [row.cost.median_s, row.cost.low_s, row.cost.high_s],
+        "total": total(row).map(|text| (row.cost.median_s, text)),
+        "analysis": (timing.analysis_s, duration(timing.analysis_s)),
+        "extraMemory": timing.extra_bytes.map(|count| (count, bytes(count))),
+        "ahead": versus.map(|versus| (versus.ahead.rank(), versus.when_ahead())),
+        "otherFormat": row.versus_other_format.map(|versus| (versus.speed, versus.to_string())),
+        "fitsInCache": in_cache(row),
         "bandwidthShare": bandwidth_share.map(|share| (share, percent(share))),
         "drawRate": timing.samples_per_s.map(|rate| (rate, draw_rate(rate))),
         "uniformShare": uniform_share.map(|share| (share, ratio(share))),

@@ -8,7 +8,7 @@ use super::commands::Paths;
 use super::comparison::{standings, timed};
 use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
-use super::speed::{against_peers, fastest, sampler_rates};
+use super::speed::{against_peers, costs, fastest, sampler_rates};
 use super::units::{counted, duration};
 use crate::record::{Context, DeviceInfo, Record, Results, SANITIZER_BUDGET, Status};
 use crate::spec::{Backend, Platform};
@@ -23,6 +23,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
     let sections = [
         conditions(results).join("\n"),
         fastest(&timed).for_console(),
+        costs(&timed).for_console(),
         sampler_rates(&timed).for_console(),
         against_peers(&standings(&timed)).for_console(),
         super::balance::summary(results),
@@ -75,7 +76,12 @@ pub(super) fn tally(results: &Results) -> String {
 /// How the times were taken, where that is not as usual.
 pub(super) fn conditions(results: &Results) -> Vec<String> {
     let cold = "Times are cold: the device's cache was flushed before each timed run.";
-    results.context.conditions.cold.then(|| cold.into()).into_iter().collect()
+    let ranked = |calls| {
+        let calls = counted(calls as usize, "call");
+        format!("Kernels are ranked, and set against peers, by their total: analysis plus {calls}.")
+    };
+    let conditions = results.context.conditions;
+    conditions.cold.then(|| cold.into()).into_iter().chain(conditions.calls.map(ranked)).collect()
 }
 
 /// A line on each run that went into these results.
@@ -171,6 +177,11 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     let varying = passes().filter(|record| record.reproducible == Some(false)).count();
     if varying > 0 {
         lines.push(format!("{varying} passing cases were not bit-reproducible from run to run."));
+    }
+    let fallen_back = passes().filter(|record| record.message.contains(Record::LEFT_OUT)).count();
+    if fallen_back > 0 {
+        let cases = counted(fallen_back, "passing case");
+        lines.push(format!("In {cases}, a peer's fastest algorithm was wrong and another was used. accuracy.csv names it."));
     }
     lines.extend(
         results.context.adapters.iter().filter_map(|device| browser_clock(results, device)),

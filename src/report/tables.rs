@@ -94,6 +94,21 @@ pub(super) fn throughput(results: &Results, out: &mut dyn Write) -> io::Result<(
         ("uniform_rate_share", |row| cell(row.uniform_share)),
         ("fastest_peer", |row| text(row.versus.map_or("", |versus| versus.peer))),
         ("speed_over_peer", |row| cell(row.versus.map(|versus| versus.speed))),
+        ("extra_bytes", |row| cell(row.timing.extra_bytes)),
+        ("peer_median_s", |row| cell(row.versus.map(|versus| versus.peer_timing.median_s))),
+        ("peer_analysis_s", |row| cell(row.versus.map(|versus| versus.peer_timing.analysis_s))),
+        ("peer_extra_bytes", |row| {
+            cell(row.versus.and_then(|versus| versus.peer_timing.extra_bytes))
+        }),
+        ("ahead_of_peer", |row| row.versus.map_or("", |versus| versus.ahead.name()).into()),
+        ("break_even_calls", |row| cell(row.versus.and_then(|versus| versus.ahead.calls()))),
+        ("other_format", |row| text(row.versus_other_format.map_or("", |versus| versus.peer))),
+        ("speed_over_other_format", |row| cell(row.versus_other_format.map(|versus| versus.speed))),
+        ("input_class", |row| row.record.input_class.map_or("", |class| class.name()).into()),
+        ("fits_in_cache", |row| cell(row.fits_in_cache)),
+        ("cold", |row| row.conditions.cold.to_string()),
+        ("calls", |row| cell(row.conditions.calls)),
+        ("total_s", |row| cell(row.conditions.calls.map(|_| row.cost.median_s))),
     ];
     write(out, columns, timed(results).iter().map(|row| (row.record, row)))
 }

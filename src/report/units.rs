@@ -25,6 +25,9 @@ pub(crate) fn rate(bytes_per_s: f64) -> String {
 pub(crate) fn bytes(count: u64) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
     let (shift, unit) = units.into_iter().find(|(shift, _)| count >> shift > 0).unwrap_or((0, "B"));
+    if shift == 0 {
+        return format!("{count} B");
+    }
     format!("{} {unit}", three_digits(count as f64 / (1_u64 << shift) as f64))
 }
 
@@ -40,6 +43,13 @@ pub(super) fn shown(value: f64) -> f64 {
         return value;
     }
     format!("{:.2e}", value.clamp(-1e300, 1e300)).parse().unwrap_or(value)
+}
+
+/// Of at least one value.
+pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
 /// One speed over another.

@@ -165,11 +165,15 @@ pub(super) fn assay<T: Scalar>(
     if depth == Depth::CheckAndTime
         && let Some(timing) = time(job.as_mut(), &subject.problem, device, info, watchdog)?
     {
-        let (flops, bytes) = operation_of(&subject.problem).flops_and_bytes(subject.reference()?);
+        let operation = operation_of(&subject.problem);
+        let (flops, bytes) = operation.flops_and_bytes(subject.reference()?);
+        let footprint_bytes = Some(bytes - operation.bytes_counted_twice());
+        record.input_class = operation.input_class();
         if let Some(schedule) = kernel.schedule() {
             record.balance = job.partition()?.map(|partition| partition.balance(schedule, &timing));
         }
-        record.timing = Some(Timing { upload_s, download_s, flops, bytes, ..timing });
+        record.timing =
+            Some(Timing { upload_s, download_s, flops, bytes, footprint_bytes, ..timing });
     }
     Ok(())
 }
@@ -214,7 +218,7 @@ impl<T: Scalar> Examination<'_, T> {
         let record = &mut *self.record;
         let name = record.variant.take().unwrap_or_else(|| "an algorithm".into());
         let separator = if record.message.is_empty() { "" } else { "; " };
-        record.message += &format!("{separator}{name} was left out as wrong: {fault}");
+        record.message += &format!("{separator}{name} {}: {fault}", Record::LEFT_OUT);
         (record.output_hash, record.reproducible) = (None, None);
         (record.accuracy, record.check) = (None, None);
         Ok(true)

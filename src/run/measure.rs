@@ -120,6 +120,7 @@ fn summarise(samples: &[Elapsed], batch: u32) -> Timing {
         extra_bytes: None,
         flops: 0,
         bytes: 0,
+        footprint_bytes: None,
         samples_per_s: None,
         yardstick_s: None,
         passes: Vec::new(),

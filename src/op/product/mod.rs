@@ -15,6 +15,7 @@ use super::values::poison;
 use super::{Operation, Output, Problem, Reference, Verdict, csr_bytes, hash};
 use crate::error::Result;
 use crate::matrix::Csr;
+use crate::record::InputClass;
 use crate::scalar::Scalar;
 
 impl<T: Scalar> Product<T> {
@@ -69,10 +70,18 @@ impl<T: Scalar> Operation<T> for Product<T> {
     }
 
     fn flops_and_bytes(&self, _: &Reference) -> (u64, u64) {
-        let output_passes = if self.beta.is_zero() { 1 } else { 2 };
-        let dense_bytes = (self.x.len() + output_passes * self.output_len()) * size_of::<T>();
+        let dense_bytes = ((self.x.len() + self.output_len()) * size_of::<T>()) as u64;
         let flops = 2 * self.a.nnz() as u64 * self.width as u64;
-        (flops, csr_bytes::<T>(self.a.rows(), self.a.nnz()) + dense_bytes as u64)
+        let sparse_bytes = csr_bytes::<T>(self.a.rows(), self.a.nnz());
+        (flops, sparse_bytes + dense_bytes + self.bytes_counted_twice())
+    }
+
+    fn bytes_counted_twice(&self) -> u64 {
+        if self.beta.is_zero() { 0 } else { (self.output_len() * size_of::<T>()) as u64 }
+    }
+
+    fn input_class(&self) -> Option<InputClass> {
+        (!self.beta.is_zero()).then_some(InputClass::NonzeroBeta)
     }
 
     fn hash(&self) -> String {

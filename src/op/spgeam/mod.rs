@@ -17,6 +17,7 @@ use super::{
 };
 use crate::error::{Result, ensure};
 use crate::matrix::{Csr, Loader, MAX_ENTRIES, MatrixSize};
+use crate::record::InputClass;
 use crate::scalar::Scalar;
 use crate::spec::Op;
 
@@ -202,6 +203,12 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
             entries.iter().sum::<usize>() as u64,
             entries.iter().map(|nnz| csr_bytes::<T>(a.rows(), *nnz)).sum(),
         )
+    }
+
+    fn input_class(&self) -> Option<InputClass> {
+        let [a, b] = &self.operands;
+        (a.row_ptr() == b.row_ptr() && a.col_idx() == b.col_idx())
+            .then_some(InputClass::EqualPatterns)
     }
 
     fn hash(&self) -> String {
