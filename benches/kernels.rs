@@ -19,7 +19,7 @@ const INPUTS: [(Op, &str); 10] = [
     (Op::Spgeam, "rmat:scale=14,degree=16+transposed"),
 ];
 
-const LAWS: [&str; 11] = [
+const LAWS: [&str; 14] = [
     "bernoulli:p=0.3",
     "beta:alpha=2,beta=5",
     "gamma:shape=2.5",
@@ -30,6 +30,9 @@ const LAWS: [&str; 11] = [
     "chi_squared:df=4",
     "student_t:df=7",
     "f:df1=5,df2=12",
+    "normal",
+    "uniform",
+    "categorical:categories=1000,exponent=1",
     "multinomial:weights=1_2_3,trials=10",
 ];
 

@@ -96,7 +96,7 @@ mod cli;
 pub use {
     backend::{Cuda, Device, Elapsed, Gpu, JobError, JobError as Fault},
     cli::{main, test_main},
-    distribution::{Battery, Cdf, Findings, LEVEL, Law, Multinomial},
+    distribution::{Battery, Categorical, Cdf, Findings, LEVEL, Law, Multinomial},
     error::Error,
     kernel::{Job, Kernel, Partition, Prepared, Registry, SamplerJob},
     kernels::Distribution as Family,

@@ -22,6 +22,9 @@ pub(crate) struct PlantedFault {
     pub control: String,
     /// If only the sanitizer is sure to catch it: the hazard, or the execution, that it must name.
     pub sanitizer_says: Option<String>,
+    /// Whether it shows so seldom that only the long scan is sure to catch it.
+    #[serde(default)]
+    pub is_rare: bool,
     /// Text that stands once in the control's shaders, and what takes its place.
     replace: String,
     with: String,

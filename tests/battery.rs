@@ -56,6 +56,13 @@ fn a_parameter_out_of_range_is_named() {
         ("f:df1=3", "needs `df2=...`"),
         ("multinomial:weights=0_0,trials=1", "weights"),
         ("multinomial:weights=2_-1,trials=1", "weights"),
+        ("normal:std_dev=0", "std_dev is from"),
+        ("uniform:low=1,high=1.00000001", "high must be at least"),
+        ("categorical:weights=1_-1", "a weight is from 0"),
+        ("categorical:weights=0_1e-60", "one weight must be positive"),
+        ("categorical:categories=16777217", "categories is from 1 to 16777216"),
+        ("categorical:categories=3,zeros=3", "zeros is from 0 to 2"),
+        ("categorical:weights=1,categories=1", "`weights=...` alone"),
         ("poison:lambda=3", "did you mean `poisson`?"),
     ] {
         let error = spec.parse::<Sampler>().unwrap_err().to_string();
@@ -82,7 +89,7 @@ fn failed(findings: &Findings) -> Vec<&str> {
 }
 
 /// Continuous, discrete, very skewed, and with point masses at 0, 1 and the largest `f32`.
-const CALIBRATED: [&str; 11] = [
+const CALIBRATED: [&str; 14] = [
     "exponential:rate=1",
     "student_t:df=7",
     "laplace:loc=1e6,scale=2",
@@ -94,6 +101,9 @@ const CALIBRATED: [&str; 11] = [
     "poisson:lambda=30",
     "binomial:trials=65,p=0.01",
     "multinomial:weights=1_0_2_3,trials=10",
+    "normal",
+    "uniform:low=-3,high=5",
+    "categorical:categories=3000,exponent=1,zeros=1000,shuffle=1",
 ];
 
 /// No test's p-values may fall below any threshold more often than uniform ones could.
@@ -106,6 +116,7 @@ fn calibrate(runs: u64, draws: usize) {
                 (control(&sampler, 2 * seed, draws), control(&sampler, 2 * seed + 1, draws / 8));
             match &sampler {
                 Sampler::Multinomial(law) => law.judge(&own, &[&other]),
+                Sampler::Categorical(law) => law.judge(&own, &[&other]),
                 _ => battery.as_ref().unwrap().judge(&own, &[&other]),
             }
         };
@@ -293,18 +304,35 @@ fn a_multinomial_is_held_to_its_totals_its_zero_weights_and_its_covariance() {
 }
 
 #[test]
+fn a_categorical_is_held_to_each_weight_however_many_there_are() {
+    let sampler: Sampler = "categorical:categories=2^18".parse().unwrap();
+    let Sampler::Categorical(law) = &sampler else { panic!() };
+    let right = control(&sampler, 0, 1 << 17);
+    let judge = |change: fn(usize, f32) -> f32| {
+        let draws = Vec::from_iter(right.iter().enumerate().map(|(at, draw)| change(at, *draw)));
+        failed(&law.judge(&draws, &[])).join(" ")
+    };
+    assert_eq!(judge(|_, draw| draw), "");
+    // Neither moves the cdf by enough for the other tests to see.
+    assert!(judge(|_, draw| draw - draw % 2.0).starts_with("category_residues"));
+    assert_eq!(judge(|at, draw| if at % 5001 == 0 { 77_777.0 } else { draw }), "worst_category");
+}
+
+#[test]
 fn a_handful_of_draws_is_judged_without_a_false_alarm() {
     for spec in [
         "exponential:rate=1",
         "bernoulli:p=0.5",
         "poisson:lambda=1e-6",
         "multinomial:weights=1_2_3,trials=4",
+        "categorical:weights=1_0_3",
     ] {
         let sampler: Sampler = spec.parse().unwrap();
         for count in [0, 1, 2, 3, 9] {
             let (own, other) = (control(&sampler, 0, count), control(&sampler, 1, count / 8));
             let findings = match &sampler {
                 Sampler::Multinomial(law) => law.judge(&own, &[&other]),
+                Sampler::Categorical(law) => law.judge(&own, &[&other]),
                 _ => Battery::new(&spec.parse().unwrap()).judge(&own, &[&other]),
             };
             assert_eq!(failed(&findings), [""; 0], "{spec}, {count} draws");

@@ -157,6 +157,35 @@ fn f(place: Place) {
 }
 
 @compute @workgroup_size(64)
+fn normal(place: Place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
+        out[draw] = law.x + law.y * normal_of(uniforms4().xy);
+    }
+}
+
+// On the usual grid of 2^24 steps, which includes 0.
+@compute @workgroup_size(64)
+fn uniform_between(place: Place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
+        let step = floor(uniforms4().x * 0x1p24) * 0x1p-24;
+        out[draw] = min(law.x + (law.y - law.x) * step, law.y);
+    }
+}
+
+// Bisects the cdf for the first entry that exceeds a uniform.
+@compute @workgroup_size(64)
+fn categorical(place: Place) {
+    if begin(thread_of(place.group, place.groups, place.local)) {
+        let point = uniforms4().x;
+        var chosen = 0u;
+        for (var span = arrayLength(&cdf); span > 1u; span -= span / 2u) {
+            chosen += select(0u, span / 2u, cdf[chosen + span / 2u - 1u] <= point);
+        }
+        counts[draw] = chosen;
+    }
+}
+
+@compute @workgroup_size(64)
 fn multinomial(place: Place) {
     if begin(thread_of(place.group, place.groups, place.local)) {
         for (var left = u32(law.x); left > 0u; left--) {

@@ -1,4 +1,4 @@
-// Poisson and binomial, by Walker's alias method on a table that the host builds in f64.
+// Poisson, binomial and categorical, by Walker's alias method on a table that the host builds in f64.
 //
 // A 64-bit random number picks a slot with its top bits, and compares the rest with the slot's
 // threshold, so every probability is right to 2^-64. The low word is drawn only on a tie.
@@ -6,7 +6,7 @@
 // #import sample/by_quads.wgsl
 
 struct Law {
-    // From 1 to 16.
+    // From 1 to 24.
     slot_bits: u32,
     // The value of slot 0.
     lowest: u32,

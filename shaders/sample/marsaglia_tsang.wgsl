@@ -1,4 +1,4 @@
-// Gamma variates by Marsaglia and Tsang's rejection method, and the normals that it starts from.
+// Gamma variates by Marsaglia and Tsang's rejection method.
 //
 // One block gives two attempts, and more than 95% of attempts are accepted. A thread keeps the
 // first four that are, so few are wasted. A shape below 1 is raised by 1, and the variate later
@@ -6,6 +6,7 @@
 // has combined its variates.
 
 // #import sample/stream.wgsl
+// #import sample/box_muller.wgsl
 
 const MAX_BLOCKS = 16u;
 const LARGEST = 3.40282346e38f;
@@ -13,21 +14,6 @@ const LOG_LARGEST = 88.7228;
 
 // Loops that ran out. The host fails the case if there are any.
 @group(0) @binding(4) var<storage, read_write> exhausted: atomic<u32>;
-
-// WGSL promises `sin` and `cos` only to 2^-11. These hold to an ULP within an eighth of a turn.
-fn cos_and_sin(angle: f32) -> vec2<f32> {
-    let square = angle * angle;
-    let tails = vec2(1.0 / 40320.0, 1.0 / 362880.0) * square - vec2(1.0 / 720.0, 1.0 / 5040.0);
-    let sums = 1.0 + square * (square * (vec2(1.0 / 24.0, 1.0 / 120.0) + square * tails) - vec2(1.0 / 2.0, 1.0 / 6.0));
-    return vec2(sums.x, angle * sums.y);
-}
-
-// Two independent normals, by Box and Muller. Three bits of the word reflect one octant to all eight.
-fn normals(exponential: f32, word: u32) -> vec2<f32> {
-    let octant = cos_and_sin((f32(word >> 3u) + 0.5) * (0.7853981633974483 / 536870912.0));
-    let quadrant = select(octant, octant.yx, (word & 4u) != 0u);
-    return sqrt(2.0 * exponential) * select(quadrant, -quadrant, (vec2(word) & vec2(1u, 2u)) != vec2(0u));
-}
 
 // log(1 + y) less its first three terms. The textbook test subtracts those, and cancels in f32.
 fn log_remainder(y: vec2<f32>) -> vec2<f32> {
@@ -45,7 +31,7 @@ struct Attempts {
 // `d` is the shape, of at least 1, less a third, and `c` is 1 / sqrt(9 d).
 fn attempts(d: f32, c: f32) -> Attempts {
     let words = next_block();
-    let y = c * normals(unit_exponentials(coarse_uniforms(words)).x, words.y);
+    let y = c * normals(sqrt(scaled_exponentials(coarse_uniforms(words), 2.0).x), words.y);
     let are_accepted = (y > vec2(-1.0)) & (points_of(words).zw < exp(3.0 * d * log_remainder(y)));
     // d * (1 + y)^3, without first rounding 1 + y where y is small.
     return Attempts(select(d + d * (y * (3.0 + y * (3.0 + y))), d * (1.0 + y) * (1.0 + y) * (1.0 + y), y < vec2(-0.25)), are_accepted);

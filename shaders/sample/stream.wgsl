@@ -80,9 +80,13 @@ fn uniforms_at(point: f32) -> Uniforms {
     return Uniforms(vec4(is_low), vec4(select(1.0 - point, point, is_low)), vec4(0u));
 }
 
-// Within 2^-20 of an end a word has few significant bits, so there the point is refined to 2^-64.
 fn next_uniforms() -> Uniforms {
-    let words = next_block();
+    return refined_uniforms(next_block());
+}
+
+// Of words from the last block. Within 2^-20 of an end a word has few significant bits, so there
+// the point is refined to 2^-64.
+fn refined_uniforms(words: vec4<u32>) -> Uniforms {
     var uniforms = coarse_uniforms(words);
     let from_end = select(~words, words, uniforms.is_low);
     if min(min(from_end.x, from_end.y), min(from_end.z, from_end.w)) < 4096u {

@@ -10,9 +10,7 @@ struct Law {
 @group(0) @binding(1) var<uniform> law: Law;
 
 fn draw_quad() -> vec4<f32> {
-    let uniforms = next_uniforms();
-    let exponentials = unit_exponentials(uniforms);
-    let normal = vec4(normals(exponentials.x, uniforms.coins.y), normals(exponentials.z, uniforms.coins.w));
+    let normal = next_normals(1.0);
     let variates = gammas(law.shape);
     return rescale_four(normal * sqrt(law.shape / variates.base), -0.5 * variates.log_factor, law.shape);
 }

@@ -11,6 +11,9 @@ impl From<CurandError> for JobError {
             sys::curandStatus_t::CURAND_STATUS_OUT_OF_RANGE => {
                 Self::Unsupported("the parameter is past cuRAND's range".into())
             }
+            sys::curandStatus_t::CURAND_STATUS_LENGTH_NOT_MULTIPLE => {
+                Self::Unsupported("cuRAND makes normals only in pairs".into())
+            }
             status => Self::Failed(format!("cuRAND: {status:?}")),
         }
     }
@@ -50,6 +53,18 @@ impl Curand {
     pub fn fill_with_uniforms(&self, out: &CudaBuffer) -> Result<(), JobError> {
         // SAFETY: the generator is live, and the buffer holds this many words.
         Ok(unsafe { result::generate::uniform_f32(self.raw, out.pointer().cast(), out.words()) }?)
+    }
+
+    pub fn fill_with_normals(
+        &self,
+        out: &CudaBuffer,
+        mean: f32,
+        std_dev: f32,
+    ) -> Result<(), JobError> {
+        // SAFETY: the generator is live, and the buffer holds this many words.
+        Ok(unsafe {
+            result::generate::normal_f32(self.raw, out.pointer().cast(), out.words(), mean, std_dev)
+        }?)
     }
 
     /// As `u32`s.

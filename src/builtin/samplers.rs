@@ -1,7 +1,7 @@
 //! The samplers, with the checks that need their insides and so apply only to ours.
 
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
-use crate::kernel::{ClosureKernel, Job, SamplerJob, find_strays, largest_window, sampler_of};
+use crate::kernel::{ClosureKernel, Job, SamplerJob, StraySearch, largest_window, sampler_of};
 use crate::kernels::{self, Dispatch, Draws, block_on};
 use crate::op::{Output, Sampler, Window};
 use crate::spec::{Op, Platform};
@@ -24,6 +24,7 @@ fn plan(gpu: &Gpu, law: &Sampler) -> Result<kernels::Sampler, JobError> {
         Sampler::Multinomial(law) => {
             kernels::Sampler::multinomial(gpu.context(), law.weights(), law.trials())
         }
+        Sampler::Categorical(law) => kernels::Sampler::categorical(gpu.context(), law.weights()),
     }?)
 }
 
@@ -34,12 +35,13 @@ struct PhiloxJob<'a> {
     window: Window,
     /// What the plan's `encode` records for that window.
     pass: Vec<Dispatch>,
+    search: Option<StraySearch>,
 }
 
 impl<'a> PhiloxJob<'a> {
     fn new(gpu: &'a Gpu, law: &'a Sampler, plan: kernels::Sampler) -> Result<Self, JobError> {
-        let window = Window::new(0, 4);
-        let mut job = Self { law, plan, bindings: Bindings::new(gpu), window, pass: Vec::new() };
+        let (window, bindings) = (Window::new(0, 4), Bindings::new(gpu));
+        let mut job = Self { law, plan, bindings, window, pass: Vec::new(), search: None };
         job.seek(window).map(|()| job)
     }
 
@@ -58,23 +60,21 @@ impl<'a> PhiloxJob<'a> {
 
     fn check_extreme_words(&self, seed: u64) -> Result<(), JobError> {
         let (gpu, law) = (self.bindings.gpu, self.law);
-        let (count, weights) = match law {
+        let count = match law {
             // A thread makes one draw, not four. Wide ones would not fit a binding, and their first
             // categories use the forced words.
-            Sampler::Multinomial(multinomial) => {
-                ((EXTREME_DRAWS / 4).min((1 << 22) / law.width()), multinomial.weights())
-            }
-            Sampler::Scalar(_) => (EXTREME_DRAWS, &[1.0][..]),
+            Sampler::Multinomial(_) => (EXTREME_DRAWS / 4).min((1 << 22) / law.width()),
+            Sampler::Scalar(_) | Sampler::Categorical(_) => EXTREME_DRAWS,
         };
         // The drivers try every combination, and the sanitizer has time for only some.
         let count = if gpu.sanitizer.is_some() { count / 64 } else { count };
         let mut extreme = Self::new(gpu, law, plan(gpu, law)?.with_extreme_words())?;
         let (values, support) = (extreme.draw(Window::new(seed, count))?, law.support());
-        let is_stray = |(value, weight): &(&f32, &f32)| {
-            !support.contains(**value) || (**weight == 0.0 && **value != 0.0)
+        let is_stray = |&(place, value): &(usize, f32)| {
+            !(support.contains(value) && law.has_weight(place, value))
         };
-        match values.iter().zip(weights.iter().cycle()).find(is_stray) {
-            Some((value, _)) => Err(JobError::Failed(format!(
+        match values.into_iter().enumerate().find(is_stray) {
+            Some((_, value)) => Err(JobError::Failed(format!(
                 "random words of 0 and 0xffffffff give {value:?}, outside the support"
             ))),
             None => Ok(()),
@@ -151,8 +151,12 @@ impl SamplerJob for PhiloxJob<'_> {
     fn scan(&mut self, window: Window) -> Result<Option<(u64, f32)>, JobError> {
         self.seek(window)?;
         self.bindings.gpu.enqueue(&self.pass)?;
-        let found =
-            find_strays(&mut self.bindings, self.law.support(), window.count * self.law.width())?;
+        let search = match self.search.take() {
+            Some(search) => search,
+            None => StraySearch::new(&mut self.bindings, self.law, self.law.support())?,
+        };
+        let values = window.count * self.law.width();
+        let found = self.search.insert(search).count(&mut self.bindings, values)?;
         block_on(self.plan.check_attempts())?;
         Ok(Some(found))
     }

@@ -46,5 +46,6 @@ fn trial_of(CaseId { op, kernel, dtype, input }: CaseId, lineup: &Lineup<'_>) ->
         sweep: None,
         kernels: Some([kernel].into()),
         size: None,
+        is_long_scan: None,
     })
 }

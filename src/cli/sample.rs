@@ -21,7 +21,7 @@ const FIRST_DRAWS: usize = 1 << 12;
 pub(super) struct Arguments {
     /// A law, such as poisson:lambda=30 or multinomial:weights=1_0_2,trials=10
     #[arg(value_name = "SPEC")]
-    sampler: Sampler,
+    spec: String,
     /// How many draws to print, one per line
     #[arg(long, value_name = "N", value_parser = <usize as Value>::parse)]
     count: usize,
@@ -39,7 +39,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
-    let op = arguments.sampler.op();
+    // Not left to clap, whose message would repeat a spec of any length.
+    let sampler: Sampler = arguments.spec.parse()?;
+    let op = sampler.op();
     ensure!(op.draws(), "{op} sorts uniforms that it is given; `multinomial` draws its own");
     let selectors = arguments.backend.as_slice();
     let found = run::survey(
@@ -71,7 +73,7 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
     if selectors.is_empty() && kernel.is_peer() {
         warn(format!("There is no usable wgpu adapter, so these draws are {}'s.", kernel.name()));
     }
-    match print_draws(arguments, kernel.as_ref(), info) {
+    match print_draws(arguments, sampler, kernel.as_ref(), info) {
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
             warn(format!("error: {error}"))
         }
@@ -83,14 +85,11 @@ pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit> {
 
 fn print_draws(
     arguments: &Arguments,
+    sampler: Sampler,
     kernel: &dyn Kernel<f32>,
     info: &DeviceInfo,
 ) -> Result<io::Result<()>, JobError> {
-    let (device, problem, width) = (
-        Device::open(info)?,
-        Problem::Sample(arguments.sampler.clone()),
-        arguments.sampler.width(),
-    );
+    let (device, width, problem) = (Device::open(info)?, sampler.width(), Problem::Sample(sampler));
     let mut job = kernel.prepare(&device, &problem)?;
     let (mut out, mut written) = (BufWriter::new(io::stdout().lock()), Ok(()));
     let head = Window::new(arguments.seed, arguments.count.min(FIRST_DRAWS));

@@ -40,7 +40,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
     if !flags.filter.is_empty() {
         flags.filter.push(format!("*/{CONTROL}*/f32/*"));
     }
-    let trials = suite::load(&["sparse".into(), "samplers".into()], &lineup.infos())?;
+    let mut trials = suite::load(&["sparse".into(), "samplers".into()], &lineup.infos())?;
+    // The long scan takes seconds, so it is made only where a fault needs it.
+    let is_scanned = |op: Op| faults.iter().any(|fault| fault.op == op && fault.is_rare);
+    trials.retain_mut(|trial| {
+        is_scanned(trial.input.op()) || trial.is_long_scan.take() != Some(true)
+    });
     let agenda = Agenda::new(Wishes { is_strict: true, ..flags.wishes()? }, &trials, &lineup)?;
     agenda.context.notices.iter().for_each(warn);
     if flags.list {

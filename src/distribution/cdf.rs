@@ -6,7 +6,7 @@ use super::table::Table;
 
 /// A law's distribution function.
 pub struct Cdf {
-    support: Support,
+    pub(super) support: Support,
     source: Source,
 }
 
@@ -21,8 +21,13 @@ impl Cdf {
         let source = match law.definition.form {
             Form::Discrete { table, .. } => Source::Table(table(law.values)),
             Form::Continuous { tails, .. } => Source::Formula(tails, law.values),
+            Form::Flat => Source::Formula(flat_tails, law.values),
         };
         Self { support: law.support(), source }
+    }
+
+    pub(super) fn tabulated(support: Support, table: Table) -> Self {
+        Self { support, source: Source::Table(table) }
     }
 
     /// P(X ≤ x) and P(X > x).
@@ -77,4 +82,8 @@ impl Cdf {
             *(if self.tails(middle.into())[0] < chance { &mut low } else { &mut high }) = middle;
         }
     }
+}
+
+fn flat_tails([low, high]: Values, x: f64) -> [f64; 2] {
+    [x - low, high - x].map(|part| (part / (high - low)).clamp(0.0, 1.0))
 }

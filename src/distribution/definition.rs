@@ -38,6 +38,8 @@ pub(super) enum Form {
         /// The moments of lower order than this exist.
         tail_index: fn(Values) -> f64,
     },
+    /// Even from its first parameter to its second.
+    Flat,
 }
 
 impl Definition {

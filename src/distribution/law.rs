@@ -60,6 +60,7 @@ impl Law {
         let [lowest, highest] = match self.definition.form {
             Form::Discrete { range, .. } => range(self.values),
             Form::Continuous { range, .. } => range,
+            Form::Flat => self.values.map(|end| end as f32),
         };
         Support { lowest, highest, is_whole: self.definition.is_discrete() }
     }
@@ -67,10 +68,40 @@ impl Law {
     /// How many of the first three moments exist.
     pub(super) fn moments(&self) -> usize {
         let tail_index = match self.definition.form {
-            Form::Discrete { .. } => f64::INFINITY,
+            Form::Discrete { .. } | Form::Flat => f64::INFINITY,
             Form::Continuous { tail_index, .. } => tail_index(self.values),
         };
         (1..=3).filter(|order| f64::from(*order) < tail_index).count()
+    }
+
+    /// How far a right draw may be from its true value, where that is more than a few of its ULPs.
+    /// Uniforms are made on an even grid, commonly of 2^23 or 2^24 steps, however near to 0 they are.
+    pub(super) fn grain(&self) -> f64 {
+        match self.definition.form {
+            Form::Flat => (self.values[1] - self.values[0]) / f64::from(1 << 22),
+            Form::Discrete { .. } | Form::Continuous { .. } => 0.0,
+        }
+    }
+
+    /// The laws that have one parameter plainer: at its usual value, with fewer digits, or halved
+    /// if it is a count.
+    pub(crate) fn plainer(&self) -> Vec<Self> {
+        let with = |changed: &str, plain: f64| {
+            let spell = |(Parameter { name, .. }, value): (Parameter, f64)| {
+                format!("{name}={}", (if name == changed { plain } else { value }) as f32)
+            };
+            let arguments = Vec::from_iter(self.parameters().map(spell)).join(",");
+            format!("{}:{arguments}", self.op()).parse::<Self>().ok()
+        };
+        let of_parameter = |(parameter, value): (Parameter, f64)| {
+            let rounder = match parameter.is_count {
+                true => Some((value / 2.0).floor()),
+                false => format!("{value:.0e}").parse().ok(),
+            };
+            let plain = parameter.assumed.into_iter().chain(rounder);
+            plain.filter_map(move |plain| with(parameter.name, plain))
+        };
+        self.parameters().flat_map(of_parameter).filter(|law| law.values != self.values).collect()
     }
 
     /// rand_distr's sampler, or why it has none for these parameters.

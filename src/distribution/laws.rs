@@ -1,5 +1,7 @@
 //! The scalar laws: each one's parameters, support, cdf, moments and peer.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use rand::RngExt;
 use rand_distr::{self as peers, Distribution as _};
 use statrs::distribution::{self as exact, ContinuousCDF, Discrete};
@@ -129,6 +131,32 @@ pub(crate) const LAWS: &[Definition] = &[
             tail_index: |[_, df2]| df2 / 2.0,
         },
         peer: |[df1, df2]| fill_with(peers::FisherF::new(df1, df2)),
+    },
+    Definition {
+        op: Op::Normal,
+        parameters: &[
+            Parameter::real("mean").usually(0.0).called("mean mu loc"),
+            Parameter::real("std_dev").usually(1.0).called("std stddev stdev sd sigma scale"),
+        ],
+        family: |[mean, std_dev]| Family::Normal { mean, std_dev },
+        form: Form::Continuous {
+            range: ANY,
+            tails: |[mean, std_dev], x| {
+                [mean - x, x - mean].map(|gap| libm::erfc(gap / std_dev * FRAC_1_SQRT_2) / 2.0)
+            },
+            tail_index: light_tails,
+        },
+        peer: |[mean, std_dev]| fill_with(peers::Normal::new(mean, std_dev)),
+    },
+    Definition {
+        op: Op::Uniform,
+        parameters: &[
+            Parameter::real("low").usually(0.0).called("low lo lower min minval"),
+            Parameter::real("high").usually(1.0).called("high hi upper max maxval"),
+        ],
+        family: |[low, high]| Family::Uniform { low, high },
+        form: Form::Flat,
+        peer: |[low, high]| fill_with(peers::Uniform::new(low, high)),
     },
 ];
 

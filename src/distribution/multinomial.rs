@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::battery::exact_check;
 use super::law::read_trials;
 use super::special::binomial_p_value;
+use super::weights;
 use super::{Battery, Findings, Law, Support};
 use crate::error::{Error, Result, ensure};
 use crate::kernels::Sampler;
@@ -34,16 +35,6 @@ impl Multinomial {
         &self.weights
     }
 
-    /// Cumulative weights, up to 1.
-    pub(crate) fn cdf(&self) -> Vec<f32> {
-        let running = |sum: &mut f64, weight: &f32| {
-            *sum += f64::from(*weight);
-            Some(*sum)
-        };
-        let sums: Vec<f64> = self.weights.iter().scan(0.0, running).collect();
-        sums.iter().map(|sum| (sum / sums[sums.len() - 1]) as f32).collect()
-    }
-
     /// The sum of each draw's counts.
     pub fn trials(&self) -> u32 {
         self.trials
@@ -58,7 +49,16 @@ impl Multinomial {
         Support { lowest: 0.0, highest: self.trials as f32, is_whole: true }
     }
 
-    pub(crate) fn chance_of(&self, categories: &[usize]) -> f64 {
+    /// The laws with half the trials, or with fewer or plainer weights.
+    pub(crate) fn plainer(&self) -> impl Iterator<Item = Self> {
+        let fewer_trials = (self.trials > 0).then(|| (self.weights.clone(), self.trials / 2));
+        let other_weights = weights::plainer(&self.weights).map(|weights| (weights, self.trials));
+        fewer_trials.into_iter().chain(other_weights).filter_map(|(weights, trials)| {
+            format!("{}:weights={},trials={trials}", self.op, weights::spell(&weights)).parse().ok()
+        })
+    }
+
+    fn chance_of(&self, categories: &[usize]) -> f64 {
         let total: f64 = self.weights.iter().copied().map(f64::from).sum();
         (categories.iter().map(|category| f64::from(self.weights[*category])).sum::<f64>() / total)
             .min(1.0)

@@ -15,13 +15,18 @@ impl Table {
         let masses: Vec<f64> = (lowest as u64..=(mean + reach).min(highest) as u64)
             .map(|count| ln_pmf(count).exp())
             .collect();
-        let total: f64 = masses.iter().sum();
+        Self::of_masses(lowest, &masses)
+    }
+
+    /// `masses` are those of the whole numbers from `lowest`, and need not sum to 1.
+    pub fn of_masses<M: Copy + Into<f64>>(lowest: f64, masses: &[M]) -> Self {
+        let total: f64 = masses.iter().map(|mass| (*mass).into()).sum();
         let (mut tails, mut below, mut above) = (vec![[0.0; 2]; masses.len()], 0.0, 0.0);
         for (from_low, from_high) in (0..masses.len()).zip((0..masses.len()).rev()) {
-            below += masses[from_low];
+            below += masses[from_low].into();
             tails[from_low][0] = below / total;
             tails[from_high][1] = above / total;
-            above += masses[from_high];
+            above += masses[from_high].into();
         }
         Self { lowest, tails }
     }

@@ -9,7 +9,7 @@ pub(crate) use closure::ClosureKernel;
 pub use partition::Partition;
 pub use registry::Registry;
 pub(crate) use registry::{KernelInfo, Lookup, check_name};
-pub(crate) use windows::{find_strays, largest_window};
+pub(crate) use windows::{StraySearch, largest_window};
 
 use crate::backend::{Device, Elapsed, JobError};
 use crate::matrix::MAX_ENTRIES;
@@ -134,7 +134,8 @@ pub trait SamplerJob {
     fn seek(&mut self, window: Window) -> Result<(), JobError>;
 
     /// Makes a window's draws and looks at them on the device. Returns how many values are not
-    /// finite or not in the support, and one of those, or `None` if it cannot look there.
+    /// finite or not in the support, and one of those, or `None` if it cannot look there. The
+    /// harness then reads draws back and looks itself, at up to 2^27 of them.
     fn scan(&mut self, _window: Window) -> Result<Option<(u64, f32)>, JobError> {
         Ok(None)
     }

@@ -10,7 +10,7 @@
 //! | [`Dsmm`] | Y = αXS + βY |
 //! | [`Spgemm`] | C = A·B |
 //! | [`Spgeam`] | C = αA + βB |
-//! | [`Sampler`] | Draws from a [`Distribution`], or from a multinomial |
+//! | [`Sampler`] | Draws from a [`Distribution`], a categorical or a multinomial |
 //! | [`CategoryCounts`] | How many given uniforms fall in each step of a cdf |
 //!
 //! ```no_run

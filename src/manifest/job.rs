@@ -9,9 +9,8 @@ use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
-use crate::distribution::Support;
 use crate::kernel::{
-    INDEX_POISON, Job, Prepared, SamplerJob, find_strays, largest_window, sampler_of,
+    INDEX_POISON, Job, Prepared, SamplerJob, StraySearch, largest_window, sampler_of,
 };
 use crate::kernels::Dispatch;
 use crate::op::{Output, Problem, ResultKind, SparseOutput, Window};
@@ -34,7 +33,7 @@ pub(super) fn prepare<'a, T: Scalar>(
         fixed: None,
         poison: None,
         largest_window: 0,
-        attainable: None,
+        search: None,
     };
     job.check_assumptions()?;
     if !job.recipe.op.draws() {
@@ -70,8 +69,8 @@ struct RecipeJob<'a, T> {
     fixed: Option<Vec<Dispatch>>,
     poison: Option<T>,
     largest_window: usize,
-    /// Kept between a scan's windows, since finding it builds the law's CDF.
-    attainable: Option<Support>,
+    /// Kept between a scan's windows, since making it goes through the whole law.
+    search: Option<StraySearch>,
 }
 
 impl<'a, T: Scalar> RecipeJob<'a, T> {
@@ -255,7 +254,13 @@ impl<T: Scalar> SamplerJob for RecipeJob<'_, T> {
         self.seek(window)?;
         self.run(1)?;
         self.make_counts_floats()?;
-        let support = *self.attainable.get_or_insert_with(|| sampler.attainable());
-        find_strays(&mut self.bindings, support, window.count * sampler.width()).map(Some)
+        let search = match self.search.take() {
+            Some(search) => search,
+            None => StraySearch::new(&mut self.bindings, sampler, sampler.attainable())?,
+        };
+        self.search
+            .insert(search)
+            .count(&mut self.bindings, window.count * sampler.width())
+            .map(Some)
     }
 }

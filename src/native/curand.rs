@@ -1,4 +1,4 @@
-//! cuRAND as a peer for Poisson, the one of our laws that its host API offers.
+//! cuRAND as a peer for those of our laws that its host API offers.
 
 use super::ranking::{Ranking, Trials};
 use crate::backend::{Cuda, CudaBuffer, Curand, Elapsed, JobError};
@@ -10,42 +10,76 @@ use crate::spec::{Op, Platform};
 
 const WINDOW: usize = 1 << 26;
 
-pub(super) fn kernel() -> ClosureKernel<f32> {
-    ClosureKernel::new(Op::Poisson, "curand", Platform::Cuda, |device, problem| {
-        let family =
-            if let Sampler::Scalar(law) = sampler_of(problem)? { Some(law.family()) } else { None };
-        let Some(Family::Poisson { lambda }) = family else {
-            return Err(JobError::Unsupported("needs a Poisson law".into()));
-        };
-        let cuda = device.cuda()?;
-        let out = cuda.allocate(WINDOW * size_of::<u32>())?;
-        let mut trials = Trials::on(cuda);
-        let ranking = Ranking::by(Curand::candidates(), |generator| {
-            trials.time(|repeats| cuda.time(repeats, || generator.fill_with_poisson(&out, lambda)))
-        })?;
-        Ok(Box::new(PoissonJob { cuda, generator: ranking.best, lambda, out }))
+pub(super) fn kernels() -> [ClosureKernel<f32>; 3] {
+    [Op::Poisson, Op::Normal, Op::Uniform].map(|op| {
+        ClosureKernel::new(op, "curand", Platform::Cuda, |device, problem| {
+            let (law, cuda) = (Offered::of(sampler_of(problem)?)?, device.cuda()?);
+            let out = cuda.allocate(WINDOW * size_of::<u32>())?;
+            let mut trials = Trials::on(cuda);
+            let ranking = Ranking::by(Curand::candidates(), |generator| {
+                trials.time(|repeats| cuda.time(repeats, || law.fill(generator, &out)))
+            })?;
+            Ok(Box::new(CurandJob { cuda, generator: ranking.best, law, out }))
+        })
+        .peer()
     })
-    .peer()
 }
 
-struct PoissonJob<'a> {
+#[derive(Clone, Copy)]
+enum Offered {
+    Poisson { lambda: f64 },
+    Normal { mean: f32, std_dev: f32 },
+    UnitUniform,
+}
+
+impl Offered {
+    fn of(sampler: &Sampler) -> Result<Self, JobError> {
+        let family = if let Sampler::Scalar(law) = sampler { Some(law.family()) } else { None };
+        match family {
+            Some(Family::Poisson { lambda }) => Ok(Self::Poisson { lambda }),
+            Some(Family::Normal { mean, std_dev }) => {
+                Ok(Self::Normal { mean: mean as f32, std_dev: std_dev as f32 })
+            }
+            Some(Family::Uniform { low: 0.0, high: 1.0 }) => Ok(Self::UnitUniform),
+            _ => Err(JobError::Unsupported(
+                "cuRAND draws only Poisson, normal, and uniform from 0 to 1".into(),
+            )),
+        }
+    }
+
+    fn fill(self, generator: &Curand, out: &CudaBuffer) -> Result<(), JobError> {
+        match self {
+            Self::Poisson { lambda } => generator.fill_with_poisson(out, lambda),
+            Self::Normal { mean, std_dev } => generator.fill_with_normals(out, mean, std_dev),
+            Self::UnitUniform => generator.fill_with_uniforms(out),
+        }
+    }
+}
+
+struct CurandJob<'a> {
     cuda: &'a Cuda,
     generator: Curand,
-    lambda: f64,
+    law: Offered,
     out: CudaBuffer,
 }
 
-impl Job<f32> for PoissonJob<'_> {
+impl Job<f32> for CurandJob<'_> {
+    /// As a float the poison is a NaN, and as a count it is far past any draw.
     fn reset(&mut self, _: &[f32]) -> Result<(), JobError> {
         self.out.fill(INDEX_POISON)
     }
 
     fn run(&mut self, repeats: u32) -> Result<Elapsed, JobError> {
-        self.cuda.time(repeats, || self.generator.fill_with_poisson(&self.out, self.lambda))
+        self.cuda.time(repeats, || self.law.fill(&self.generator, &self.out))
     }
 
     fn read_back(&mut self) -> Result<Output<f32>, JobError> {
-        Ok(Output::Dense(self.out.read::<u32>()?.into_iter().map(|count| count as f32).collect()))
+        Ok(Output::Dense(match self.law {
+            Offered::Poisson { .. } => {
+                self.out.read::<u32>()?.into_iter().map(|count| count as f32).collect()
+            }
+            Offered::Normal { .. } | Offered::UnitUniform => self.out.read()?,
+        }))
     }
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
@@ -61,7 +95,7 @@ impl Job<f32> for PoissonJob<'_> {
     }
 }
 
-impl SamplerJob for PoissonJob<'_> {
+impl SamplerJob for CurandJob<'_> {
     fn largest_window(&self) -> usize {
         WINDOW
     }

@@ -40,5 +40,5 @@ pub(crate) fn samplers() -> Vec<ClosureKernel<f32>> {
     let counting = cpu::kernel(Op::MultinomialCount, "bisect", cpu::sample::count_by_bisection);
     let peer = |op: &Op| cpu::kernel(*op, "rand_distr", cpu::sample::with_rand_distr).peer();
     let peers = Op::ALL.iter().filter(|op| op.draws()).map(peer);
-    [counting, curand::kernel()].into_iter().chain(peers).collect()
+    [counting].into_iter().chain(curand::kernels()).chain(peers).collect()
 }

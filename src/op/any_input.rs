@@ -52,6 +52,14 @@ impl AnyInput {
         }
     }
 
+    /// The contents of any file that it has read already. A matrix's file is read later.
+    pub fn file_bytes(&self) -> &[u8] {
+        match self {
+            Self::Sparse(_) => &[],
+            Self::Sampler(input) => input.file_bytes(),
+        }
+    }
+
     /// How many draws a kernel is asked for.
     pub fn draws(&self) -> usize {
         match self {

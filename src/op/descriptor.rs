@@ -92,7 +92,7 @@ impl Op {
     pub(crate) fn shrinks(self) -> bool {
         match self.descriptor().inputs {
             Inputs::Sparse(..) => true,
-            Inputs::Sampler => false,
+            Inputs::Sampler => self.draws(),
         }
     }
 

@@ -57,18 +57,22 @@ pub(crate) struct Counterexample {
     /// The last part of its case id. Absent if it needs files, and there was no folder for them.
     pub input: Option<String>,
     pub message: String,
-    /// Of the first sparse operand.
+    /// Of the first sparse operand. For a sampler, its draws and the values in each.
     pub rows: usize,
     pub cols: usize,
-    /// Of the sparse operands together, after shrinking and before.
+    /// Of the sparse operands together, after shrinking and before. For a sampler, its draws and
+    /// its scan.
     pub entries: usize,
     pub original_entries: usize,
     /// Whether shrinking ended because nothing more could go, and not for want of time.
     pub is_minimal: bool,
-    /// Where its Matrix Market files are.
+    /// Where its files are.
     pub folder: Option<String>,
     /// Every operand written out, if they are tiny.
     pub listing: Option<String>,
+    /// What a sampler draws from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub law: Option<String>,
     /// Where its files were found when the results were read, if they were.
     #[serde(skip)]
     pub found_in: Option<std::path::PathBuf>,

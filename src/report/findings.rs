@@ -135,10 +135,12 @@ fn counterexample_of(results: &Results, record: &Record, paths: Paths) -> Option
 pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
     let Counterexample { rows, cols, entries, original_entries, message, .. } = found;
     let unfinished = if found.is_minimal { "" } else { " when the time for shrinking ran out" };
-    let noun = if *entries == 1 { "entry" } else { "entries" };
-    let mut text = format!(
-        "Shrunk to {rows} x {cols} with {entries} {noun}, from {original_entries}{unfinished}: {message}"
-    );
+    let size = match &found.law {
+        Some(law) => format!("{law} with {}", counted(*entries, "draw")),
+        None if *entries == 1 => format!("{rows} x {cols} with 1 entry"),
+        None => format!("{rows} x {cols} with {entries} entries"),
+    };
+    let mut text = format!("Shrunk to {size}, from {original_entries}{unfinished}: {message}");
     text.extend(
         found.listing.iter().flat_map(|listing| listing.lines()).map(|line| format!("\n  {line}")),
     );

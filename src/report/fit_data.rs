@@ -49,8 +49,8 @@ pub(super) fn fit_data<'a>(
 
 fn support(record: &Record) -> Value {
     let law = record.input.split('@').next().and_then(|spec| spec.parse::<Law>().ok());
-    // A multinomial is no law of one value, and its picture is of one category's count.
-    let is_count = record.op == Op::Multinomial;
+    // Neither is a `Law`. A multinomial's picture is of one category's count.
+    let is_count = matches!(record.op, Op::Multinomial | Op::Categorical);
     let unknown = (is_count, if is_count { 0.0 } else { f32::MIN }, f32::MAX);
     let (is_whole, lowest, highest) = (law.map(|law| law.support()))
         .map_or(unknown, |support| (support.is_whole, support.lowest, support.highest));
@@ -82,7 +82,7 @@ fn meaning(name: &str) -> Option<String> {
     }
     let meaning = match name {
         "support" => "Draws that the law cannot give",
-        "rare_event_scan" => "Draws that the law cannot give, among further draws on the device",
+        "rare_event_scan" => "Draws that the law cannot give, among many further draws",
         "ks" => "Kolmogorov-Smirnov: the largest gap between the draws' cdf and the law's",
         "chi_squared" => "The counts in up to 256 bins, against the law's",
         "mean" => "The draws' mean, against the law's",
@@ -95,6 +95,11 @@ fn meaning(name: &str) -> Option<String> {
         "other_seed_1" | "other_seed_2" => "Correlation with the draws of a neighbouring seed",
         "totals" => "Draws whose counts do not add up to the number of trials",
         "category_totals" => "Each category's share of all trials, against its weight",
+        "worst_category" => "The count of the category that is furthest from its weight",
+        "category_residues" => {
+            "The counts of categories by their index's low bits, against the weights"
+        }
+        "category_hashes" => "The counts of categories in scattered sets, against the weights",
         _ => return None,
     };
     Some(meaning.into())

@@ -1,12 +1,14 @@
 //! One sampler on one input and one device: drawn from, judged, and then perhaps timed.
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::case::{Ending, Watchdog, fail_on};
 use super::timing::time;
 use crate::backend::{Device, JobError};
 use crate::distribution::battery::exact_check;
 use crate::kernel::{Job, Kernel, SamplerJob};
-use crate::op::{Output, Problem, SamplerInput, Window};
-use crate::record::{Check, DeviceInfo, Evidence, Fit, Record, Status, TestResult, Timing};
+use crate::op::{Output, Problem, Sampler, SamplerInput, Window};
+use crate::record::{Check, DeviceInfo, Evidence, Fit, Record, TestResult, Timing};
 
 /// The seeds on either side each give this share of the draws. Between them they show a stream
 /// that is another's shifted, whichever way.
@@ -58,20 +60,16 @@ pub(crate) fn stream_draws(
 /// Fills in `record`'s findings, and returns how the case ended unless it passed.
 pub(super) fn assay(
     kernel: &dyn Kernel<f32>,
+    (input, seed): (&SamplerInput, u64),
     device: &Device,
     info: &DeviceInfo,
-    seed: u64,
     timed: bool,
     watchdog: &dyn Watchdog,
     record: &mut Record,
 ) -> Result<(), Ending> {
-    let input = SamplerInput::parse(record.op, &record.input)
-        .map_err(|error| (Status::Error, error.to_string()))?;
     let (problem, width) = (Problem::Sample(input.sampler.clone()), input.sampler.width());
-    record.input_hash = Some(format!(
-        "{:016x}",
-        xxhash_rust::xxh3::xxh3_64_with_seed(record.input.as_bytes(), seed)
-    ));
+    let described = [record.input.as_bytes(), input.file_bytes()].concat();
+    record.input_hash = Some(format!("{:016x}", xxh3_64_with_seed(&described, seed)));
     device.take_upload_time();
     watchdog.entering_kernel();
     let mut job = kernel.prepare(device, &problem)?;
@@ -121,9 +119,15 @@ pub(super) fn assay(
     drop(draws);
 
     let beyond = Window { seed, first: input.draws.next_multiple_of(4) as u64, count: input.scan };
-    let scanned = scan(sampler_job(job)?, beyond, watchdog)?;
-    if input.scan > 0 && scanned.is_none() {
-        record.message = "not scanned: this sampler cannot search its draws on a device".into();
+    let mut scanned = None;
+    // A scan may take far longer than the battery, and could not change a failure.
+    if input.scan > 0 && findings.failures().next().is_none() {
+        scanned = scan_on_the_device(sampler_job(job)?, beyond, watchdog)?;
+        if scanned.is_none() && kernel.is_peer() {
+            record.message = "not scanned: this peer cannot search its draws on a device".into();
+        } else if scanned.is_none() {
+            scanned = Some(scan_on_the_host(job, &input.sampler, beyond, watchdog)?);
+        }
     }
     let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
     fit.tests.extend(scanned);
@@ -158,24 +162,56 @@ pub(super) fn assay(
 }
 
 /// The search for rare strays, where the kernel can make it on its device.
-fn scan(
+fn scan_on_the_device(
     job: &mut dyn SamplerJob,
     window: Window,
     watchdog: &dyn Watchdog,
 ) -> Result<Option<TestResult>, JobError> {
-    let (mut strays, mut detail) = (0, String::new());
+    let (mut strays, mut example) = (0, None);
     for part in window.split(job.largest_window()) {
         watchdog.entering_kernel();
-        let Some((count, example)) = job.scan(part)? else { return Ok(None) };
-        if count > 0 && strays == 0 {
-            detail = format!("one is {example:?}, among the draws from {}", part.first);
-        }
-        strays += count;
+        let Some((count, value)) = job.scan(part)? else { return Ok(None) };
+        example = example.or((count > 0).then_some((value, part.first)));
+        strays += count as usize;
     }
-    Ok((window.count > 0).then(|| TestResult {
-        detail,
-        ..exact_check("rare_event_scan", strays as usize, window.count)
-    }))
+    Ok(Some(scan_result(strays, example, window.count)))
+}
+
+/// The same search, of as many draws as are worth reading back.
+fn scan_on_the_host(
+    job: &mut dyn Job<f32>,
+    sampler: &Sampler,
+    window: Window,
+    watchdog: &dyn Watchdog,
+) -> Result<TestResult, JobError> {
+    let window = Window { count: window.count.min(SamplerInput::LONG_SCAN), ..window };
+    let (support, width) = (sampler.attainable(), sampler.width());
+    let (mut strays, mut example, mut first) = (0, None, window.first);
+    stream_draws(job, window, width, &mut |values| {
+        watchdog.entering_kernel();
+        for (place, &value) in values.iter().enumerate() {
+            if !(support.contains(value) && sampler.has_weight(place, value)) {
+                example.get_or_insert((value, first + (place / width) as u64));
+                strays += 1;
+            }
+        }
+        first += (values.len() / width) as u64;
+        true
+    })?;
+    Ok(scan_result(strays, example, window.count))
+}
+
+/// `example` is a stray, and a draw that it does not come before.
+fn scan_result(strays: usize, example: Option<(f32, u64)>, draws: usize) -> TestResult {
+    let result = exact_check("rare_event_scan", strays, draws);
+    let detail = match example {
+        Some((value, first)) => format!("one is {value:?}, among the draws from {first}"),
+        None => format!(
+            "one stray in {:.2e} draws would have shown, with a chance of 99%",
+            result.detectable.recip()
+        ),
+    };
+    TestResult { detail, ..result }
 }
 
 fn check_of(test: &str) -> Check {

@@ -13,6 +13,7 @@ mod resume;
 mod runner;
 mod sanitize;
 mod shrink;
+mod shrink_draws;
 mod supervisor;
 mod timing;
 mod worker;

@@ -47,7 +47,7 @@ pub(super) struct Plan {
     pub cases: Vec<Case>,
     /// The kernels that the selection keeps a case of, whether or not any device can run it.
     pub asked: HashSet<String>,
-    /// A hash of the matrices in every file that the cases read.
+    /// A hash of the matrices and weights in every file that the cases read.
     pub files: u64,
     /// The cases that are past the sanitizer's budget.
     pub left_to_drivers: Vec<Case>,
@@ -85,7 +85,9 @@ pub(super) fn plan(
             }
             asked.insert(kernel_rank);
             for (index, device) in devices.iter().enumerate() {
+                let scans_long = kernel.is_own && device.backend != Backend::Sanitizer;
                 if device.backend.platform() != kernel.platform
+                    || trial.is_long_scan.is_some_and(|is_long| is_long != scans_long)
                     || trial.size.is_some_and(|only| only != selection.size_on(device))
                 {
                     continue;
@@ -95,6 +97,7 @@ pub(super) fn plan(
                     Entry::Vacant(slot) => {
                         if refusal.is_none() {
                             refusal = Some(trial.input.refusal(&mut |spec| sizes.of(spec))?);
+                            sizes.files.update(trial.input.file_bytes());
                         }
                         let lacks_f64 = dtype == Dtype::F64 && !device.has("f64");
                         let no_f64 = lacks_f64.then(|| "the device has no f64".into());

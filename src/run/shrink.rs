@@ -30,6 +30,7 @@ pub(super) fn shrink<T: Scalar>(
         is_minimal,
         folder: folder.map(|folder| folder.display().to_string()),
         listing: case.listing(),
+        law: None,
         found_in: None,
     })
 }

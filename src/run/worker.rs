@@ -16,10 +16,11 @@ use super::draws;
 use super::protocol::{REPLY_MARK, Reply, Request, Task, WORKER_VARIABLE};
 use super::sanitize::in_each_execution;
 use super::shrink::shrink;
+use super::shrink_draws::shrink_draws;
 use crate::backend::{self, Device};
 use crate::kernel::{Kernel, Lookup, Registry};
 use crate::matrix::Loader;
-use crate::op::Explicit;
+use crate::op::{Explicit, SamplerInput};
 use crate::record::{Check, DeviceInfo, Record, Status};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Dtype};
@@ -36,7 +37,8 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
     }
     let mut bench =
         Workbench { pulse: Pulse::start(), devices: HashMap::new(), loader: Loader::new(0) };
-    let (mut single, mut double, mut described) = (None, None, Registry::default());
+    let (mut single, mut double, mut law) = (None, None, None);
+    let mut described = Registry::default();
     for request in requests() {
         match request {
             Request::Discover { backend, limits } => {
@@ -59,16 +61,16 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                 let (singles, doubles) =
                     (registries.map(Registry::f32_kernels), registries.map(Registry::f64_kernels));
                 send(&match (id.dtype, task) {
-                    (_, Task::Run { timed, bulk }) if id.op.draws() => {
+                    (_, task) if id.op.draws() => {
                         (single, double) = (None, None);
-                        bench.draw(find(singles, &id, &device), &id, &device, (timed, bulk))
+                        bench.draw(find(singles, &id, &device), &mut law, &id, &device, task)
                     }
                     (Dtype::F32, task) => {
-                        double = None;
+                        (double, law) = (None, None);
                         bench.perform(find(singles, &id, &device), &mut single, &id, &device, task)
                     }
                     (Dtype::F64, task) => {
-                        single = None;
+                        (single, law) = (None, None);
                         bench.perform(find(doubles, &id, &device), &mut double, &id, &device, task)
                     }
                 });
@@ -175,12 +177,8 @@ impl Workbench {
             };
             let mut fails = |case: &Explicit<T>| {
                 let subject = subject.with_problem(case.problem().ok()?);
-                let record = record_of(Some(kernel), id, info, |_, record| {
-                    catch_unwind(AssertUnwindSafe(|| check(&subject, (false, 0), record)))
-                        .unwrap_or_else(|_| Err((Status::Crash, "it panics".into())))
-                });
-                self.pulse.leaving_kernel();
-                (record.cause() == Some(cause)).then_some(record.message)
+                let attempt = |record: &mut Record| check(&subject, (false, 0), record);
+                failure_by(cause, kernel, id, info, &self.pulse, attempt)
             };
             let folder = folder.as_deref().map(Path::new);
             shrunk = subject
@@ -195,21 +193,66 @@ impl Workbench {
         }
     }
 
+    /// `current` is kept with its spelling, so that weights are made once for all backends.
     fn draw(
         &mut self,
         kernel: Option<&dyn Kernel<f32>>,
+        current: &mut Option<(String, SamplerInput)>,
         id: &CaseId,
         info: &DeviceInfo,
-        (timed, bulk): (bool, u64),
+        task: Task,
     ) -> Reply {
+        current.take_if(|(spelling, _)| *spelling != id.input);
+        let mut shrunk = None;
         let record = record_of(kernel, id, info, |kernel, record| {
-            let device = open(&mut self.devices, info)?;
-            in_each_execution(device, bulk, record, |_, record| {
-                draws::assay(kernel, device, info, self.loader.seed, timed, &self.pulse, record)
-            })
+            let (_, input) = match current {
+                Some(kept) => kept,
+                None => {
+                    let input = SamplerInput::parse(id.op, &id.input);
+                    let input = input.map_err(|error| (Status::Error, error.to_string()))?;
+                    current.insert((id.input.clone(), input))
+                }
+            };
+            let (device, seed) = (open(&mut self.devices, info)?, self.loader.seed);
+            let check = |input: &SamplerInput, (timed, bulk): (bool, u64), record: &mut Record| {
+                in_each_execution(device, bulk, record, |_, record| {
+                    draws::assay(kernel, (input, seed), device, info, timed, &self.pulse, record)
+                })
+            };
+            let (cause, budget, folder) = match &task {
+                Task::Run { timed, bulk } => return check(input, (*timed, *bulk), record),
+                Task::Shrink { cause, budget, folder } => (cause, budget, folder),
+            };
+            let mut fails = |input: &SamplerInput| {
+                let attempt = |record: &mut Record| check(input, (false, 0), record);
+                failure_by(cause, kernel, id, info, &self.pulse, attempt)
+            };
+            let folder = folder.as_deref().map(Path::new);
+            shrunk = shrink_draws(input.clone(), *budget, folder, &mut fails);
+            Ok(())
         });
-        Reply::Finished { record: Box::new(record), matrix: None }
+        match task {
+            Task::Run { .. } => Reply::Finished { record: Box::new(record), matrix: None },
+            Task::Shrink { .. } => Reply::Shrunk(shrunk.map(Box::new)),
+        }
     }
+}
+
+/// The message of an attempt, if it fails with `cause`.
+fn failure_by<T: Scalar>(
+    cause: &str,
+    kernel: &dyn Kernel<T>,
+    id: &CaseId,
+    info: &DeviceInfo,
+    pulse: &Pulse,
+    attempt: impl FnOnce(&mut Record) -> Result<(), Ending>,
+) -> Option<String> {
+    let record = record_of(Some(kernel), id, info, |_, record| {
+        catch_unwind(AssertUnwindSafe(|| attempt(record)))
+            .unwrap_or_else(|_| Err((Status::Crash, "it panics".into())))
+    });
+    pulse.leaving_kernel();
+    (record.cause() == Some(cause)).then_some(record.message)
 }
 
 /// A manifest's kernel hides the program's of the same name.

@@ -14,6 +14,15 @@ pub(crate) fn split_spec(spec: &str) -> (&str, &str) {
     (name.trim(), args)
 }
 
+/// As much of a user's text as a message repeats.
+fn clipped(text: &str) -> String {
+    const LONGEST: usize = 60;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// A type that can stand after `=`.
 pub(crate) trait Value: Sized {
     /// The value, or what was expected instead.
@@ -106,7 +115,7 @@ impl<'a> Args<'a> {
         let mut pairs: Vec<(&str, &str)> = Vec::new();
         for pair in text.split(',').map(str::trim).filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').ok_or_else(|| {
-                Error::Invalid(format!("{owner}: expected key=value, found `{pair}`"))
+                Error::Invalid(format!("{owner}: expected key=value, found `{}`", clipped(pair)))
             })?;
             let key = key.trim();
             if !keys.contains(&key) {
@@ -118,11 +127,17 @@ impl<'a> Args<'a> {
         Ok(Self { owner, pairs, spelling: Vec::new() })
     }
 
+    /// How many keys are given.
+    pub fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
     fn lookup<V: Value>(&self, key: &str) -> Result<Option<V>> {
         let given = self.pairs.iter().find(|(name, _)| *name == key);
         let parse = |(_, text): &(&str, &str)| {
-            V::parse(text)
-                .map_err(|cause| Error::Invalid(format!("{}: {key}={text}: {cause}", self.owner)))
+            V::parse(text).map_err(|cause| {
+                Error::Invalid(format!("{}: {key}={}: {cause}", self.owner, clipped(text)))
+            })
         };
         given.map(parse).transpose()
     }

@@ -100,6 +100,12 @@ named_enum! {
         Multinomial = "multinomial",
         /// Counts of given uniforms by the steps of a cdf.
         MultinomialCount = "multinomial_count",
+        /// Normal draws, of `mean` and `std_dev`.
+        Normal = "normal",
+        /// Uniform draws, from `low` to `high`.
+        Uniform = "uniform",
+        /// The index of one category, chosen by `weights`.
+        Categorical = "categorical",
     }
 }
 

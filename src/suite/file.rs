@@ -14,7 +14,7 @@ use super::list::Items;
 use super::{Group, Location, Size, Trial};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::MatrixSpec;
-use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, SamplerInput};
+use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, Sampler, SamplerInput};
 use crate::spec::{Dtype, Numbers, Op, expand_braces, unknown};
 use crate::text_file::TextFile;
 
@@ -39,10 +39,21 @@ const GROUP_KEYS: [&str; 18] = [
     "timed",
     "sweep",
 ];
-const SAMPLER_KEYS: [&str; 8] =
-    ["why", "samplers", "kernels", "draws", "large_draws", "scan", "large_scan", "timed"];
+const SAMPLER_KEYS: [&str; 9] = [
+    "why",
+    "samplers",
+    "kernels",
+    "draws",
+    "large_draws",
+    "scan",
+    "large_scan",
+    "long_scan",
+    "timed",
+];
 /// Draws for the battery and for the scan, at the small and the large size.
 const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
+/// The least scan of a user's kernel at each size, where a group has `long_scan`.
+const LONG_SCANS: [usize; 2] = [SamplerInput::LONG_SCAN, USUAL_DRAWS[1][1]];
 const MAX_SPECS: usize = 5000;
 /// A timed group takes every combination of its lists.
 const MAX_TIMED: usize = 100_000;
@@ -93,6 +104,7 @@ struct RawGroup {
     large_draws: Option<usize>,
     scan: Option<usize>,
     large_scan: Option<usize>,
+    long_scan: Option<bool>,
 }
 
 pub(super) struct SuiteFile {
@@ -257,18 +269,29 @@ impl Source<'_> {
                 counts(raw.large_draws.or(raw.draws), raw.large_scan.or(raw.scan), USUAL_DRAWS[1]),
             ),
         ];
+        let has_long_scan = raw.long_scan.unwrap_or(raw.draws.is_none() && raw.scan.is_none());
+        let mut forms = Vec::new();
+        for ((size, [draws, scan]), long) in sizes.into_iter().zip(LONG_SCANS) {
+            // A large scan that the group sets stands, unless it asks for the long one too.
+            let is_set = size == Size::Large && raw.large_scan.or(raw.large_draws).is_some();
+            let has_two = has_long_scan && scan < long && !(is_set && raw.long_scan.is_none());
+            forms.push((size, [draws, scan], has_two.then_some(false)));
+            forms.extend(has_two.then_some((size, [draws, long], Some(true))));
+        }
         let of_samplers = self.specs(&raw.samplers, |spec| -> Result<Vec<Trial>> {
-            let trial = |(size, [draws, scan]): (Size, [usize; 2])| {
+            let sampler = Sampler::from_spec(spec, self.file.folder())?;
+            let trial = |&(size, [draws, scan], is_long_scan): &(Size, [usize; 2], _)| {
                 Ok(Trial {
-                    input: AnyInput::Sampler(SamplerInput::new(spec.parse()?, draws, scan)?),
+                    input: AnyInput::Sampler(SamplerInput::new(sampler.clone(), draws, scan)?),
                     dtype: Dtype::F32,
                     timed: raw.timed,
                     sweep: None,
                     kernels: kernels.clone(),
                     size: Some(size),
+                    is_long_scan,
                 })
             };
-            sizes.into_iter().map(trial).collect()
+            forms.iter().map(trial).collect()
         })?;
         Ok(match of_samplers {
             Some(trials) => AnyGroup::Samplers(trials.concat()),

@@ -50,6 +50,9 @@ pub(crate) struct Trial {
     pub kernels: Option<Arc<[String]>>,
     /// The only size that it runs at, if not both.
     pub size: Option<Size>,
+    /// Where an input comes in two lengths of scan, whether this is the long one. That is for the
+    /// user's kernels, except on the sanitizer, and the other is for the rest.
+    pub is_long_scan: Option<bool>,
 }
 
 impl Trial {
@@ -132,7 +135,8 @@ impl Group {
             let kernels = for_large.or(self.kernels.as_ref());
             let trial = |input: Input, dtype, timed: bool| {
                 let sweep = self.sweep.clone().filter(|_| timed);
-                Trial { input: input.into(), dtype, timed, sweep, kernels: kernels.cloned(), size }
+                let (input, kernels) = (input.into(), kernels.cloned());
+                Trial { input, dtype, timed, sweep, kernels, size, is_long_scan: None }
             };
             for &op in &self.ops {
                 let partners =

@@ -23,7 +23,10 @@ fn draws_are_the_same_however_they_are_split() {
     use Distribution::*;
     on_a_device(Setup::Bare, async |context| {
         let mut samplers = vec![(Sampler::multinomial(context, &[1.0, 0.0, 2.5], 40)?, 3)];
+        samplers.push((Sampler::categorical(context, &[1.0, 0.0, 2.5])?, 1));
         for distribution in [
+            Normal { mean: 1.0, std_dev: 2.0 },
+            Uniform { low: -1.0, high: 2.0 },
             Bernoulli { p: 0.3 },
             Beta { alpha: 2.0, beta: 0.5 },
             Gamma { shape: 0.5, scale: 2.0 },
@@ -76,6 +79,31 @@ fn counting_again_starts_from_zero() {
             submit(context, |encoder| plan.encode(encoder, &cdf, &uniforms, &out))?;
             assert_eq!(context.read::<f32>(&out, 6).await?, [2.0, 0.0, 1.0, 0.0, 1.0, 2.0]);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_rarest_words_keep_a_uniform_below_its_high_end_and_a_normal_finite() {
+    on_a_device(Setup::Bare, async |context| {
+        let range_of = async |distribution| -> Result<[f32; 2], Error> {
+            let sampler = Sampler::new(context, distribution)?.with_extreme_words();
+            // Of each four draws' words and their refinements, these are all 0 and all 0xffffffff.
+            let mut values = Vec::new();
+            for offset in [0, 0xf000 << 2] {
+                let draws = Draws { seed: 0, offset, count: 64 };
+                values.extend(drawn(context, &sampler, 1, draws).await?);
+            }
+            let mut values = Vec::from_iter(values.into_iter().map(f32::from_bits));
+            values.sort_by(f32::total_cmp);
+            Ok([values[0], values[values.len() - 1]])
+        };
+        let uniform = range_of(Distribution::Uniform { low: -3.0, high: 5.0 }).await?;
+        assert_eq!(uniform, [-3.0, 5_f32.next_down()]);
+        // The radius of a uniform of 2^-65.
+        let radius = (130.0 * std::f32::consts::LN_2).sqrt();
+        let [least, most] = range_of(Distribution::Normal { mean: 0.0, std_dev: 1.0 }).await?;
+        assert!((most - radius).abs() < 1e-4 && (least + radius).abs() < 1e-4, "{least}, {most}");
         Ok(())
     });
 }

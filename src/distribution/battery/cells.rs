@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::distribution::{Cdf, Law};
+use crate::distribution::Cdf;
 
 /// Cells of equal probability, where the law has that many values.
 const BODY_CELLS: usize = 4096;
@@ -56,8 +56,9 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    pub fn new(law: &Law, cdf: &Cdf) -> Self {
-        let (support, last) = (law.support(), rank_of(f32::MAX));
+    /// A draw may be off by `grain`, if that is more than the usual slack.
+    pub fn new(cdf: &Cdf, grain: f64) -> Self {
+        let (support, last) = (cdf.support, rank_of(f32::MAX));
         // The largest `f32` takes in all beyond it, and every other value what rounds to it.
         let tails = |rank: i32| match rank {
             _ if rank >= last => [1.0, 0.0],
@@ -92,10 +93,14 @@ impl Cells {
         ranks.sort_unstable();
         ranks.dedup();
         ranks.retain(|rank| !tails(*rank).contains(&0.0));
+        if support.is_whole {
+            // Categories without weight would make a cell that has no chance.
+            ranks.dedup_by_key(|rank| tails(*rank));
+        }
 
         let slack = if support.is_whole { 0 } else { SLACK_ULPS };
-        let edge = |rank: i32, value: f32| {
-            let [early, nominal, late] = [rank - slack, rank, rank + slack].map(tails);
+        let edge = |[early, nominal, late]: [i32; 3], value: f32| {
+            let [early, nominal, late] = [early, nominal, late].map(tails);
             let chance = |nominal, least: f64, most: f64| Chance {
                 nominal,
                 range: [least * (1.0 - CDF_ERROR), (most * (1.0 + CDF_ERROR)).min(1.0)],
@@ -106,9 +111,14 @@ impl Cells {
                 above: chance(nominal[1], late[1], early[1]),
             }
         };
-        let mut edges = vec![edge(-last - 1 - slack, support.lowest)];
-        edges.par_extend(ranks.par_iter().map(|&rank| edge(rank, value_of(rank))));
-        edges.push(edge(last + slack, support.highest));
+        let inner_edge = |&rank: &i32| {
+            let value = value_of(rank);
+            let [early, late] = [-grain, grain].map(|by| rank_of((f64::from(value) + by) as f32));
+            edge([early.min(rank - slack), rank, late.max(rank + slack)], value)
+        };
+        let mut edges = vec![edge([-last - 1; 3], support.lowest)];
+        edges.par_extend(ranks.par_iter().map(inner_edge));
+        edges.push(edge([last; 3], support.highest));
 
         let first_cell = |top: i64| {
             ranks.partition_point(|rank| {

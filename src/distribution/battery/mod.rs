@@ -1,5 +1,6 @@
 //! The goodness-of-fit battery. docs/statistics.md describes each test.
 
+pub(super) mod categories;
 mod cells;
 mod dependence;
 mod moments;
@@ -54,10 +55,13 @@ impl Findings {
 impl Battery {
     /// Prepares the tests, which takes some milliseconds. They can then judge any number of samples.
     pub fn new(law: &Law) -> Self {
-        let cdf = Cdf::new(law);
-        let support = cdf.attainable();
-        let cells = Cells::new(law, &cdf);
-        Self { support, moments: Moments::new(&cells, law.moments(), support.is_whole), cells }
+        Self::of(&Cdf::new(law), law.moments(), law.grain())
+    }
+
+    /// `moments` and `grain` are as a [`Law`] gives them.
+    pub(super) fn of(cdf: &Cdf, moments: usize, grain: f64) -> Self {
+        let (support, cells) = (cdf.attainable(), Cells::new(cdf, grain));
+        Self { support, moments: Moments::new(&cells, moments, support.is_whole), cells }
     }
 
     /// Judges `draws`, in the order that they were made. `other_seeds` are the first draws of other
@@ -65,18 +69,19 @@ impl Battery {
     ///
     /// If any draw is outside the support, that is the only finding.
     pub fn judge(&self, draws: &[f32], other_seeds: &[&[f32]]) -> Findings {
+        self.judge_within(|draw| self.support.contains(draw), draws, other_seeds)
+    }
+
+    /// As `judge`, for a support that may have holes.
+    pub(super) fn judge_within(
+        &self,
+        is_possible: impl Fn(f32) -> bool + Sync,
+        draws: &[f32],
+        other_seeds: &[&[f32]],
+    ) -> Findings {
         let all = || [draws].into_iter().chain(other_seeds.iter().copied());
-        let strays: usize = all()
-            .map(|draws| draws.par_iter().filter(|draw| !self.support.contains(**draw)).count())
-            .sum();
-        let mut support = exact_check("support", strays, all().map(<[f32]>::len).sum());
-        if strays > 0 || draws.is_empty() {
-            let first = all().flatten().find(|draw| !self.support.contains(**draw));
-            support.detail = first.map_or(String::new(), |first| {
-                let share = 100.0 * strays as f64 / support.draws as f64;
-                let share = if share < 0.1 { String::new() } else { format!("{share:.1}%, ") };
-                format!("{share}first {first:?}")
-            });
+        let support = test_support(&Vec::from_iter(all()), is_possible);
+        if !support.passed() || draws.is_empty() {
             return Findings { tests: vec![support], picture: None };
         }
         let samples: Vec<Sample<'_>> = all().map(|draws| Sample::new(&self.cells, draws)).collect();
@@ -88,6 +93,20 @@ impl Battery {
         tests.extend(repeats::tests(&self.cells, own, others));
         Findings { tests, picture: Some(picture::of(&self.cells, own, self.support.is_whole)) }
     }
+}
+
+fn test_support(samples: &[&[f32]], is_possible: impl Fn(f32) -> bool + Sync) -> TestResult {
+    let is_stray = |draw: &&f32| !is_possible(**draw);
+    let strays = samples.iter().map(|draws| draws.par_iter().filter(is_stray).count()).sum();
+    let mut support = exact_check("support", strays, samples.iter().map(|it| it.len()).sum());
+    if strays > 0
+        && let Some(first) = samples.iter().copied().flatten().find(is_stray)
+    {
+        let share = 100.0 * strays as f64 / support.draws as f64;
+        let share = if share < 0.1 { String::new() } else { format!("{share:.1}%, ") };
+        support.detail = format!("{share}first {first:?}");
+    }
+    support
 }
 
 struct Sample<'a> {
@@ -177,11 +196,6 @@ fn chi_squared(
     bins: impl Iterator<Item = (u64, f64)>,
     freedom: usize,
 ) -> Option<TestResult> {
-    let deviance = |(observed, expected): (u64, f64)| {
-        let observed = observed as f64;
-        2.0 * (if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 }
-            - (observed - expected))
-    };
     let (law, statistic) = (ChiSquared::new(freedom as f64).ok()?, bins.map(deviance).sum::<f64>());
     let critical =
         bisect(0.0, 10.0 * freedom as f64 + 100.0, |statistic| law.sf(statistic) < LEVEL);
@@ -193,6 +207,13 @@ fn chi_squared(
         p_value,
         ((critical - freedom as f64) / draws as f64).sqrt(),
     ))
+}
+
+/// Twice the log-likelihood ratio of a count against its mean.
+fn deviance((observed, expected): (u64, f64)) -> f64 {
+    let observed = observed as f64;
+    2.0 * (if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 }
+        - (observed - expected))
 }
 
 /// Where `is_past` turns true.

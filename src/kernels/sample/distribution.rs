@@ -30,6 +30,8 @@ pub enum Distribution {
     ChiSquared { df: f64 },
     StudentT { df: f64 },
     F { df1: f64, df2: f64 },
+    Normal { mean: f64, std_dev: f64 },
+    Uniform { low: f64, high: f64 },
 }
 
 impl Distribution {
@@ -46,6 +48,10 @@ impl Distribution {
             Self::Laplace { loc, scale } => vec![("loc", loc, LOCATIONS), ("scale", scale, SCALES)],
             Self::ChiSquared { df } | Self::StudentT { df } => vec![("df", df, SHAPES)],
             Self::F { df1, df2 } => vec![("df1", df1, SHAPES), ("df2", df2, SHAPES)],
+            Self::Normal { mean, std_dev } => {
+                vec![("mean", mean, LOCATIONS), ("std_dev", std_dev, SCALES)]
+            }
+            Self::Uniform { low, high } => vec![("low", low, LOCATIONS), ("high", high, LOCATIONS)],
         }
     }
 
@@ -66,6 +72,13 @@ impl Distribution {
                 "{name} is from {:?} to {:?}, not {value:?}",
                 range.start(),
                 range.end()
+            );
+        }
+        if let Self::Uniform { low, high } = self {
+            let (low, high, least) = (low as f32, high as f32, SCALES.start());
+            require!(
+                high - low >= *least,
+                "high must be at least {least:?} above low, and in f32 they are {high:?} and {low:?}"
             );
         }
         Ok(())
@@ -106,6 +119,16 @@ impl Distribution {
             Self::Exponential { rate } => ("sample/exponential.wgsl", &[("scale", 1.0 / rate)]),
             Self::Laplace { loc, scale } => {
                 ("sample/laplace.wgsl", &[("loc", loc), ("scale", scale)])
+            }
+            Self::Normal { mean, std_dev } => {
+                ("sample/normal.wgsl", &[("mean", mean), ("std_dev", std_dev)])
+            }
+            Self::Uniform { low, high } => {
+                let (low, high) = (low as f32, high as f32);
+                // A device may take a subnormal for 0.
+                let highest = high.next_down().min(high - f32::MIN_POSITIVE);
+                let [low, width, highest] = [low, high - low, highest].map(f64::from);
+                ("sample/uniform.wgsl", &[("low", low), ("width", width), ("highest", highest)])
             }
             Self::Gamma { shape, scale } => {
                 ("sample/gamma.wgsl", &[("shape", shape), ("scale", scale)])

@@ -10,6 +10,7 @@ mod quantiles;
 pub use count::CategoryCounts;
 pub use distribution::Distribution;
 
+use self::alias_table::AliasTable;
 use super::engine::{Call, Planner, Shader};
 use super::error::{Error, Result, require};
 use super::{Context, Profile, Recording};
@@ -47,8 +48,10 @@ pub struct Sampler {
 impl Sampler {
     /// Every count up to this is an `f32`.
     pub const MAX_TRIALS: u32 = 1 << 24;
-    /// A thread loops over the categories, and this many keep it well under any loop cap.
+    /// Of a multinomial. A thread loops over them, and this many keep it well under any loop cap.
     pub const MAX_CATEGORIES: usize = 1024;
+    /// Of a [`categorical`](Self::categorical). Every index below this is an `f32`.
+    pub const MAX_WEIGHTS: usize = 1 << 24;
 
     /// Compiles the distribution's shader, and builds its table if it has one. That may take a few
     /// milliseconds, so keep the sampler for as long as its parameters stay the same.
@@ -59,6 +62,21 @@ impl Sampler {
         distribution.check()?;
         let mut planner = Planner::new(context);
         let shader = distribution.bind(&mut planner)?;
+        Self::compiled(planner, shader, None)
+    }
+
+    /// Each draw is the index of one of `weights`, which need not sum to 1. An index whose weight
+    /// is 0 is never drawn.
+    ///
+    /// A draw takes one look into a table, however many weights there are. The host builds that
+    /// table now, in time that grows with their number, and it takes 8 to 16 bytes for each.
+    ///
+    /// # Errors
+    /// If there are too many weights, or one is negative or not finite, or none is positive.
+    pub fn categorical(context: &Context, weights: &[f32]) -> Result<Self> {
+        total_weight(weights, Self::MAX_WEIGHTS)?;
+        let mut planner = Planner::new(context);
+        let shader = Shader::new(AliasTable::categorical(weights).bind(&mut planner)?);
         Self::compiled(planner, shader, None)
     }
 
@@ -95,13 +113,7 @@ impl Sampler {
     /// Names the rule that they break.
     pub fn check_weights(weights: &[f32]) -> Result<()> {
         const LEAST_SHARE: f64 = 1e-30;
-        let (total, most) =
-            (weights.iter().copied().map(f64::from).sum::<f64>(), Self::MAX_CATEGORIES);
-        require!(weights.len() <= most, "weights may number at most {most}, not {}", weights.len());
-        require!(
-            weights.iter().all(|weight| *weight >= 0.0) && total.is_finite() && total > 0.0,
-            "weights must be finite and not negative, and one must be positive"
-        );
+        let total = total_weight(weights, Self::MAX_CATEGORIES)?;
         require!(
             weights
                 .iter()
@@ -182,6 +194,17 @@ impl Sampler {
             loops => Err(Error::Device(format!("{loops} rejection loops ran out of attempts"))),
         }
     }
+}
+
+/// Refuses weights that give no law, or number more than `most`.
+fn total_weight(weights: &[f32], most: usize) -> Result<f64> {
+    require!(weights.len() <= most, "weights may number at most {most}, not {}", weights.len());
+    let total: f64 = weights.iter().copied().map(f64::from).sum();
+    require!(
+        weights.iter().all(|weight| *weight >= 0.0) && total.is_finite() && total > 0.0,
+        "weights must be finite and not negative, and one must be positive"
+    );
+    Ok(total)
 }
 
 fn with_wide_products(profile: &Profile, shader: Shader) -> Shader {

@@ -1,5 +1,6 @@
 //! rand_distr as the samplers' control and baseline, and `multinomial_count` on the host.
 
+use rand_distr::weighted::WeightedAliasIndex;
 use rand_distr::{Binomial, Distribution};
 use rayon::prelude::*;
 
@@ -17,6 +18,12 @@ fn filler(sampler: &Sampler) -> Result<Fill, JobError> {
     match sampler {
         Sampler::Scalar(law) => law.peer().map_err(JobError::Unsupported),
         Sampler::Multinomial(law) => Ok(by_conditional_binomials(law)),
+        Sampler::Categorical(law) => {
+            let weights = law.weights().iter().copied().map(f64::from).collect();
+            let table = WeightedAliasIndex::<f64>::new(weights)
+                .map_err(|error| JobError::Unsupported(error.to_string()))?;
+            Ok(Box::new(move |rng, out| out.fill_with(|| table.sample(rng) as f32)))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::distribution::Multinomial;
+use crate::distribution::{Multinomial, cumulative};
 use crate::matrix::Csr;
 use crate::op::bound::{Demand, Expectation};
 use crate::op::values::poison;
@@ -32,7 +32,7 @@ pub struct Counting {
 impl Counting {
     /// Half of the uniforms are on a step of the cdf or next to one, its top and 0 included.
     pub(super) fn build(law: &Multinomial, samples: usize, seed: u64) -> Self {
-        let cdf = law.cdf();
+        let cdf = cumulative(law.weights());
         let near_steps =
             cdf.iter().chain(&[0.0]).flat_map(|step| [step.next_down(), *step, step.next_up()]);
         let steps: Vec<f32> = near_steps

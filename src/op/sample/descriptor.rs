@@ -2,7 +2,7 @@
 
 use super::counting::Counting;
 use super::sampler::Sampler;
-use crate::distribution::{Cdf, Definition, LAWS, Law, Parameter};
+use crate::distribution::{Cdf, Definition, LAWS, Law, Parameter, cumulative};
 use crate::error::Result;
 use crate::op::descriptor::{Descriptor, Inputs, ResultKind};
 use crate::op::hints::{Hints, OUTPUT, Synonyms};
@@ -16,7 +16,7 @@ const STREAM: [&str; 4] = ["count", "seed", "seed_high", "first"];
 const CATEGORY_SYNONYMS: [Synonyms; 2] = [("categories", "categories k"), ("trials", "trials n")];
 
 pub(in crate::op) fn descriptors() -> Vec<Descriptor> {
-    LAWS.iter().map(scalar).chain([multinomial(), multinomial_count()]).collect()
+    LAWS.iter().map(scalar).chain([multinomial(), multinomial_count(), categorical()]).collect()
 }
 
 fn scalar(law: &Definition) -> Descriptor {
@@ -59,6 +59,26 @@ fn multinomial() -> Descriptor {
     }
 }
 
+fn categorical() -> Descriptor {
+    Descriptor {
+        op: Op::Categorical,
+        inputs: Inputs::Sampler,
+        result: ResultKind::Draws,
+        vocabulary: Vocabulary {
+            inputs: vec![("weights", Content::Scalars), ("cdf", Content::Scalars)],
+            outputs: vec![("out", Content::Counts)],
+            whole: [&STREAM[..], &["categories"]].concat(),
+            essentials: vec!["seed"],
+            ..Vocabulary::default()
+        },
+        hints: hints([
+            ("categories", "categories k classes vocab"),
+            ("weights", "weights probs probabilities pmf"),
+            ("cdf", "cdf cumulative cumsum"),
+        ]),
+    }
+}
+
 fn multinomial_count() -> Descriptor {
     Descriptor {
         op: Op::MultinomialCount,
@@ -85,12 +105,12 @@ fn hints(own: impl IntoIterator<Item = Synonyms>) -> Hints {
 
 impl Operands for Sampler {
     fn buffers(&self) -> Buffers<'_> {
-        match self {
-            Self::Scalar(_) => Vec::new(),
-            Self::Multinomial(law) => {
-                vec![("weights", bytes(law.weights())), ("cdf", bytes(law.cdf()))]
-            }
-        }
+        let weights = match self {
+            Self::Scalar(_) => return Vec::new(),
+            Self::Multinomial(law) => law.weights(),
+            Self::Categorical(law) => law.weights(),
+        };
+        vec![("weights", bytes(weights)), ("cdf", bytes(cumulative(weights)))]
     }
 
     fn numbers(&self) -> Quantities {
@@ -108,6 +128,7 @@ impl Operands for Sampler {
                 numbers.whole =
                     vec![("categories", self.width()), ("trials", law.trials() as usize)];
             }
+            Self::Categorical(law) => numbers.whole = vec![("categories", law.categories())],
         }
         numbers
     }
@@ -117,18 +138,22 @@ impl Operands for Sampler {
         export.note("description", description);
         match self {
             Self::Scalar(law) => export_table(law, export),
-            Self::Multinomial(law) => {
-                let (shape, all) = ([self.width()], 0..self.width());
-                export.operand("weights", "Each category's weight", &shape, law.weights())?;
-                export.operand("cdf", CUMULATIVE, &shape, &law.cdf())?;
-                let chances = all.map(|category| law.chance_of(&[category]));
-                export.array("pmf", "The chance that a trial picks each category", &shape, chances)
-            }
+            Self::Multinomial(law) => export_weights(law.weights(), export),
+            Self::Categorical(law) => export_weights(law.weights(), export),
         }
     }
 }
 
 const CUMULATIVE: &str = "Cumulative weights, as a kernel gets them";
+
+fn export_weights(weights: &[f32], export: &mut Export) -> Result<()> {
+    let (shape, wide) = ([weights.len()], || weights.iter().copied().map(f64::from));
+    export.operand("weights", "Each category's weight", &shape, weights)?;
+    export.operand("cdf", CUMULATIVE, &shape, &cumulative(weights))?;
+    let total: f64 = wide().sum();
+    let chances = wide().map(|weight| weight / total);
+    export.array("pmf", "The chance that a trial picks each category", &shape, chances)
+}
 
 fn export_table(law: &Law, export: &mut Export) -> Result<()> {
     let cdf = Cdf::new(law);
