@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::abridge::abridged;
+
 /// Something the user gave cannot be used. The command line exits with 2.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A bad argument, spec or operand.
-    #[error("{0}")]
+    #[error("{}", abridged(.0))]
     Invalid(String),
     /// A fault at a known line of a file.
-    #[error("{}:{line}: {cause}", path.display())]
+    #[error("{}:{line}: {}", path.display(), abridged(cause))]
     AtLine {
         /// The file.
         path: PathBuf,
@@ -20,7 +22,7 @@ pub enum Error {
         cause: String,
     },
     /// A file could not be read or written.
-    #[error("{}: {source}", path.display())]
+    #[error("{}: {source}", abridged(&path.to_string_lossy()))]
     Io {
         /// The file.
         path: PathBuf,

@@ -24,6 +24,9 @@ pub use wgpu;
 
 // Each of these imports only from those above it.
 #[cfg(feature = "harness")]
+mod abridge;
+
+#[cfg(feature = "harness")]
 mod error;
 
 #[cfg(feature = "harness")]
@@ -46,6 +49,9 @@ mod stream;
 
 #[cfg(feature = "harness")]
 mod text_file;
+
+#[cfg(feature = "harness")]
+mod shader_text;
 
 #[cfg(feature = "harness")]
 mod distribution;

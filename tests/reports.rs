@@ -320,3 +320,38 @@ fn a_run_on_windows_gets_commands_for_its_shells() {
         &format!(r#""spmv/mine/f32/file:path=C:\work\a.mtx" {flags} C:\work\k.toml"#),
     );
 }
+
+#[test]
+fn tuned_kernels_that_pass_are_ranked_over_the_inputs_that_they_share() {
+    let mut run = Run::new();
+    let times = [
+        ("k.W-1", [400.0, 100.0]),
+        ("k.W-2", [50.0, 200.0]),
+        ("k.W-3", [202.0, 51.0]),
+        ("k.W-4", [1.0, 1.0]),
+    ];
+    for (kernel, [first, second]) in times {
+        run.add(kernel, "first", first);
+        run.add(kernel, "second", second);
+        run.results["families"][format!("spmv/{kernel}/f32")] = "k".into();
+    }
+    run.add("k.W-2", "only for one", 9000.0);
+    run.add("another", "first", 1.0);
+    let wrong = run.add("k.W-4", "third", 1.0);
+    (wrong["status"], wrong["timing"]) = ("fail".into(), Value::Null);
+    let reports = run.render();
+    reports.all_say("1 (tie)");
+    let table = rows(&reports);
+    let ranked: Vec<_> = (table.lines().filter_map(|line| line.trim().strip_prefix("cpu spmv/k.")))
+        .map(|line| {
+            line.split(' ').filter(|word| !word.ends_with('s')).collect::<Vec<_>>().join(" ")
+        })
+        .collect();
+    let expected = [
+        "W-2/f32 1 (tie) 100 1.00 2",
+        "W-3/f32 1 (tie) 101 1.01 2",
+        "W-1/f32 3 200 2.00 2",
+        "W-4/f32 failed",
+    ];
+    assert_eq!(ranked, expected, "{table}");
+}

@@ -16,7 +16,8 @@ use crate::virtual_device::{
     Workgroups, locked,
 };
 
-const FEATURES: [(&str, Features); 3] = [
+const FEATURES: [(&str, Features); 4] = [
+    ("immediate_address_space", Features::IMMEDIATES),
     ("shader-f16", Features::SHADER_F16),
     ("subgroups", Features::SUBGROUP),
     ("timestamp-query", Features::TIMESTAMP_QUERY),
@@ -57,6 +58,7 @@ fn limits_of(about: &Description) -> wgpu::Limits {
         *limit = about.limits.get(name).copied().unwrap_or(*limit);
     }
     for (name, limit) in [
+        ("maxImmediateSize", &mut limits.max_immediate_size),
         ("maxBindGroups", &mut limits.max_bind_groups),
         ("maxStorageBuffersPerShaderStage", &mut limits.max_storage_buffers_per_shader_stage),
         ("maxUniformBuffersPerShaderStage", &mut limits.max_uniform_buffers_per_shader_stage),
@@ -225,7 +227,7 @@ fn spell(command: &Command<Page>) -> Value {
         Command::Resolve { set, queries, to } => {
             json!({ "op": "resolve", "set": set.object.id, "start": queries.start, "end": queries.end, "to": region(to) })
         }
-        Command::Dispatch(Dispatch { pipeline, bindings, workgroups, .. }) => {
+        Command::Dispatch(Dispatch { pipeline, bindings, immediates, workgroups }) => {
             let used = bindings.iter().filter(|(place, _)| pipeline.used.contains(place));
             let bindings: Vec<_> =
                 used.map(|(place, to)| (place.group, place.binding, region(to))).collect();
@@ -233,7 +235,7 @@ fn spell(command: &Command<Page>) -> Value {
                 Workgroups::Direct(counts) => (Some(counts), None),
                 Workgroups::Indirect(from) => (None, Some(region(from))),
             };
-            json!({ "op": "dispatch", "pipeline": pipeline.object.id, "bindings": bindings, "counts": counts, "from": indirect })
+            json!({ "op": "dispatch", "pipeline": pipeline.object.id, "bindings": bindings, "immediates": immediates, "counts": counts, "from": indirect })
         }
     }
 }

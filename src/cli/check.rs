@@ -13,6 +13,7 @@ use crate::kernel::Registry;
 use crate::manifest::{Manifest, ShaderPass};
 use crate::portability::{BROWSER, DXC, Feature, Panel, Table, Verdict};
 use crate::report::{counted, table};
+use crate::shader_text::ShaderText;
 use crate::text_file::TextFile;
 
 #[derive(clap::Args)]
@@ -43,7 +44,8 @@ enum Optional {
 
 /// A shader, with the entry point and the overrides that a manifest gives it.
 struct Subject {
-    files: Vec<TextFile>,
+    /// Or the table that says why there is none.
+    text: Result<ShaderText, Box<Table>>,
     entry: Option<String>,
     constants: BTreeMap<String, f64>,
 }
@@ -54,9 +56,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
         subjects.extend(gather(path, arguments.shader_dir.as_deref())?);
     }
     let mut seen = BTreeSet::new();
-    subjects.retain(|Subject { files, entry, constants }| {
-        let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-        seen.insert((paths, entry.clone(), format!("{constants:?}")))
+    subjects.retain(|Subject { text, entry, constants }| {
+        let is_new = |text: &ShaderText| {
+            seen.insert((text.wgsl.clone(), entry.clone(), format!("{constants:?}")))
+        };
+        text.as_ref().ok().is_none_or(is_new)
     });
     let mut panel = Panel::convene(&arguments.browser);
     let (absent, browser) = (panel.absent(), panel.browser());
@@ -72,10 +76,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
             });
         }
     }
-    let examine = |subject: &Subject| {
-        panel.examine(&subject.files, subject.entry.as_deref(), &subject.constants)
+    let examine = |Subject { text, entry, constants }| match text {
+        Ok(text) => panel.examine(&text, entry.as_deref(), &constants),
+        Err(table) => vec![*table],
     };
-    let mut tables: Vec<Table> = subjects.iter().flat_map(examine).collect();
+    let mut tables: Vec<Table> = subjects.into_iter().flat_map(examine).collect();
     let rejected = tables.iter().filter(|table| table.is_rejected()).count();
     if arguments.json {
         say_json(&json!({ "browser": browser, "not_asked": absent, "entry_points": tables }));
@@ -93,8 +98,11 @@ fn gather(path: &Path, shader_dir: Option<&Path>) -> Result<Vec<Subject>> {
     let ends_in =
         |path: &Path, end| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(end));
     let alone = |path: &Path| {
+        let rejected = |fault: Error| {
+            Table::of_unassembled(path.display().to_string(), fault.to_string()).into()
+        };
         Ok(Subject {
-            files: vec![TextFile::read(path, "a shader")?],
+            text: ShaderText::of(TextFile::read(path, "a shader")?).map_err(rejected),
             entry: None,
             constants: BTreeMap::new(),
         })
@@ -123,7 +131,7 @@ fn gather(path: &Path, shader_dir: Option<&Path>) -> Result<Vec<Subject>> {
     }
     Ok(passes
         .into_iter()
-        .map(|it| Subject { files: it.files, entry: it.entry, constants: it.constants })
+        .map(|it| Subject { text: Ok(it.text), entry: it.entry, constants: it.constants })
         .collect())
 }
 

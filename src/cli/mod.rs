@@ -17,13 +17,16 @@ mod session;
 mod suite;
 mod testing;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 pub use testing::test_main;
 
+use crate::abridge::abridged;
 use crate::error::Error;
 use crate::kernel::Registry;
 use crate::run::Refusal;
@@ -130,7 +133,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     if let Some(exit) = crate::run::serve_if_worker(registry) {
         return exit;
     }
-    let outcome = match Cli::parse().command {
+    let outcome = match parse::<Cli>(std::env::args_os()).command {
         Command::Devices(arguments) => devices::run(&arguments).map_err(Stop::from),
         Command::Suite(arguments) => suite::run(&arguments, registry),
         Command::Matrix(arguments) => matrix::run(&arguments, registry),
@@ -158,6 +161,25 @@ pub fn main(registry: &Registry) -> ExitCode {
     outcome.map_or_else(Stop::exit_code, |exit| ExitCode::from(exit as u8))
 }
 
+/// As clap's own `parse_from`, whose message would repeat an argument of any length.
+fn parse<P: Parser>(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> P {
+    P::try_parse_from(arguments).unwrap_or_else(|mut error| {
+        for kind in
+            [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+        {
+            if let Some(ContextValue::String(given)) = error.get(kind) {
+                let quoted = abridged(&format!("`{}`", given.replace('`', "'")));
+                if quoted.len() != given.len() + 2 {
+                    error.insert(kind, ContextValue::String(quoted.trim_matches('`').into()));
+                    // Its tips would repeat the argument.
+                    error.remove(ContextKind::Suggested);
+                }
+            }
+        }
+        error.exit()
+    })
+}
+
 static OUTPUT_FAULT: OnceLock<std::io::Error> = OnceLock::new();
 
 /// Unlike `println!`, this lets a reader such as `head` leave early. Colours reach only a
@@ -171,7 +193,7 @@ fn say(text: impl std::fmt::Display) {
 }
 
 fn warn(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(std::io::stderr(), "{}", abridged(&text.to_string()));
 }
 
 fn say_json(value: &impl serde::Serialize) {

@@ -36,7 +36,7 @@ pub fn test_main(registry: &Registry, arguments: &[&str]) -> ExitCode {
     // One worker runs one case at a time, and in this order cases share their references.
     let runner =
         libtest_mimic::Arguments { test_threads: Some(1), ..libtest_mimic::Arguments::from_args() };
-    let exit = match trials(registry, &Arguments::parse_from(arguments).suite) {
+    let exit = match trials(registry, &super::parse::<Arguments>(arguments).suite) {
         Ok(trials) => libtest_mimic::run(&runner, trials).exit_code(),
         Err(stop) => stop.exit_code(),
     };

@@ -1,6 +1,6 @@
 //! The kernels that a run can choose from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{ClosureKernel, Kernel};
 use crate::error::{Result, ensure};
@@ -20,6 +20,8 @@ pub struct Registry {
     double: Vec<Box<dyn Kernel<f64>>>,
     /// Those that did not ship with kernel-assay.
     added: HashSet<(Op, Dtype, String, Platform)>,
+    /// The name that each of a manifest's tuned kernels has there, by [`KernelInfo::key`].
+    families: BTreeMap<String, String>,
 }
 
 /// What planning a run needs to know of a kernel.
@@ -47,7 +49,7 @@ impl Registry {
         single: Vec<ClosureKernel<f32>>,
         double: Vec<ClosureKernel<f64>>,
     ) -> Self {
-        Self { single: boxed(single), double: boxed(double), added: HashSet::new() }
+        Self { single: boxed(single), double: boxed(double), ..Self::default() }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.
@@ -75,6 +77,14 @@ impl Registry {
     /// The `f64` kernels.
     pub fn f64_kernels(&self) -> &[Box<dyn Kernel<f64>>] {
         &self.double
+    }
+
+    pub(crate) fn note_family(&mut self, key: String, family: &str) {
+        self.families.insert(key, family.into());
+    }
+
+    pub(crate) fn families(&self) -> &BTreeMap<String, String> {
+        &self.families
     }
 
     pub(crate) fn infos(&self) -> Vec<KernelInfo<'_>> {

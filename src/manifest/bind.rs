@@ -25,7 +25,7 @@ impl Binder<'_> {
         &mut self,
         entry: &str,
         bind: &Table,
-    ) -> Result<Vec<(naga::ResourceBinding, Argument)>> {
+    ) -> Result<Vec<(Option<naga::ResourceBinding>, Argument)>> {
         let (source, manifest) = (self.source, self.manifest);
         let declared = source.variables(entry);
         let used = || declared.iter().filter(|variable| !variable.uses.is_empty());
@@ -72,7 +72,7 @@ impl Binder<'_> {
     fn argument(&mut self, variable: &Variable<'_>, value: &Value) -> Result<Argument> {
         let elements = self.source.elements(variable.ty);
         let wants_buffer =
-            !variable.is_uniform && (elements.has_open_length || variable.is_written());
+            variable.is_storage && (elements.has_open_length || variable.is_written());
         match value.as_str().map(str::trim) {
             Some(name) if wants_buffer || self.scope.is_buffer(name) => self.buffer(variable, name),
             _ => {
@@ -95,7 +95,8 @@ impl Binder<'_> {
         self.scope.check_buffer(name)?;
         let (elements, ty) =
             (self.source.elements(variable.ty), self.source.type_name(variable.ty));
-        ensure!(!variable.is_uniform, "it is a uniform, and `{name}` needs a `var<storage>`");
+        let space = if variable.place.is_some() { "a uniform" } else { "an immediate" };
+        ensure!(variable.is_storage, "it is {space}, and `{name}` needs a `var<storage>`");
         if let Some(offer) = self.scope.offer(name) {
             let dtype = self.scope.dtype;
             let is_integer = matches!(elements.scalar, Some(Scalar::U32 | Scalar::I32));

@@ -1,6 +1,8 @@
 //! From a manifest's text to recipes. All that can be found wrong without a case is found here.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use toml::{Spanned, Value};
 
@@ -8,13 +10,15 @@ use super::Manifest;
 use super::bind::Binder;
 use super::formula::{Formula, Kind};
 use super::operands::Numbers;
-use super::raw::{RawKernel, RawManifest, RawPass};
+use super::raw::{RawKernel, RawPass};
 use super::recipe::{Grid, Pass, Recipe, Scratch, Step};
 use super::reflect::Source;
 use super::scope::Scope;
+use super::tuning::{Candidate, candidates, fixed_numbers};
 use crate::error::{Error, Result, ensure};
 use crate::kernel::check_name;
 use crate::op::Content;
+use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
 use crate::text_file::{TextFile, one_or_many, strings};
 
@@ -23,21 +27,24 @@ pub(super) const MAX_WORKGROUPS: usize = 65_535;
 
 pub(super) fn recipes(manifest: &Manifest) -> Result<Vec<(usize, Recipe)>> {
     let file = &manifest.file;
-    let raw: RawManifest = file.toml()?;
-    if raw.kernel.is_empty() {
+    let candidates = candidates(file)?;
+    if candidates.is_empty() {
         return Err(file.at(0, "a manifest needs a [[kernel]]"));
     }
-    let mut checker = Checker { file, shaders: &manifest.shaders, compiled: HashMap::new() };
-    let check = |kernel: &Spanned<RawKernel>| {
-        Ok((kernel.get_ref().name.span().start, file.with(kernel, |raw| checker.kernel(raw))?))
+    let mut checker = Checker { file, manifest, compiled: HashMap::new() };
+    let check = |candidate: &Candidate| {
+        let Candidate { kernel, family } = candidate;
+        let recipe = file.with(kernel, |raw| checker.kernel(raw, family.clone()));
+        Ok((kernel.get_ref().name.span().start, recipe.map_err(|error| candidate.blame(error))?))
     };
-    raw.kernel.iter().map(check).collect()
+    candidates.iter().map(check).collect()
 }
 
 struct Checker<'a> {
     file: &'a TextFile,
-    shaders: &'a BTreeMap<String, TextFile>,
-    compiled: HashMap<Vec<String>, Source>,
+    manifest: &'a Manifest,
+    /// By text.
+    compiled: HashMap<Arc<str>, Source>,
 }
 
 impl Checker<'_> {
@@ -49,7 +56,7 @@ impl Checker<'_> {
         key.as_ref().map(|key| self.file.with(key, read)).transpose()
     }
 
-    fn kernel(&mut self, raw: &RawKernel) -> Result<Recipe> {
+    fn kernel(&mut self, raw: &RawKernel, family: Option<String>) -> Result<Recipe> {
         let file = self.file;
         file.with(&raw.name, |name| check_name(name))?;
         let op: Op = file.with(&raw.op, |name| name.parse())?;
@@ -58,6 +65,7 @@ impl Checker<'_> {
             op.check_dtype(dtype).map(|()| dtype)
         })?;
         let mut scope = Scope::new(op, dtype.unwrap_or(Dtype::F32));
+        scope.fixed = fixed_numbers(raw.pass.iter().map(Spanned::get_ref));
         let conditions = |value: &Value| {
             one_or_many(value).iter().map(|one| condition(&mut scope, one)).collect()
         };
@@ -86,7 +94,11 @@ impl Checker<'_> {
                 if pass.scan.is_some() {
                     self.scan(pass, &mut scope)
                 } else {
-                    self.pass(pass, &mut scope)
+                    let shared = scope.fixed.clone();
+                    scope.fixed.extend(fixed_numbers([pass]));
+                    let step = self.pass(pass, &mut scope);
+                    scope.fixed = shared;
+                    step
                 }
             })?;
             // Buffers are sized as this step begins, from what the steps before it wrote.
@@ -136,6 +148,7 @@ impl Checker<'_> {
         };
         Ok(Recipe {
             name: raw.name.get_ref().clone(),
+            family,
             op,
             dtype: scope.dtype,
             drops_zeros: raw.drops_zeros,
@@ -180,12 +193,13 @@ impl Checker<'_> {
 
     fn scan(&self, raw: &RawPass, scope: &mut Scope) -> Result<Step> {
         let has_shader_keys = raw.shader.is_some()
+            || raw.prelude.is_some()
             || raw.entry.is_some()
             || raw.threads.is_some()
             || raw.workgroups.is_some()
             || raw.fold.is_some();
         ensure!(
-            !has_shader_keys && raw.bind.is_empty() && raw.constants.is_empty(),
+            !has_shader_keys && raw.bind.is_empty() && raw.settings().next().is_none(),
             "a scan is a [[kernel.pass]] of its own, with only `scan`, `into` and `length`"
         );
         let of_counts = |name: &String| {
@@ -209,12 +223,10 @@ impl Checker<'_> {
     }
 
     fn pass(&mut self, raw: &RawPass, scope: &mut Scope) -> Result<Step> {
-        let shader = raw
-            .shader
-            .as_ref()
+        let text = (self.manifest.shader_of(raw)?)
             .ok_or_else(|| Error::Invalid("a pass needs a `shader` or a `scan`".into()))?;
         ensure!(raw.into.is_none() && raw.length.is_none(), "`into` and `length` belong to a scan");
-        let source = self.file.with(shader, |names| self.compile(&strings(names)?))?;
+        let source = self.compile(text)?;
         let named = self.optional(&raw.entry, |name| source.entry(Some(name)))?;
         let entry = named.map_or_else(|| source.entry(None), Ok)?;
         let grid = self.grid(raw, scope)?;
@@ -236,14 +248,11 @@ impl Checker<'_> {
         }))
     }
 
-    fn compile(&mut self, names: &[&str]) -> Result<Source> {
-        ensure!(!names.is_empty(), "this list of shaders is empty");
-        let key: Vec<String> = names.iter().map(|name| (*name).to_owned()).collect();
-        if !self.compiled.contains_key(&key) {
-            let files = key.iter().map(|name| self.shaders[name].clone()).collect();
-            self.compiled.insert(key.clone(), Source::compile(files)?);
-        }
-        Ok(self.compiled[&key].clone())
+    fn compile(&mut self, text: ShaderText) -> Result<Source> {
+        Ok(match self.compiled.entry(text.wgsl.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => slot.insert(Source::compile(text)?).clone(),
+        })
     }
 
     fn grid(&self, raw: &RawPass, scope: &mut Scope) -> Result<Grid> {

@@ -34,6 +34,17 @@ pub(super) enum Number {
 }
 
 impl Number {
+    /// An integer may end in `u` or `i`, as in WGSL.
+    pub fn parse(text: &str) -> Option<Self> {
+        let digits = text.replace('_', "");
+        let whole = digits.trim_end_matches(['u', 'i']).parse().map(Self::Whole);
+        whole.ok().or(digits.parse().map(Self::Real).ok())
+    }
+
+    fn typed(self) -> Typed {
+        (Term::Literal(self), if let Self::Whole(_) = self { Kind::Whole } else { Kind::Real })
+    }
+
     pub fn real(self) -> f64 {
         match self {
             Self::Whole(whole) => whole as f64,
@@ -59,6 +70,11 @@ pub(super) enum Kind {
 pub(super) trait Names {
     fn kind_of(&mut self, name: &str) -> Result<Kind>;
     fn check_readable(&mut self, buffer: &str) -> Result<()>;
+
+    /// The value of a name that has the same one in every case.
+    fn fixed(&self, _name: &str) -> Option<Number> {
+        None
+    }
 }
 
 /// What they stand for in one case.
@@ -264,12 +280,8 @@ impl<'a> Parser<'a> {
         let word = self.word();
         ensure!(!word.is_empty(), "expected a name or a number before `{}`", self.rest);
         if word.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
-            let digits = word.replace('_', "");
-            return match (digits.trim_end_matches(['u', 'i']).parse(), digits.parse()) {
-                (Ok(whole), _) => Ok((Term::Literal(Number::Whole(whole)), Kind::Whole)),
-                (_, Ok(real)) => Ok((Term::Literal(Number::Real(real)), Kind::Real)),
-                _ => Err(Error::Invalid(format!("`{word}` is not a number"))),
-            };
+            let malformed = || Error::Invalid(format!("`{word}` is not a number"));
+            return Number::parse(word).map(Number::typed).ok_or_else(malformed);
         }
         if self.take("(") {
             return self.call(word);
@@ -280,7 +292,10 @@ impl<'a> Parser<'a> {
             ensure!(kind == Kind::Whole, "an index is an integer");
             return self.expect("]").map(|()| (Term::Element(word.into(), index.into()), kind));
         }
-        Ok((Term::Name(word.into()), self.names.kind_of(word)?))
+        match self.names.fixed(word) {
+            Some(number) => Ok(number.typed()),
+            None => Ok((Term::Name(word.into()), self.names.kind_of(word)?)),
+        }
     }
 
     fn call(&mut self, name: &str) -> Result<Typed> {

@@ -11,6 +11,7 @@ use super::reflect::{Source, Variable, is_padding};
 use super::usage::Usage;
 use crate::error::Result;
 use crate::op::{Content, Offer, ResultKind};
+use crate::shader_text::ShaderText;
 use crate::spec::Op;
 use crate::text_file::TextFile;
 
@@ -18,7 +19,7 @@ use crate::text_file::TextFile;
 pub(super) const BLANK: &str = "?";
 
 pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> Result<String> {
-    let source = Source::compile(vec![TextFile::read(shader, "a shader")?])?;
+    let source = Source::compile(ShaderText::of(TextFile::read(shader, "a shader")?)?)?;
     let doubt = match entry.is_none() && source.entry_names().len() > 1 {
         true => "  # guess: which entry points are passes, and their order",
         false => "",

@@ -1,5 +1,7 @@
 //! Which kernels a run has, once manifests are given.
 
+use std::collections::BTreeMap;
+
 use super::Manifest;
 use crate::error::{Result, ensure};
 use crate::kernel::{KernelInfo, Registry};
@@ -23,6 +25,12 @@ impl<'a> Lineup<'a> {
             );
         }
         Ok(Self { manifests, described, compiled })
+    }
+
+    /// The name that each tuned kernel has in its manifest, by `op/kernel/dtype`.
+    pub fn families(&self) -> BTreeMap<String, String> {
+        let registries = self.compiled.into_iter().chain([&self.described]);
+        registries.flat_map(|registry| registry.families().clone()).collect()
     }
 
     /// Beside manifests, only the operations that those have are of interest.

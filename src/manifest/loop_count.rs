@@ -64,7 +64,7 @@ fn add_counter(pass: &mut Pass, iterations: u64) -> Option<()> {
             is_writable: true,
             is_length_read: false,
         };
-        pass.variables.push((place, flag));
+        pass.variables.push((Some(place), flag));
         pass.program = program.into();
     }
     Some(())

@@ -1,5 +1,6 @@
 //! Users' WGSL, described by a manifest. docs/manifests.md gives the format.
 
+mod assembly;
 mod bind;
 mod check;
 mod formula;
@@ -15,6 +16,7 @@ mod recipe;
 mod reflect;
 mod scope;
 mod stage;
+mod tuning;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -24,25 +26,26 @@ use std::sync::Arc;
 pub(crate) use guess::starting_manifest;
 pub(crate) use lineup::Lineup;
 pub(crate) use passes::ShaderPass;
-pub(crate) use reflect::join;
 use serde::{Deserialize, Serialize};
 
-use self::raw::RawManifest;
+use self::raw::RawPass;
 use self::recipe::Recipe;
 use crate::backend::Device;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::kernel::{Kernel, Prepared, Registry};
 use crate::op::Problem;
+use crate::record::kernel_key;
 use crate::scalar::Scalar;
+use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op, Platform};
-use crate::text_file::{TextFile, strings};
+use crate::text_file::TextFile;
 
 /// A manifest with its shaders. Workers are sent these, so a file that is edited during a run
 /// changes nothing in it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub file: TextFile,
-    /// By the name that the manifest gives each.
+    /// By the name that the manifest, or an `#include`, gives each.
     pub shaders: BTreeMap<String, TextFile>,
 }
 
@@ -57,21 +60,29 @@ impl Manifest {
         })
     }
 
-    /// Gets each shader that `file` names from `find`.
+    /// Gets each shader that `file` names, and each file that those include, from `find`.
     pub fn gather(file: TextFile, find: impl Fn(&str) -> Result<TextFile>) -> Result<Self> {
-        let (raw, mut shaders) = (file.toml::<RawManifest>()?, BTreeMap::new());
-        let passes = raw.kernel.iter().flat_map(|kernel| &kernel.get_ref().pass);
-        for names in passes.filter_map(|pass| pass.get_ref().shader.as_ref()) {
-            file.with(names, |names| {
-                for name in strings(names)? {
-                    if !shaders.contains_key(name) {
-                        shaders.insert(name.to_owned(), find(name)?);
-                    }
-                }
-                Ok(())
-            })?;
+        let mut shaders = BTreeMap::<String, TextFile>::new();
+        let mut keep = |name: &str| {
+            if !shaders.contains_key(name) {
+                shaders.insert(name.into(), find(name)?);
+            }
+            Ok(shaders[name].clone())
+        };
+        for candidate in tuning::candidates(&file)? {
+            for pass in &candidate.kernel.get_ref().pass {
+                assembly::shader_of(&file, pass.get_ref(), &mut keep)
+                    .map_err(|error| candidate.blame(error))?;
+            }
         }
         Ok(Self { file, shaders })
+    }
+
+    /// `None` for a pass that names no shader.
+    fn shader_of(&self, pass: &RawPass) -> Result<Option<ShaderText>> {
+        let absent = |name: &str| Error::io(Path::new(name))(std::io::ErrorKind::NotFound.into());
+        let mut find = |name: &str| self.shaders.get(name).cloned().ok_or_else(|| absent(name));
+        assembly::shader_of(&self.file, pass, &mut find)
     }
 
     /// The texts that decide what its kernels do.
@@ -112,11 +123,14 @@ impl Registry {
     pub(crate) fn with_manifests(mut self, manifests: &[Manifest]) -> Result<Self> {
         for manifest in manifests {
             for (offset, recipe) in check::recipes(manifest)? {
-                let Recipe { name, op, dtype, .. } = &recipe;
+                let Recipe { name, op, dtype, family, .. } = &recipe;
                 if self.find(*op, *dtype, name, Platform::Wgpu).is_some() {
                     return Err(manifest
                         .file
                         .at(offset, format!("another {op} kernel is called `{name}`")));
+                }
+                if let Some(family) = family {
+                    self.note_family(kernel_key(*op, name, *dtype), family);
                 }
                 self = match dtype {
                     Dtype::F32 => self.with_f32(Described(recipe.into())),

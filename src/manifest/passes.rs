@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::Manifest;
 use super::operands::Numbers;
-use super::raw::RawManifest;
 use super::scope::Scope;
-use super::{Manifest, join};
+use super::tuning::{candidates, fixed_numbers};
 use crate::backend::Program;
 use crate::error::Result;
+use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
-use crate::text_file::{TextFile, strings};
 
 pub(crate) struct ShaderPass {
     pub op: Op,
     pub kernel: String,
-    pub files: Vec<TextFile>,
+    pub text: ShaderText,
     pub entry: Option<String>,
     /// The overrides that are the same in every case, by name.
     pub constants: BTreeMap<String, f64>,
@@ -22,29 +22,28 @@ pub(crate) struct ShaderPass {
 
 impl ShaderPass {
     pub fn compiles(&self) -> bool {
-        Program::parse_with(&join(&self.files), naga::valid::Capabilities::all()).is_ok()
+        Program::parse_with(&self.text.wgsl, naga::valid::Capabilities::all()).is_ok()
     }
 }
 
 impl Manifest {
     pub fn shader_passes(&self) -> Result<Vec<ShaderPass>> {
         let mut passes = Vec::new();
-        for kernel in self.file.toml::<RawManifest>()?.kernel.iter().map(|it| it.get_ref()) {
+        for kernel in candidates(&self.file)?.iter().map(|it| it.kernel.get_ref()) {
             let op = self.file.with(&kernel.op, |name| name.parse())?;
-            for pass in kernel.pass.iter().map(|it| it.get_ref()) {
-                let Some(names) = &pass.shader else { continue };
+            let raw = || kernel.pass.iter().map(|it| it.get_ref());
+            for pass in raw() {
+                let Some(text) = self.shader_of(pass)? else { continue };
+                let mut scope = Scope::new(op, Dtype::F32);
+                scope.fixed.extend(fixed_numbers(raw()).into_iter().chain(fixed_numbers([pass])));
                 let fixed = pass.constants.iter().filter_map(|(name, value)| {
-                    let formula = Scope::new(op, Dtype::F32).formula(value).ok()?;
-                    Some((
-                        name.get_ref().clone(),
-                        formula.evaluate(&mut Numbers::new()).ok()?.real(),
-                    ))
+                    let number = scope.formula(value).ok()?.evaluate(&mut Numbers::new()).ok()?;
+                    Some((name.get_ref().clone(), number.real()))
                 });
-                let names = strings(names.get_ref())?.into_iter();
                 passes.push(ShaderPass {
                     op,
                     kernel: kernel.name.get_ref().clone(),
-                    files: names.map(|name| self.shaders[name].clone()).collect(),
+                    text,
                     entry: pass.entry.as_ref().map(|name| name.get_ref().clone()),
                     constants: fixed.collect(),
                 });

@@ -15,7 +15,7 @@ pub(super) struct RawManifest {
     pub kernel: Vec<Spanned<RawKernel>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RawKernel {
     pub name: Spanned<String>,
@@ -34,10 +34,15 @@ pub(super) struct RawKernel {
     pub pass: Vec<Spanned<RawPass>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RawPass {
     pub shader: Key<Value>,
+    pub prelude: Key<String>,
+    #[serde(default)]
+    pub replace: Table,
+    #[serde(default)]
+    pub defines: Table,
     pub entry: Key<String>,
     pub threads: Key<Value>,
     pub workgroups: Key<Value>,
@@ -51,4 +56,15 @@ pub(super) struct RawPass {
     pub length: Key<Value>,
     #[serde(default)]
     pub analysis: bool,
+}
+
+impl RawPass {
+    /// The tables whose values may be tuned.
+    pub fn settings(&self) -> impl Iterator<Item = (&Spanned<String>, &Value)> {
+        self.constants.iter().chain(&self.defines).chain(&self.replace)
+    }
+
+    pub fn settings_mut(&mut self) -> impl Iterator<Item = (&Spanned<String>, &mut Value)> {
+        self.constants.iter_mut().chain(&mut self.defines).chain(&mut self.replace)
+    }
 }

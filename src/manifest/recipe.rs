@@ -11,6 +11,8 @@ use crate::spec::{Dtype, Op};
 #[derive(Clone)]
 pub(super) struct Recipe {
     pub name: String,
+    /// The name in the manifest, if that stands for a list of kernels.
+    pub family: Option<String>,
     pub op: Op,
     pub dtype: Dtype,
     pub drops_zeros: bool,
@@ -54,7 +56,8 @@ pub(super) struct Pass {
     pub entry: String,
     pub constants: Vec<(String, Formula)>,
     pub grid: Grid,
-    pub variables: Vec<(naga::ResourceBinding, Argument)>,
+    /// An immediate has no place.
+    pub variables: Vec<(Option<naga::ResourceBinding>, Argument)>,
 }
 
 #[derive(Clone)]

@@ -7,22 +7,24 @@ use naga::{AddressSpace, ArraySize, Handle, Scalar, ShaderStage, Type, TypeInner
 
 use crate::backend::Program;
 use crate::error::{Error, Result};
+use crate::shader_text::ShaderText;
+use crate::source_map::Place;
 use crate::spec::unknown;
-use crate::text_file::TextFile;
 
 /// One or more files, joined and compiled.
 #[derive(Clone)]
 pub(super) struct Source {
-    files: Vec<TextFile>,
+    text: ShaderText,
     pub program: Arc<Program>,
 }
 
-/// A uniform or storage variable.
+/// A uniform, storage or immediate variable.
 pub(super) struct Variable<'a> {
     pub name: &'a str,
-    pub place: naga::ResourceBinding,
+    /// An immediate has none.
+    pub place: Option<naga::ResourceBinding>,
     pub ty: Handle<Type>,
-    pub is_uniform: bool,
+    pub is_storage: bool,
     pub is_writable: bool,
     /// What the entry point does with it.
     pub uses: GlobalUse,
@@ -43,20 +45,17 @@ pub(super) struct Elements {
 }
 
 impl Source {
-    pub fn compile(files: Vec<TextFile>) -> Result<Self> {
-        match Program::parse(&join(&files)) {
-            Ok(program) => Ok(Self { files, program: program.into() }),
-            Err(rejection) => {
-                let (file, offset) = locate(&files, rejection.offset);
-                Err(file.at(offset, rejection.cause))
-            }
+    pub fn compile(text: ShaderText) -> Result<Self> {
+        match Program::parse(&text.wgsl) {
+            Ok(program) => Ok(Self { text, program: program.into() }),
+            Err(rejection) => Err(text.at(rejection.offset, rejection.cause)),
         }
     }
 
     /// `file:line`.
     pub fn place_of(&self, offset: usize) -> String {
-        let (file, offset) = locate(&self.files, offset);
-        format!("{}:{}", file.path.display(), file.line_of(offset))
+        let Place { file, line, .. } = self.text.place(offset);
+        format!("{file}:{line}")
     }
 
     pub fn entry_names(&self) -> Vec<&str> {
@@ -69,7 +68,7 @@ impl Source {
 
     /// The compute entry point of this name, or the only one.
     pub fn entry(&self, name: Option<&str>) -> Result<&str> {
-        let (names, path) = (self.entry_names(), self.files[self.files.len() - 1].path.display());
+        let (names, path) = (self.entry_names(), &self.text.files[self.text.files.len() - 1]);
         match (name, &names[..]) {
             (_, []) => Err(Error::Invalid(format!("{path} has no @compute entry point"))),
             (None, [only]) => Ok(only),
@@ -89,12 +88,15 @@ impl Source {
         let info = info.get_entry_point(index.expect("`entry` found it"));
         let globals = module.global_variables.iter();
         globals
+            .filter(|(_, global)| {
+                global.binding.is_some() || global.space == AddressSpace::Immediate
+            })
             .filter_map(|(handle, global)| {
                 Some(Variable {
                     name: global.name.as_deref()?,
-                    place: global.binding?,
+                    place: global.binding,
                     ty: global.ty,
-                    is_uniform: global.space == AddressSpace::Uniform,
+                    is_storage: matches!(global.space, AddressSpace::Storage { .. }),
                     is_writable: global.space.access().contains(naga::StorageAccess::STORE),
                     uses: info[handle],
                     offset: module.global_variables.get_span(handle).to_range()?.start,
@@ -164,28 +166,4 @@ impl Variable<'_> {
 
 pub(super) fn is_padding(member: &str) -> bool {
     member.starts_with('_') || member.starts_with("pad")
-}
-
-/// One text, in which each line can be traced to its file.
-pub(crate) fn join(files: &[TextFile]) -> String {
-    files.iter().map(|file| format!("{}{}\n", heading(file), file.text)).collect()
-}
-
-/// The line before a file's text, which tells a `SourceMap` where that text is from.
-fn heading(file: &TextFile) -> String {
-    let path = file.path.display().to_string().replace(char::is_whitespace, " ");
-    format!("// #line 1 \"{path}\"\n")
-}
-
-/// From an offset in the joined text.
-fn locate(files: &[TextFile], mut offset: usize) -> (&TextFile, usize) {
-    let (last, others) = files.split_last().expect("a shader has a file");
-    for file in others {
-        offset = offset.saturating_sub(heading(file).len());
-        if offset <= file.text.len() {
-            return (file, offset);
-        }
-        offset -= file.text.len() + 1;
-    }
-    (last, offset.saturating_sub(heading(last).len()).min(last.text.len()))
 }

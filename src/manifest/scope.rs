@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
 
-use super::formula::{Formula, Kind, Names};
+use super::formula::{Formula, Kind, Names, Number};
 use super::guess::BLANK;
 use crate::error::{Error, Result, ensure};
 use crate::op::Offer;
@@ -18,12 +18,14 @@ pub(super) struct Scope {
     pub used: BTreeSet<String>,
     pub written: BTreeSet<String>,
     pub has_integer_output: bool,
+    /// The manifest's own settings, where they are plain numbers.
+    pub fixed: BTreeMap<String, Number>,
 }
 
 impl Scope {
     pub fn new(op: Op, dtype: Dtype) -> Self {
-        let (scratch, used, written) = Default::default();
-        Self { op, dtype, scratch, used, written, has_integer_output: false }
+        let (scratch, used, written, fixed) = Default::default();
+        Self { op, dtype, scratch, used, written, has_integer_output: false, fixed }
     }
 
     pub fn offer(&self, name: &str) -> Option<Offer> {
@@ -78,7 +80,12 @@ impl Names for Scope {
         ensure!(!self.is_buffer(name), "`{name}` is a buffer, and a number is needed here");
         let vocabulary = self.op.vocabulary();
         if vocabulary.numbers().all(|known| known != name) {
-            return Err(unknown("number", name, vocabulary.numbers()));
+            let own = self.fixed.keys().map(String::as_str);
+            return Err(unknown(
+                "number",
+                name,
+                own.chain(Vec::<&str>::from_iter(vocabulary.numbers())),
+            ));
         }
         ensure!(
             name != "c.nnz" || self.written.contains("c.row_ptr"),
@@ -86,6 +93,12 @@ impl Names for Scope {
         );
         self.used.insert(name.into());
         Ok(if vocabulary.real.contains(&name) { Kind::Real } else { Kind::Whole })
+    }
+
+    /// An operation's number hides a setting of the same name.
+    fn fixed(&self, name: &str) -> Option<Number> {
+        let is_hidden = self.op.vocabulary().numbers().any(|known| known == name);
+        self.fixed.get(name).copied().filter(|_| !is_hidden)
     }
 
     fn check_readable(&mut self, buffer: &str) -> Result<()> {

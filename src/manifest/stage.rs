@@ -122,12 +122,16 @@ impl<T: Pod> Stage<'_, '_, T> {
             pass.constants.iter().map(constant).collect::<Result<Constants, JobError>>()?;
         let pipeline = gpu.foreign_pipeline(&pass.program, &pass.entry, &constants)?;
         let grid = self.grid(&pass.grid, pipeline.workgroup_size)?;
-        let mut resources = Vec::new();
+        let (mut resources, mut immediates) = (Vec::new(), Vec::new());
         for (place, argument) in &pass.variables {
             let (buffer, bytes) = match argument {
                 Argument::Numbers { bytes, fields } => {
                     let mut contents = vec![0; bytes.next_multiple_of(16)];
                     fields.iter().try_for_each(|field| self.encode(field, &mut contents))?;
+                    if place.is_none() {
+                        immediates = contents[..bytes.next_multiple_of(4)].to_vec();
+                        continue;
+                    }
                     (gpu.context().constant(contents), *bytes)
                 }
                 Argument::Buffer { name, elements, is_writable, is_length_read } => {
@@ -144,8 +148,10 @@ impl<T: Pod> Stage<'_, '_, T> {
                     (buffer.clone(), bytes.min(buffer.size() as usize))
                 }
             };
-            let (source, naga::ResourceBinding { group, binding }) =
-                (NamedBuffer { name: String::new(), buffer }, *place);
+            let (source, naga::ResourceBinding { group, binding }) = (
+                NamedBuffer { name: String::new(), buffer },
+                place.expect("only numbers are immediates"),
+            );
             resources.push(Binding {
                 group,
                 binding,
@@ -154,7 +160,8 @@ impl<T: Pod> Stage<'_, '_, T> {
                 numbers: Vec::new(),
             });
         }
-        let dispatch = gpu.reported(Dispatch::new(gpu.context(), pipeline, resources, grid))?;
+        let mut dispatch = gpu.reported(Dispatch::new(gpu.context(), pipeline, resources, grid))?;
+        dispatch.immediates = immediates;
         self.pending.extend((!grid.contains(&0)).then_some(dispatch));
         Ok(())
     }

@@ -19,10 +19,9 @@ pub(crate) use tests::assert_portable;
 
 use crate::backend::{Constants, Program, Rejection, on_a_deep_stack};
 use crate::browser::{Choice, Compiler, Remark, Tone};
-use crate::manifest::join;
+use crate::shader_text::ShaderText;
 use crate::source_map::{Place, SourceMap};
 use crate::spec::named_enum;
-use crate::text_file::TextFile;
 
 pub(crate) const BROWSER: &str = "browser";
 pub(crate) const DXC: &str = "DXC";
@@ -90,6 +89,19 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    /// Of a file that no compiler can be given, for a fault in one of its `#` lines.
+    pub fn of_unassembled(file: String, fault: String) -> Self {
+        Self {
+            files: vec![file],
+            entry: None,
+            assumed: Vec::new(),
+            compilers: vec![Opinion::new("directives", Verdict::Rejected, fault)],
+            features: Vec::new(),
+            limits: Vec::new(),
+            lacks_directive: false,
+        }
+    }
+
     pub fn is_rejected(&self) -> bool {
         self.compilers.iter().any(|opinion| opinion.verdict == Verdict::Rejected)
     }
@@ -127,15 +139,15 @@ impl Panel {
             .collect()
     }
 
-    /// A table for `entry`, or for each entry point, of the shader that `files` make together.
+    /// A table for `entry`, or for each entry point, of `shader`.
     pub fn examine(
         &mut self,
-        files: &[TextFile],
+        shader: &ShaderText,
         entry: Option<&str>,
         constants: &BTreeMap<String, f64>,
     ) -> Vec<Table> {
-        let written = join(files);
-        let text: Arc<str> = crate::kernels::engine::for_naga(&written).into();
+        let written = &*shader.wgsl;
+        let text: Arc<str> = crate::kernels::engine::for_naga(written).into();
         let (map, has_directive) = (SourceMap::new("shader", &text), *text != *written);
         let parsed = Program::parse_with(&text, Capabilities::all());
         let needs = parsed.as_ref().map_or(Capabilities::empty(), |program| program.needs);
@@ -144,15 +156,11 @@ impl Panel {
         let browser = self.ask_browser(&text, &features, has_subgroups || has_directive);
         let naga = match &parsed {
             Ok(_) => Opinion::new("naga", Verdict::Accepted, ""),
-            Err(Rejection { offset, cause }) => {
-                // An error with no place of its own is given the first line of the first file.
-                let offset = (*offset).max(text.find('\n').map_or(0, |end| end + 1));
-                Opinion::new("naga", Verdict::Rejected, cause)
-                    .at(Some(map.place((offset..offset).into()).into()))
-            }
+            Err(Rejection { offset, cause }) => Opinion::new("naga", Verdict::Rejected, cause)
+                .at(Some(shader.place(*offset).into())),
         };
         let whole = Table {
-            files: files.iter().map(|file| file.path.display().to_string()).collect(),
+            files: shader.files.clone(),
             entry: None,
             assumed: Vec::new(),
             compilers: [naga].into_iter().chain(browser).collect(),

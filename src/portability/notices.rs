@@ -38,7 +38,7 @@ impl Notices {
             .flatten()
         {
             if running.contains(&(pass.op, &pass.kernel)) {
-                for table in panel.examine(&pass.files, pass.entry.as_deref(), &pass.constants) {
+                for table in panel.examine(&pass.text, pass.entry.as_deref(), &pass.constants) {
                     notices.take_in(&table, (pass.op, pass.kernel.clone()), panel.browser());
                 }
             }

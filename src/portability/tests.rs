@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::*;
 use crate::kernels::engine::every_variant;
+use crate::text_file::TextFile;
 
 /// Names a folder to write each shader to, for CI to give to `check`.
 const FOLDER_VARIABLE: &str = "ASSAY_SHADER_FOLDER";
@@ -11,7 +12,7 @@ const FOLDER_VARIABLE: &str = "ASSAY_SHADER_FOLDER";
 fn tables(source: &str) -> Vec<Table> {
     let mut panel = Panel { browser: Err(String::new()), dxc: None, heard: HashMap::new() };
     panel.examine(
-        &[TextFile { path: "my.wgsl".into(), text: source.into() }],
+        &ShaderText::of(TextFile { path: "my.wgsl".into(), text: source.into() }).unwrap(),
         None,
         &BTreeMap::new(),
     )

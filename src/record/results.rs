@@ -84,6 +84,9 @@ pub(crate) struct Context {
     pub kernel_flags: Vec<String>,
     /// The user's kernels, as `op/kernel/dtype`.
     pub own_kernels: Vec<String>,
+    /// For those that a manifest's lists of values made, the name that they share there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub families: BTreeMap<String, String>,
     /// What must be checked for the run to pass.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub demands: Vec<Demand>,

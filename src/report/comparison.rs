@@ -94,6 +94,8 @@ pub(super) struct Timed<'a> {
     pub timing: &'a Timing,
     /// Whether the kernel came from the user's manifest or program.
     pub is_users: bool,
+    /// Its name in its manifest, if that stands for a list of kernels.
+    pub family: Option<&'a String>,
     /// The peers on the same input and the same hardware, as indices into [`timed`].
     pub peers: Vec<usize>,
     pub cost: Cost,
@@ -157,6 +159,7 @@ pub(super) fn timed(results: &Results) -> Vec<Timed<'_>> {
             peers,
             fits_in_cache: timing.footprint_bytes.zip(cache).map(|(bytes, cache)| bytes <= cache),
             is_users: results.context_of(record).own_kernels.contains(&record.kernel_key()),
+            family: results.context_of(record).families.get(&record.kernel_key()),
             bandwidth_share: bandwidth.map(|copy| timing.bytes as f64 / timing.median_s / copy),
         }
     };

@@ -6,10 +6,12 @@ use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
 use super::commands::Paths;
+use super::comparison::timed;
 use super::findings::views;
 use super::glance::glance;
 use super::page_data::page_data;
 use super::summary::{caveats, conditions, headline, provenance, tally, unreached};
+use super::tuning::tuning;
 use crate::record::Results;
 
 const TEMPLATE: &str = include_str!("../../web/page.html");
@@ -50,6 +52,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         notices => [conditions(results), results.context.notices.clone()].concat(),
         caveats => caveats(results),
         unreached => Serde(&unreached(results)),
+        tuning => Serde(&tuning(results, &timed(results))),
         findings => Serde(&findings),
         more_findings,
         glance => Serde(&glance(results)),

@@ -9,6 +9,7 @@ use super::console::Section;
 use super::findings::accounts;
 use super::speed::{against_peers, costs, fastest, sampler_rates};
 use super::summary::{caveats, conditions, headline, provenance, statuses, tally, unreached};
+use super::tuning::tuning;
 use crate::record::Results;
 
 const MOST_FINDINGS: usize = 12;
@@ -58,7 +59,14 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         .without_empty_columns();
     let peers = against_peers(&standings(&timed));
     writeln!(out)?;
-    for section in [peers, fastest(&timed), costs(&timed), sampler_rates(&timed), balance] {
+    for section in [
+        tuning(results, &timed),
+        peers,
+        fastest(&timed),
+        costs(&timed),
+        sampler_rates(&timed),
+        balance,
+    ] {
         if !section.rows.is_empty() {
             writeln!(out, "<details><summary>{}</summary>\n", section.title)?;
             if !section.basis.is_empty() {

@@ -33,6 +33,7 @@ pub(crate) fn merge(mut runs: Vec<Results>) -> Result<Results> {
         shard: None,
         demands: Vec::new(),
         own_kernels: Vec::new(),
+        families: Default::default(),
         notices: Vec::new(),
         ..teams[0][0].context.clone()
     });

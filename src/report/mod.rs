@@ -28,6 +28,7 @@ mod speed_data;
 mod stored;
 mod summary;
 mod tables;
+mod tuning;
 mod units;
 
 pub(crate) use changes::Changes;

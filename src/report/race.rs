@@ -1,6 +1,6 @@
 //! Which kernel is fastest on one input, if any is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::comparison::{Outcome, Timed};
 use crate::record::Record;
@@ -61,6 +61,13 @@ impl<'a> Race<'a> {
     /// The one with the least cost that is not a peer.
     pub fn best_own(&self) -> Option<&'a Timed<'a>> {
         self.entrants.iter().copied().find(|entrant| !entrant.record.peer)
+    }
+
+    /// The user's kernels, with only the fastest of those that were tuned together.
+    pub fn users(&self) -> impl Iterator<Item = &'a Timed<'a>> {
+        let mut families = HashSet::new();
+        let users = self.entrants.iter().copied().filter(|entrant| entrant.is_users);
+        users.filter(move |entrant| entrant.family.is_none_or(|name| families.insert(name)))
     }
 
     pub fn auto(&self) -> Option<&'a Timed<'a>> {

@@ -14,7 +14,8 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
             return None;
         }
         let over_peer = own.versus.map(|versus| format!("{} {versus}", own.record.kernel));
-        let users = (race.entrants.iter().filter(|one| one.is_users))
+        let users = race
+            .users()
             .map(|one| format!("{} {}", one.record.kernel, duration(one.timing.median_s)));
         Some(cells([
             record.op.name(),
@@ -85,10 +86,9 @@ pub(super) fn costs(timed: &[Timed<'_>]) -> Section {
     let mut rows = Vec::new();
     for race in races(timed) {
         let built_in = race.auto().or(race.best_own()).filter(|one| !one.is_users);
-        let users = race.entrants.iter().copied().filter(|one| one.is_users);
         let is_listed =
             |one: &&Timed<'_>| one.record.sweep.is_none() && one.timing.samples_per_s.is_none();
-        rows.extend(built_in.into_iter().chain(users).filter(is_listed).map(row));
+        rows.extend(built_in.into_iter().chain(race.users()).filter(is_listed).map(row));
     }
     let heading = [
         "op",

@@ -9,6 +9,7 @@ use super::comparison::{standings, timed};
 use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
 use super::speed::{against_peers, costs, fastest, sampler_rates};
+use super::tuning::tuning;
 use super::units::{counted, duration};
 use crate::record::{Context, DeviceInfo, Record, Results, SANITIZER_BUDGET, Status};
 use crate::spec::{Backend, Platform};
@@ -26,6 +27,7 @@ pub(crate) fn closing_summary(results: &Results) -> String {
         costs(&timed).for_console(),
         sampler_rates(&timed).for_console(),
         against_peers(&standings(&timed)).for_console(),
+        tuning(results, &timed).for_console(),
         super::balance::summary(results),
         statuses(results).for_console(),
         caveats(results).join("\n"),

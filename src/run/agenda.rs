@@ -133,6 +133,7 @@ impl Agenda {
             shard: wishes.shard,
             kernel_flags: wishes.kernel_flags,
             own_kernels: own_kernels.into_iter().collect(),
+            families: lineup.families(),
             demands,
             notices,
             parts: Vec::new(),

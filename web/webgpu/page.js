@@ -6,7 +6,7 @@
  *   | {op: "pass", set?: number, start?: number | null, end?: number | null}
  *   | {op: "resolve", set: number, start: number, end: number, to: Region}
  *   | {op: "dispatch", pipeline: number, bindings: [group: number, binding: number, to: Region][],
- *      counts: [number, number, number], from: Region | null}} Command
+ *      immediates: number[], counts: [number, number, number], from: Region | null}} Command
  */
 /**
  * @typedef {{op: "open" | "wait"} | {op: "drop", id: number} | {op: "compile", code: string}
@@ -112,6 +112,7 @@ class Session {
         if (!bound.has(key)) bound.set(key, this.bind(get(command.pipeline), command.bindings));
         pass?.setPipeline(get(command.pipeline));
         bound.get(key)?.forEach(([index, group]) => pass?.setBindGroup(index, group));
+        if (command.immediates.length) /** @type {any} */ (pass).setImmediates(0, new Uint8Array(command.immediates));
         if (command.from) pass?.dispatchWorkgroupsIndirect(get(command.from[0]), command.from[1]);
         else pass?.dispatchWorkgroups(...command.counts);
         continue;
@@ -159,7 +160,7 @@ async function open() {
   /** @type {Record<string, number>} */
   const limits = {};
   for (const name in adapter.limits) {
-    if (/Buffer|Compute|BindGroups$/.test(name) && !/Vertex|Fragment|Offset/.test(name)) limits[name] = /** @type {any} */ (adapter.limits)[name];
+    if (/Buffer|Compute|Immediate|BindGroups$/.test(name) && !/Vertex|Fragment|Offset/.test(name)) limits[name] = /** @type {any} */ (adapter.limits)[name];
   }
   const device = await adapter.requestDevice({ requiredFeatures: FEATURES.filter((name) => adapter.features.has(name)), requiredLimits: limits });
   const { vendor, architecture, description, isFallbackAdapter, subgroupMinSize, subgroupMaxSize } = adapter.info;

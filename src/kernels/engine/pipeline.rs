@@ -100,7 +100,8 @@ impl Pipeline {
     ) -> Result<Self> {
         let index = module.entry_points.iter().position(|one| one.name == entry);
         let index = index.ok_or_else(|| Error::Device(format!("{label} has no `{entry}`")))?;
-        let (variables, workgroup_bytes) = reflect(module, info.get_entry_point(index));
+        let (variables, [workgroup_bytes, immediate_bytes]) =
+            reflect(module, info.get_entry_point(index));
         let workgroup_size = module.entry_points[index].workgroup_size;
         let limits = &context.profile().limits;
         for (needed, name, limit) in [
@@ -119,6 +120,7 @@ impl Pipeline {
                 "max_storage_buffers_per_shader_stage",
                 limits.max_storage_buffers_per_shader_stage,
             ),
+            (immediate_bytes, "max_immediate_size", limits.max_immediate_size),
         ] {
             within_limit(label, needed.into(), name, limit.into())?;
         }
@@ -149,14 +151,17 @@ impl Pipeline {
     }
 }
 
-/// The variables that an entry point binds, and the bytes of workgroup memory that it takes.
-fn reflect(module: &Module, uses: &naga::valid::FunctionInfo) -> (Vec<Variable>, u32) {
-    let (mut variables, mut workgroup_bytes) = (Vec::new(), 0);
+/// The variables that an entry point binds, and the bytes of workgroup memory and of immediates that
+/// it takes.
+fn reflect(module: &Module, uses: &naga::valid::FunctionInfo) -> (Vec<Variable>, [u32; 2]) {
+    let (mut variables, mut workgroup_bytes, mut immediate_bytes) = (Vec::new(), 0, 0);
     for (handle, global) in module.global_variables.iter().filter(|(one, _)| !uses[*one].is_empty())
     {
         if global.space == AddressSpace::WorkGroup {
             workgroup_bytes +=
                 module.types[global.ty].inner.size(module.to_ctx()).next_multiple_of(16);
+        } else if global.space == AddressSpace::Immediate {
+            immediate_bytes = module.types[global.ty].inner.size(module.to_ctx());
         } else if let (Some(name), Some(place)) = (global.name.clone(), global.binding) {
             variables.push(Variable {
                 name,
@@ -167,5 +172,5 @@ fn reflect(module: &Module, uses: &naga::valid::FunctionInfo) -> (Vec<Variable>,
             });
         }
     }
-    (variables, workgroup_bytes)
+    (variables, [workgroup_bytes, immediate_bytes])
 }

@@ -57,6 +57,8 @@ pub struct Dispatch {
     bind_groups: Vec<(u32, wgpu::BindGroup)>,
     workgroups: [u32; 3],
     pub(super) divides_work: bool,
+    /// The bytes of its `var<immediate>`. The library's own shaders have none.
+    pub(crate) immediates: Vec<u8>,
 }
 
 impl Recording {
@@ -120,7 +122,14 @@ impl Dispatch {
         };
         let bind_groups = context
             .catching(|device| pipeline.layouts.iter().map(|one| bind(device, one)).collect())?;
-        Ok(Self { pipeline, bindings, bind_groups, workgroups, divides_work: false })
+        Ok(Self {
+            pipeline,
+            bindings,
+            bind_groups,
+            workgroups,
+            divides_work: false,
+            immediates: Vec::new(),
+        })
     }
 
     /// Records it in a compute pass, whose pipeline and bind groups it replaces.
@@ -128,6 +137,9 @@ impl Dispatch {
         pass.set_pipeline(&self.pipeline.raw);
         for (group, bind_group) in &self.bind_groups {
             pass.set_bind_group(*group, bind_group, &[]);
+        }
+        if !self.immediates.is_empty() {
+            pass.set_immediates(0, &self.immediates);
         }
         let [x, y, z] = self.workgroups;
         pass.dispatch_workgroups(x, y, z);
