@@ -113,5 +113,5 @@ pub use {
     },
     record::TestResult,
     scalar::Scalar,
-    spec::{Dtype, Op, Platform, Schedule},
+    spec::{Dtype, Irregularity, Op, Platform, Schedule},
 };

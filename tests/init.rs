@@ -83,8 +83,10 @@ fn the_row_indices_of_coo_are_not_taken_for_columns_or_pointers() {
             y[row_indices[id.x]] += values[id.x] * x[col_indices[id.x]];
         }";
     let manifest = init(coo, "spmv");
-    has_lines(&manifest, &[r#"row_indices = "?""#, r#"col_indices = "a.col_idx""#]);
-    assert!(manifest.contains("COO"), "{manifest}");
+    has_lines(
+        &manifest,
+        &[r#"row_indices = "a.row_idx""#, r#"col_indices = "a.col_idx""#, r#"threads = "a.nnz""#],
+    );
     let csr = SHADER.replace("offsets", "row_index").replace("columns", "col_index");
     has_lines(&init(&csr, "spmv"), &[r#"row_index = "a.row_ptr""#, r#"col_index = "a.col_idx""#]);
 }

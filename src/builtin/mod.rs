@@ -1,5 +1,6 @@
 //! The library's kernels, as the harness checks and times them: by the calls that any user makes.
 
+mod accepts;
 mod counting;
 mod dense_products;
 mod passes;
@@ -30,6 +31,7 @@ fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
     [dense_products::kernels(), sparse_results::kernels(), native::sparse()]
         .into_iter()
         .flatten()
+        .map(accepts::declared)
         .collect()
 }
 

@@ -12,7 +12,7 @@ use crate::builtin::{ExportedFile, export_passes};
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Registry};
 use crate::matrix::Loader;
-use crate::op::{AnyInput, Export, Problem, Window};
+use crate::op::{AnyInput, Export, Half, Problem, Window};
 use crate::record::DeviceKind;
 use crate::run;
 use crate::scalar::Scalar;
@@ -48,6 +48,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     let id: CaseId = arguments.case.parse()?;
     id.op.check_dtype(id.dtype)?;
     let input = AnyInput::parse(id.op, &id.input)?;
+    let input =
+        input.in_half((id.dtype == Dtype::F16).then(|| input.half().unwrap_or(Half::THROUGHOUT)));
     let id = CaseId { input: input.to_string(), ..id };
     let mut export = Export::new(&arguments.out, arguments.overwrite)?;
     // Draws are not made here, so their number takes no memory.
@@ -62,6 +64,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     let builtin = Registry::builtin();
     let lack = match id.dtype {
         Dtype::F32 => add_all(arguments, &id, &input, builtin.f32_kernels(), &mut export)?,
+        Dtype::F16 => add_all(arguments, &id, &input, builtin.f16_kernels(), &mut export)?,
         Dtype::F64 => add_all(arguments, &id, &input, builtin.f64_kernels(), &mut export)?,
     };
     let files = export.finish()?;

@@ -4,7 +4,7 @@ use super::{Kernel, Prepared};
 use crate::backend::Device;
 use crate::op::Problem;
 use crate::scalar::Scalar;
-use crate::spec::{Op, Platform, Schedule};
+use crate::spec::{Irregularity, Op, Platform, Schedule};
 
 /// Every built-in kernel and peer is one. The line that makes it says all that sets it apart.
 pub(crate) struct ClosureKernel<T> {
@@ -13,6 +13,7 @@ pub(crate) struct ClosureKernel<T> {
     platform: Platform,
     is_peer: bool,
     drops_zeros: bool,
+    accepts: &'static [Irregularity],
     schedule: Option<Schedule>,
     loop_len: Option<Box<LoopLen<T>>>,
     prepare: Box<Prepare<T>>,
@@ -35,6 +36,7 @@ impl<T: Scalar> ClosureKernel<T> {
             platform,
             is_peer: false,
             drops_zeros: false,
+            accepts: &[],
             schedule: None,
             loop_len: None,
             prepare,
@@ -47,6 +49,10 @@ impl<T: Scalar> ClosureKernel<T> {
 
     pub fn dropping_zeros(self) -> Self {
         Self { drops_zeros: true, ..self }
+    }
+
+    pub fn accepting(self, accepts: &'static [Irregularity]) -> Self {
+        Self { accepts, ..self }
     }
 
     /// Puts it in the load-balance report, if there is a schedule.
@@ -90,6 +96,10 @@ impl<T: Scalar> Kernel<T> for ClosureKernel<T> {
 
     fn drops_zeros(&self) -> bool {
         self.drops_zeros
+    }
+
+    fn accepts(&self) -> &[Irregularity] {
+        self.accepts
     }
 
     fn schedule(&self) -> Option<Schedule> {

@@ -15,7 +15,7 @@ use crate::backend::{Device, Elapsed, JobError};
 use crate::matrix::MAX_ENTRIES;
 use crate::op::{Counting, Output, Problem, Product, Sampler, SparseProduct, SparseSum, Window};
 use crate::scalar::Scalar;
-use crate::spec::{Op, Platform, Schedule};
+use crate::spec::{Irregularity, Op, Platform, Schedule};
 
 /// What the pointers and columns of a sparse result hold before a checked run.
 pub(crate) const INDEX_POISON: u32 = 0x7fff_aaaa;
@@ -40,6 +40,12 @@ pub trait Kernel<T: Scalar>: Send + Sync {
     /// Whether a sparse result may leave out entries that come to zero.
     fn drops_zeros(&self) -> bool {
         false
+    }
+
+    /// What it can take beyond sorted, unique and finite operands. Suites give it the cases of each
+    /// kind, and give them to no other kernel.
+    fn accepts(&self) -> &[Irregularity] {
+        &[]
     }
 
     /// How it deals out its work, if that is always the same way. With [`Job::partition`], this

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{ClosureKernel, Kernel};
 use crate::error::{Result, ensure};
+use crate::op::Half;
 use crate::scalar::Scalar;
-use crate::spec::{Dtype, Op, Platform};
+use crate::spec::{Dtype, Irregularity, Op, Platform};
 
 fn boxed<T: Scalar>(
     kernels: impl IntoIterator<Item = ClosureKernel<T>>,
@@ -18,6 +19,10 @@ fn boxed<T: Scalar>(
 pub struct Registry {
     single: Vec<Box<dyn Kernel<f32>>>,
     double: Vec<Box<dyn Kernel<f64>>>,
+    /// They are given `f32` values that f16 has too.
+    half: Vec<Box<dyn Kernel<f32>>>,
+    /// The arithmetic of each of those.
+    halves: Vec<Half>,
     /// Those that did not ship with kernel-assay.
     added: HashSet<(Op, Dtype, String, Platform)>,
     /// The name that each of a manifest's tuned kernels has there, by [`KernelInfo::key`].
@@ -34,6 +39,9 @@ pub(crate) struct KernelInfo<'a> {
     pub is_peer: bool,
     /// It is the user's: neither built in nor a peer.
     pub is_own: bool,
+    pub accepts: &'a [Irregularity],
+    /// Present if its type is f16.
+    pub half: Option<Half>,
 }
 
 impl KernelInfo<'_> {
@@ -69,6 +77,18 @@ impl Registry {
         self
     }
 
+    /// The caller has checked its name, and that no f16 kernel has it.
+    pub(crate) fn with_f16(mut self, kernel: impl Kernel<f32> + 'static, half: Half) -> Self {
+        self.added.insert((kernel.op(), Dtype::F16, kernel.name().into(), kernel.platform()));
+        self.half.push(Box::new(kernel));
+        self.halves.push(half);
+        self
+    }
+
+    pub(crate) fn f16_kernels(&self) -> &[Box<dyn Kernel<f32>>] {
+        &self.half
+    }
+
     /// The `f32` kernels.
     pub fn f32_kernels(&self) -> &[Box<dyn Kernel<f32>>] {
         &self.single
@@ -88,8 +108,13 @@ impl Registry {
     }
 
     pub(crate) fn infos(&self) -> Vec<KernelInfo<'_>> {
-        let single = self.single.iter().map(|kernel| self.info(kernel.as_ref()));
-        single.chain(self.double.iter().map(|kernel| self.info(kernel.as_ref()))).collect()
+        let single = self.single.iter().map(|kernel| self.info(kernel.as_ref(), None));
+        let double = self.double.iter().map(|kernel| self.info(kernel.as_ref(), None));
+        let halves = self.half.iter().zip(&self.halves);
+        single
+            .chain(double)
+            .chain(halves.map(|(kernel, half)| self.info(kernel.as_ref(), Some(*half))))
+            .collect()
     }
 
     pub(crate) fn find(
@@ -105,11 +130,12 @@ impl Registry {
         })
     }
 
-    fn info<'a, T: Scalar>(&self, kernel: &'a dyn Kernel<T>) -> KernelInfo<'a> {
+    fn info<'a, T: Scalar>(&self, kernel: &'a dyn Kernel<T>, half: Option<Half>) -> KernelInfo<'a> {
+        let dtype = half.map_or(T::DTYPE, |_| Dtype::F16);
         let (name, op, platform, is_peer) =
             (kernel.name(), kernel.op(), kernel.platform(), kernel.is_peer());
-        let is_own = !is_peer && self.added.contains(&(op, T::DTYPE, name.to_owned(), platform));
-        KernelInfo { name, op, dtype: T::DTYPE, platform, is_peer, is_own }
+        let is_own = !is_peer && self.added.contains(&(op, dtype, name.to_owned(), platform));
+        KernelInfo { name, op, dtype, half, platform, is_peer, is_own, accepts: kernel.accepts() }
     }
 }
 

@@ -104,13 +104,28 @@ impl Binder<'_> {
                 == Some(if dtype == Dtype::F64 { Scalar::F64 } else { Scalar::F32 });
             // WGSL adds floats atomically by swapping their bits.
             let is_bits =
-                is_integer && elements.is_atomic && offer.is_output && dtype == Dtype::F32;
+                is_integer && elements.is_atomic && offer.is_output && dtype != Dtype::F64;
+            // Without the feature, a shader unpacks two from each word.
+            let is_packed = elements.scalar == Some(Scalar::U32) && !elements.is_atomic;
+            let is_half =
+                dtype == Dtype::F16 && (elements.scalar == Some(Scalar::F16) || is_packed);
             let (fits, wanted) = match offer.content {
                 Content::Indices => (is_integer, "u32 or i32"),
-                Content::Scalars => (is_float || is_bits, dtype.name()),
+                Content::Scalars => (is_float || is_bits || is_half, dtype.name()),
                 Content::Counts => (is_float || is_integer, "f32, u32 or i32"),
             };
-            ensure!(fits, "its type is {ty}, and `{name}` is an array of {wanted}");
+            let hint = match (offer.content, elements.scalar) {
+                (Content::Scalars, Some(Scalar::F16)) => ", unless the kernel's `dtype` is f16",
+                _ => "",
+            };
+            ensure!(fits, "its type is {ty}, and `{name}` is an array of {wanted}{hint}");
+            if offer.content == Content::Scalars && !variable.uses.is_empty() {
+                let earlier = *self.scope.is_half.entry(name.into()).or_insert(is_half);
+                ensure!(
+                    earlier == is_half,
+                    "`{name}` is bound as f16 in one place and as f32 in another"
+                );
+            }
             ensure!(
                 elements.has_open_length,
                 "its type is {ty}, and `{name}` needs an array with no fixed length"
@@ -203,7 +218,10 @@ impl Binder<'_> {
         scalar: Scalar,
         value: &Value,
     ) -> Result<Field> {
-        ensure!(scalar.width >= 4, "`{path}` has 16 bits, and a manifest gives 32 or 64");
+        ensure!(
+            scalar.width >= 4 || self.scope.dtype == Dtype::F16,
+            "`{path}` has 16 bits, and only an f16 kernel's numbers fit those"
+        );
         let formula = self.typed(&path, scalar, value)?;
         Ok(Field { path, offset, scalar, formula })
     }

@@ -14,10 +14,11 @@ use super::raw::{RawKernel, RawPass};
 use super::recipe::{Grid, Pass, Recipe, Scratch, Step};
 use super::reflect::Source;
 use super::scope::Scope;
+use super::storage::Storage;
 use super::tuning::{Candidate, candidates, fixed_numbers};
 use crate::error::{Error, Result, ensure};
 use crate::kernel::check_name;
-use crate::op::Content;
+use crate::op::{Content, Setting};
 use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
 use crate::text_file::{TextFile, one_or_many, strings};
@@ -66,6 +67,11 @@ impl Checker<'_> {
         })?;
         let mut scope = Scope::new(op, dtype.unwrap_or(Dtype::F32));
         scope.fixed = fixed_numbers(raw.pass.iter().map(Spanned::get_ref));
+        scope.has_blocks = raw.block_size.is_some();
+        let accepts = self.optional(&raw.accepts, |names| {
+            ensure!(op.has(Setting::With), "{op} has no irregular inputs to accept");
+            strings(names)?.into_iter().map(str::parse).collect()
+        })?;
         let conditions = |value: &Value| {
             one_or_many(value).iter().map(|one| condition(&mut scope, one)).collect()
         };
@@ -141,6 +147,7 @@ impl Checker<'_> {
             Ok(())
         })?;
         check_complete(&scope, &domain)?;
+        let storage = Storage::read(file, raw, &mut scope)?;
 
         let scratch = |(name, len): (String, Formula)| {
             let stride = scope.scratch[&name].max(4);
@@ -152,6 +159,8 @@ impl Checker<'_> {
             op,
             dtype: scope.dtype,
             drops_zeros: raw.drops_zeros,
+            accepts: accepts.unwrap_or_default(),
+            storage,
             domain,
             serial_loop_len,
             capacity,

@@ -6,13 +6,14 @@ use std::path::Path;
 use naga::{ArraySize, BuiltIn, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
+use super::formats::{self, ROW_IDX};
 use super::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use super::reflect::{Source, Variable, is_padding};
 use super::usage::Usage;
 use crate::error::Result;
 use crate::op::{Content, Offer, ResultKind};
 use crate::shader_text::ShaderText;
-use crate::spec::Op;
+use crate::spec::{Dtype, Op};
 use crate::text_file::TextFile;
 
 /// Stands where nothing could be guessed. No formula holds it, so it cannot be run by mistake.
@@ -32,8 +33,13 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         }
         _ => vec![source.entry(entry)?],
     };
-    let mut guesser =
-        Guesser { source: &source, op, scratch: Vec::new(), is_f64: false, adds_atomically: false };
+    let mut guesser = Guesser {
+        source: &source,
+        op,
+        scratch: Vec::new(),
+        dtype: Dtype::F32,
+        adds_atomically: false,
+    };
     let usages: Vec<_> = entries.iter().map(|entry| Usage::of(&source.program, entry)).collect();
     // With `/`, a manifest that was made on Windows works elsewhere too.
     let path = quoted(&shader.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
@@ -63,8 +69,14 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
     if guesser.adds_atomically {
         text += "zeroed = \"y\"  # guess: it is atomic\n";
     }
-    if guesser.is_f64 {
-        text += "dtype = \"f64\"  # guess: it binds an array of f64\n";
+    if guesser.dtype != Dtype::F32 {
+        _ = writeln!(text, "dtype = \"{0}\"  # guess: it binds an array of {0}", guesser.dtype);
+    }
+    if guesser.dtype == Dtype::F16 {
+        _ = writeln!(
+            text,
+            "sums_in = \"{BLANK}\"  # f16 or f32: the type of its products and sums"
+        );
     }
     if let Some(len) =
         op.hints().serial_loop_len.filter(|_| usages.iter().any(|usage| usage.has_loop))
@@ -102,7 +114,7 @@ struct Guesser<'a> {
     source: &'a Source,
     op: Op,
     scratch: Vec<String>,
-    is_f64: bool,
+    dtype: Dtype,
     adds_atomically: bool,
 }
 
@@ -117,8 +129,8 @@ impl Guesser<'_> {
             && !usage.reads(BuiltIn::GlobalInvocationId);
         let unit = if is_by_workgroup { "workgroups" } else { "threads" };
         let hints = self.op.hints();
-        let if_atomic =
-            hints.threads_if_atomic.filter(|_| self.adds_atomically && !is_by_workgroup);
+        let is_by_entry = self.adds_atomically || buffers.contains(&Some(ROW_IDX.into()));
+        let if_atomic = hints.threads_if_atomic.filter(|_| is_by_entry && !is_by_workgroup);
         let threads = match hints.threads_in_plane {
             Some([x, y]) if self.source.workgroup_size(entry)[1] > 1 => {
                 format!("[{}, {}]", quoted(x), quoted(y))
@@ -198,7 +210,11 @@ impl Guesser<'_> {
         let mut chosen: Vec<Option<String>> = vec![None; variables.len()];
         for (_, at, name) in pairs {
             if chosen[at].is_none() && !chosen.contains(&Some(name.into())) {
-                self.is_f64 |= self.source.elements(variables[at].ty).scalar == Some(Scalar::F64);
+                self.dtype = match self.source.elements(variables[at].ty).scalar {
+                    Some(Scalar::F64) => Dtype::F64,
+                    Some(Scalar::F16) => Dtype::F16,
+                    _ => self.dtype,
+                };
                 self.adds_atomically |=
                     name == "y" && self.source.elements(variables[at].ty).is_atomic;
                 chosen[at] = Some(name.into());
@@ -213,7 +229,8 @@ impl Guesser<'_> {
             if self.scratch.iter().any(|name| name == variable.name) {
                 *choice = Some(variable.name.into());
             } else if self.source.elements(variable.ty).has_open_length {
-                *choice = Some(BLANK.into());
+                let is_coo = formats::are_offered(self.op) && self.is_coordinates(variable, usage);
+                *choice = Some(if is_coo { ROW_IDX } else { BLANK }.into());
             }
         }
         chosen

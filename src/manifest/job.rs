@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::formula::{Number, Values};
+use super::laid_output::LaidOutput;
 use super::loop_count;
 use super::operands::{self, Numbers};
 use super::recipe::{Recipe, Step};
@@ -25,10 +26,11 @@ pub(super) fn prepare<'a, T: Scalar>(
     problem: &'a Problem<T>,
 ) -> Prepared<'a, T> {
     let mut job = RecipeJob {
+        numbers: operands::numbers(&recipe, problem),
         recipe,
         problem,
         bindings: Bindings::new(gpu),
-        numbers: operands::numbers(problem),
+        laid_output: None,
         analysed: BTreeSet::new(),
         fixed: None,
         poison: None,
@@ -39,12 +41,12 @@ pub(super) fn prepare<'a, T: Scalar>(
     if !job.recipe.op.draws() {
         job.check_domain()?;
     }
-    for (name, bytes) in problem.operands().buffers() {
-        if job.recipe.bound.contains(name) {
-            job.bindings.upload(name, bytes)?;
-        }
+    for (name, bytes) in operands::inputs(&job.recipe, problem, &mut job.numbers, gpu)? {
+        job.bindings.upload(name, bytes)?;
     }
+    job.laid_output = LaidOutput::new(&job.recipe, &mut job.numbers, &mut job.bindings)?;
     match job.recipe.op.descriptor().result {
+        ResultKind::Dense if job.laid_output.is_some() => {}
         ResultKind::Dense => {
             let shape = problem.operation().map(|operation| operation.output_shape());
             job.bindings.output::<T>(job.dense_name(), shape.iter().flatten().product())?;
@@ -63,6 +65,7 @@ struct RecipeJob<'a, T> {
     problem: &'a Problem<T>,
     bindings: Bindings<'a>,
     numbers: Numbers,
+    laid_output: Option<LaidOutput<T>>,
     /// The scratch buffers that the analysis filled, which later runs must leave as they are.
     analysed: BTreeSet<String>,
     /// All of a run's dispatches, where none depends on what another wrote.
@@ -188,6 +191,9 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
             self.poison = initial.first().copied();
             return self.bindings.fill("c.row_ptr", INDEX_POISON);
         }
+        if let Some(output) = &self.laid_output {
+            return output.write(&self.bindings, initial);
+        }
         match initial {
             [poison] => self.bindings.fill(self.dense_name(), *poison),
             _ => self.bindings.write(self.dense_name(), initial),
@@ -213,12 +219,16 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
         if self.recipe.op.has_sparse_result() {
             return self.read_sparse().map(Output::Sparse);
         }
+        if let Some(output) = &mut self.laid_output {
+            return output.read(&self.bindings).map(Output::Dense);
+        }
         self.make_counts_floats()?;
         self.bindings.read(self.dense_name()).map(Output::Dense)
     }
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
-        self.bindings.stray_write()
+        let in_a_gap = self.laid_output.as_ref().and_then(|output| output.stray_write.clone());
+        Ok(self.bindings.stray_write()?.or(in_a_gap))
     }
 
     fn loops_reach(&mut self, iterations: u64) -> Option<bool> {

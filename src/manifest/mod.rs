@@ -3,19 +3,23 @@
 mod assembly;
 mod bind;
 mod check;
+mod formats;
 mod formula;
 mod guess;
 mod job;
+mod laid_output;
 mod likeness;
 mod lineup;
 mod loop_count;
 mod operands;
 mod passes;
+mod placement;
 mod raw;
 mod recipe;
 mod reflect;
 mod scope;
 mod stage;
+mod storage;
 mod tuning;
 mod usage;
 
@@ -37,7 +41,7 @@ use crate::op::Problem;
 use crate::record::kernel_key;
 use crate::scalar::Scalar;
 use crate::shader_text::ShaderText;
-use crate::spec::{Dtype, Op, Platform};
+use crate::spec::{Dtype, Irregularity, Op, Platform};
 use crate::text_file::TextFile;
 
 /// A manifest with its shaders. Workers are sent these, so a file that is edited during a run
@@ -132,9 +136,10 @@ impl Registry {
                 if let Some(family) = family {
                     self.note_family(kernel_key(*op, name, *dtype), family);
                 }
-                self = match dtype {
-                    Dtype::F32 => self.with_f32(Described(recipe.into())),
-                    Dtype::F64 => self.with_f64(Described(recipe.into())),
+                self = match (recipe.storage.half, *dtype == Dtype::F64) {
+                    (Some(half), _) => self.with_f16(Described(recipe.into()), half),
+                    (None, false) => self.with_f32(Described(recipe.into())),
+                    (None, true) => self.with_f64(Described(recipe.into())),
                 };
             }
         }
@@ -161,8 +166,12 @@ impl<T: Scalar> Kernel<T> for Described {
         self.0.drops_zeros
     }
 
+    fn accepts(&self) -> &[Irregularity] {
+        &self.0.accepts
+    }
+
     fn serial_loop_len(&self, problem: &Problem<T>) -> Option<u64> {
-        let len = self.0.serial_loop_len.as_ref()?.count(&mut operands::numbers(problem));
+        let len = self.0.serial_loop_len.as_ref()?.count(&mut operands::numbers(&self.0, problem));
         len.ok().map(|len| len as u64)
     }
 

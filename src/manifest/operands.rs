@@ -1,17 +1,59 @@
-//! One case's numbers, as formulas take them.
+//! One case's numbers and buffers, as a manifest's kernel takes them.
 
 use std::collections::HashMap;
 
+use super::formats;
 use super::formula::Number;
-use crate::op::{Problem, Window};
+use super::placement::{Placement, to_halves};
+use super::recipe::Recipe;
+use crate::backend::{Gpu, JobError};
+use crate::op::{Buffers, Problem, Window};
 use crate::scalar::Scalar;
 
 pub(super) type Numbers = HashMap<&'static str, Number>;
 
-pub(super) fn numbers<T: Scalar>(problem: &Problem<T>) -> Numbers {
-    let numbers = problem.operands().numbers();
-    let whole = numbers.whole.into_iter().map(|(name, count)| (name, count.into()));
-    whole.chain(numbers.real.into_iter().map(|(name, real)| (name, Number::Real(real)))).collect()
+pub(super) fn numbers<T: Scalar>(recipe: &Recipe, problem: &Problem<T>) -> Numbers {
+    let given = problem.operands().numbers();
+    let whole = given.whole.into_iter().map(|(name, count)| (name, count.into()));
+    let real = given.real.into_iter().map(|(name, real)| (name, Number::Real(real)));
+    let mut numbers: Numbers = whole.chain(real).collect();
+    if let Some(a) = problem.matrix().filter(|_| formats::are_offered(recipe.op)) {
+        numbers.extend(formats::numbers(recipe, a));
+    }
+    for dense in recipe.op.vocabulary().dense.iter().chain([&formats::DENSE]) {
+        let placement = Placement::of(recipe, *dense, &mut numbers);
+        numbers.extend(placement.map(|placement| (dense.ld, placement.ld.into())));
+    }
+    numbers
+}
+
+/// Those that some pass receives, each in the format, the order and the type that it is bound in.
+pub(super) fn inputs<'a, T: Scalar>(
+    recipe: &Recipe,
+    problem: &'a Problem<T>,
+    numbers: &mut Numbers,
+    gpu: &Gpu,
+) -> Result<Buffers<'a>, JobError> {
+    let mut buffers = problem.operands().buffers();
+    if let Some(a) = problem.matrix() {
+        let converted = formats::convert(recipe, a, numbers, gpu)?;
+        buffers.retain(|(name, _)| converted.iter().all(|(other, _)| other != name));
+        buffers.extend(converted);
+    }
+    buffers.retain(|(name, _)| recipe.bound.contains(*name));
+    for (name, bytes) in &mut buffers {
+        let dense = recipe.op.vocabulary().dense.iter().find(|dense| dense.name == *name);
+        let placement = dense.map(|dense| Placement::of(recipe, *dense, numbers)).transpose()?;
+        if let Some(placement) = placement.filter(|placement| !placement.is_usual()) {
+            let laid = placement.lay_out(&bytemuck::pod_collect_to_vec(bytes), T::nan());
+            *bytes = bytemuck::pod_collect_to_vec(&laid).into();
+        }
+        if recipe.storage.halves.contains(*name) {
+            let halves = to_halves::<T>(&bytemuck::pod_collect_to_vec(bytes));
+            *bytes = bytemuck::pod_collect_to_vec(&halves).into();
+        }
+    }
+    Ok(buffers)
 }
 
 /// A kernel that `can_seek` is told where in its seed's stream the window begins.

@@ -23,6 +23,12 @@ pub(super) struct RawKernel {
     pub dtype: Key<String>,
     #[serde(default)]
     pub drops_zeros: bool,
+    pub accepts: Key<Value>,
+    pub sums_in: Key<String>,
+    pub row_major: Key<Value>,
+    pub column_major: Key<Value>,
+    pub padding: Key<Value>,
+    pub block_size: Key<Value>,
     pub domain: Key<Value>,
     pub serial_loop_len: Key<Value>,
     pub capacity: Key<Value>,

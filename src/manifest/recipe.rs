@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::formula::Formula;
 use super::reflect::Elements;
+use super::storage::Storage;
 use crate::backend::Program;
-use crate::spec::{Dtype, Op};
+use crate::spec::{Dtype, Irregularity, Op};
 
 #[derive(Clone)]
 pub(super) struct Recipe {
@@ -16,6 +17,8 @@ pub(super) struct Recipe {
     pub op: Op,
     pub dtype: Dtype,
     pub drops_zeros: bool,
+    pub accepts: Vec<Irregularity>,
+    pub storage: Storage,
     pub domain: Vec<Formula>,
     pub serial_loop_len: Option<Formula>,
     /// Room for a sparse result's entries, where that is not their count.

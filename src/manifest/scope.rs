@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
 
+use super::formats::{self, BSR, BSR_SIZES};
 use super::formula::{Formula, Kind, Names, Number};
 use super::guess::BLANK;
 use crate::error::{Error, Result, ensure};
-use crate::op::Offer;
+use crate::op::{DenseNames, Offer};
 use crate::spec::{Dtype, Op, unknown};
 
 pub(super) struct Scope {
@@ -18,18 +19,52 @@ pub(super) struct Scope {
     pub used: BTreeSet<String>,
     pub written: BTreeSet<String>,
     pub has_integer_output: bool,
+    /// Whether each buffer of values that has been bound has 16 bits.
+    pub is_half: BTreeMap<String, bool>,
+    /// Whether the kernel has a `block_size`.
+    pub has_blocks: bool,
     /// The manifest's own settings, where they are plain numbers.
     pub fixed: BTreeMap<String, Number>,
 }
 
 impl Scope {
     pub fn new(op: Op, dtype: Dtype) -> Self {
-        let (scratch, used, written, fixed) = Default::default();
-        Self { op, dtype, scratch, used, written, has_integer_output: false, fixed }
+        let (scratch, used, written, fixed, is_half) = Default::default();
+        Self {
+            op,
+            dtype,
+            scratch,
+            used,
+            written,
+            has_integer_output: false,
+            is_half,
+            has_blocks: false,
+            fixed,
+        }
+    }
+
+    fn offers(&self) -> impl Iterator<Item = Offer> {
+        self.op.vocabulary().buffers().chain(formats::offers(self.op))
+    }
+
+    pub fn dense(&self) -> impl Iterator<Item = DenseNames> {
+        let of_a = formats::are_offered(self.op).then_some(formats::DENSE);
+        self.op.vocabulary().dense.iter().copied().chain(of_a)
+    }
+
+    fn numbers(&self) -> Vec<&str> {
+        let lds = self.dense().filter(|dense| dense.extents.len() == 2).map(|dense| dense.ld);
+        self.op.vocabulary().numbers().chain(formats::number_names(self.op)).chain(lds).collect()
+    }
+
+    fn check_blocks(&self, name: &str) -> Result<()> {
+        let is_of_blocks = BSR.contains(&name) || BSR_SIZES.contains(&name);
+        ensure!(self.has_blocks || !is_of_blocks, "`{name}` needs the kernel's `block_size`");
+        Ok(())
     }
 
     pub fn offer(&self, name: &str) -> Option<Offer> {
-        self.op.vocabulary().buffers().find(|offer| offer.name == name)
+        self.offers().find(|offer| offer.name == name)
     }
 
     pub fn is_buffer(&self, name: &str) -> bool {
@@ -38,9 +73,13 @@ impl Scope {
 
     pub fn check_buffer(&self, name: &str) -> Result<()> {
         check_filled(name)?;
-        let offered = self.op.vocabulary().buffers().map(|offer| offer.name);
+        let offered = self.offers().map(|offer| offer.name);
         let known = offered.chain(self.scratch.keys().map(String::as_str));
-        if self.is_buffer(name) { Ok(()) } else { Err(unknown("buffer", name, known)) }
+        if self.is_buffer(name) {
+            self.check_blocks(name)
+        } else {
+            Err(unknown("buffer", name, known))
+        }
     }
 
     pub fn formula(&mut self, value: &Value) -> Result<Formula> {
@@ -79,18 +118,15 @@ impl Names for Scope {
     fn kind_of(&mut self, name: &str) -> Result<Kind> {
         ensure!(!self.is_buffer(name), "`{name}` is a buffer, and a number is needed here");
         let vocabulary = self.op.vocabulary();
-        if vocabulary.numbers().all(|known| known != name) {
+        if !self.numbers().contains(&name) {
             let own = self.fixed.keys().map(String::as_str);
-            return Err(unknown(
-                "number",
-                name,
-                own.chain(Vec::<&str>::from_iter(vocabulary.numbers())),
-            ));
+            return Err(unknown("number", name, self.numbers().into_iter().chain(own)));
         }
         ensure!(
             name != "c.nnz" || self.written.contains("c.row_ptr"),
             "`c.nnz` is not known until an earlier pass or scan has written `c.row_ptr`"
         );
+        self.check_blocks(name)?;
         self.used.insert(name.into());
         Ok(if vocabulary.real.contains(&name) { Kind::Real } else { Kind::Whole })
     }
@@ -108,7 +144,7 @@ impl Names for Scope {
     }
 }
 
-fn check_filled(text: &str) -> Result<()> {
+pub(super) fn check_filled(text: &str) -> Result<()> {
     ensure!(text != BLANK, "`init` could not guess this, so replace its \"{BLANK}\"");
     Ok(())
 }

@@ -132,7 +132,7 @@ impl<T: Pod> Stage<'_, '_, T> {
                         immediates = contents[..bytes.next_multiple_of(4)].to_vec();
                         continue;
                     }
-                    (gpu.context().constant(contents), *bytes)
+                    (gpu.context().constant(contents), bytes.next_multiple_of(4))
                 }
                 Argument::Buffer { name, elements, is_writable, is_length_read } => {
                     let slot = self.make_ready(name)?;
@@ -143,7 +143,10 @@ impl<T: Pod> Stage<'_, '_, T> {
                         )));
                     }
                     let seen = if *is_length_read { held } else { held + guard };
-                    let bytes = seen.next_multiple_of(elements.stride).max(elements.least_bytes);
+                    let bytes = seen
+                        .next_multiple_of(elements.stride)
+                        .max(elements.least_bytes)
+                        .next_multiple_of(4);
                     let buffer = self.bindings.buffer(&slot, *is_writable)?;
                     (buffer.clone(), bytes.min(buffer.size() as usize))
                 }
@@ -196,6 +199,9 @@ impl<T: Pod> Stage<'_, '_, T> {
         let Field { path, offset, scalar, formula } = field;
         let target = &mut contents[*offset..][..scalar.width.into()];
         match (formula.evaluate(self)?, *scalar) {
+            (value, Scalar::F16) => {
+                target.copy_from_slice(&half::f16::from_f64(value.real()).to_le_bytes())
+            }
             (value, Scalar::F32) => target.copy_from_slice(&(value.real() as f32).to_le_bytes()),
             (
                 Number::Whole(whole),

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::error::{Result, ensure};
 use crate::kernels::{CsrSlices, Shape};
 use crate::scalar::Scalar;
+use crate::spec::Irregularities;
 use crate::split::split_mut;
 
 pub(crate) const MAX_ENTRIES: usize = Shape::MAX_ENTRIES;
@@ -25,12 +26,14 @@ pub(crate) fn check_size(rows: usize, cols: usize, entries: usize) -> Result<()>
     Ok(Shape { rows, cols, nnz: entries }.check()?)
 }
 
-/// Where a matrix's entries are: zero-based, with each row's columns sorted and unique.
+/// Where a matrix's entries are: zero-based, with each row's columns sorted and unique. Only a
+/// kernel that [accepts](crate::Kernel::accepts) otherwise is given one that is not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pattern {
     cols: usize,
     row_ptr: Vec<u32>,
     col_idx: Vec<u32>,
+    disorder: Irregularities,
 }
 
 impl Pattern {
@@ -41,7 +44,7 @@ impl Pattern {
     pub fn new(rows: usize, cols: usize, row_ptr: Vec<u32>, col_idx: Vec<u32>) -> Result<Self> {
         let values = &vec![(); col_idx.len()];
         CsrSlices { rows, cols, row_ptr: &row_ptr, col_idx: &col_idx, values }.check(0)?;
-        Ok(Self { cols, row_ptr, col_idx })
+        Ok(Self { cols, row_ptr, col_idx, disorder: Irregularities::NONE })
     }
 
     /// For arrays that this crate built in order.
@@ -49,7 +52,21 @@ impl Pattern {
         if cfg!(debug_assertions) {
             return Self::new(row_ptr.len() - 1, cols, row_ptr, col_idx).expect("built in order");
         }
-        Self { cols, row_ptr, col_idx }
+        Self { cols, row_ptr, col_idx, disorder: Irregularities::NONE }
+    }
+
+    pub(super) fn from_disordered(
+        cols: usize,
+        row_ptr: Vec<u32>,
+        col_idx: Vec<u32>,
+        disorder: Irregularities,
+    ) -> Self {
+        Self { cols, row_ptr, col_idx, disorder }
+    }
+
+    /// Whether its rows may be unsorted, and whether they may repeat a column.
+    pub(crate) fn disorder(&self) -> Irregularities {
+        self.disorder
     }
 
     /// The number of rows.
@@ -197,7 +214,7 @@ impl<T> Csr<T> {
 
     /// Its arrays, as the [library's kernels](crate::kernels) upload them.
     pub fn slices(&self) -> CsrSlices<'_, T> {
-        let Pattern { cols, row_ptr, col_idx } = &*self.pattern;
+        let Pattern { cols, row_ptr, col_idx, .. } = &*self.pattern;
         CsrSlices { rows: self.rows(), cols: *cols, row_ptr, col_idx, values: &self.values }
     }
 }
@@ -212,15 +229,16 @@ impl<T: Scalar> Csr<T> {
         &mut self.values
     }
 
-    /// Some consecutive rows, in `f64`.
+    /// Some consecutive rows, in `f64` and tidied, as the reference libraries need them.
     pub(crate) fn widen_rows(&self, rows: Range<usize>) -> Csr<f64> {
         let pointers = &self.row_ptr[rows.start..=rows.end];
         let entries = pointers[0] as usize..pointers[rows.len()] as usize;
         let row_ptr = pointers.iter().map(|pointer| pointer - pointers[0]).collect();
         let pattern =
-            Pattern { cols: self.cols, row_ptr, col_idx: self.col_idx[entries.clone()].to_vec() };
+            Pattern { row_ptr, col_idx: self.col_idx[entries.clone()].to_vec(), ..*self.pattern };
         let values = self.values[entries].iter().map(|value| value.widen()).collect();
-        Csr { pattern: pattern.into(), values }
+        let band = Csr { pattern: pattern.into(), values };
+        if self.disorder == Irregularities::NONE { band } else { band.tidied().into_owned() }
     }
 }
 

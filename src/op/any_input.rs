@@ -2,10 +2,10 @@
 
 use super::descriptor::Inputs;
 use super::input::SizeOf;
-use super::{Export, Input, SamplerInput};
+use super::{Export, Half, Input, SamplerInput};
 use crate::error::Result;
 use crate::matrix::MatrixSpec;
-use crate::spec::Op;
+use crate::spec::{Irregularities, Op};
 
 /// The last part of any case id.
 #[derive(Clone)]
@@ -57,6 +57,29 @@ impl AnyInput {
         match self {
             Self::Sparse(_) => &[],
             Self::Sampler(input) => input.file_bytes(),
+        }
+    }
+
+    /// What a kernel must accept to be given it.
+    pub fn irregularities(&self) -> Irregularities {
+        match self {
+            Self::Sparse(input) => input.with,
+            Self::Sampler(_) => Irregularities::NONE,
+        }
+    }
+
+    pub fn half(&self) -> Option<Half> {
+        match self {
+            Self::Sparse(input) => input.half,
+            Self::Sampler(_) => None,
+        }
+    }
+
+    /// The same input for a kernel of that arithmetic.
+    pub fn in_half(&self, half: Option<Half>) -> Self {
+        match self {
+            Self::Sparse(input) => Input { half, ..(**input).clone() }.into(),
+            Self::Sampler(_) => self.clone(),
         }
     }
 

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::Half;
 use crate::scalar::Scalar;
+use crate::spec::Dtype;
 
 /// The rounding of one `f64` operation, to nearest.
 const REFERENCE_UNIT: f64 = f64::EPSILON / 2.0;
@@ -29,6 +31,27 @@ pub(super) struct Expectation {
 impl Expectation {
     /// What a reference holds until each element is computed.
     pub const UNSET: Self = Self { value: f64::NAN, bound: 0.0, demand: Demand::Equal };
+
+    /// Once it has been rounded either way to f16, or flushed. `total` is that of its terms.
+    fn narrowed(self, total: f64) -> Self {
+        let Self { value, bound, demand } = self;
+        let (least, most) = (value.abs() - bound, value.abs() + bound);
+        if demand == Demand::Nothing || most > Half::LARGEST {
+            return Self { value, bound: f64::INFINITY, demand: Demand::Nothing };
+        }
+        // An exact sum is 0 or at least the quantum, which is normal.
+        if demand == Demand::Equal && Half::round(value) == value {
+            return self;
+        }
+        let flushed = if least < Half::SMALLEST_NORMAL { Half::SMALLEST_NORMAL } else { 0.0 };
+        let bound = bound + (Half::EPSILON * most).max(flushed);
+        let is_vacuous = total > 0.0 && bound >= total;
+        Self {
+            value,
+            bound,
+            demand: if is_vacuous { Demand::Vacuous } else { Demand::WithinBound },
+        }
+    }
 }
 
 /// The magnitudes that go into one element.
@@ -54,11 +77,15 @@ pub(super) struct Growth {
 pub(super) struct Arithmetic {
     unit: f64,
     pub smallest_normal: f64,
-    largest: f64,
+    /// An operand below this may be flushed as it is read.
+    pub smallest_operand: f64,
+    pub largest: f64,
     /// What an underflow can be multiplied by afterwards.
     scale: f64,
     /// Sums of magnitudes up to this are exact in any order.
     exact_up_to: f64,
+    /// The finished sum is rounded once more, to f16.
+    narrows_result: bool,
 }
 
 impl Arithmetic {
@@ -68,9 +95,28 @@ impl Arithmetic {
             // A whole ULP, not half of one: WGSL may round in either direction.
             unit: T::epsilon().widen(),
             smallest_normal: T::min_positive_value().widen(),
+            smallest_operand: T::min_positive_value().widen(),
+            narrows_result: false,
             largest: T::max_value().widen(),
             scale: scale.abs().max(1.0),
             exact_up_to: libm::scalbn(quantum, T::PRECISION),
+        }
+    }
+
+    /// As `new`, for operands in f16.
+    pub fn of_half(half: Half, scale: f64, quantum: f64) -> Self {
+        let quantum = if quantum < Half::SMALLEST_NORMAL { 0.0 } else { quantum };
+        let single =
+            Self { smallest_operand: Half::SMALLEST_NORMAL, ..Self::new::<f32>(scale, quantum) };
+        if half.sums != Dtype::F16 {
+            return Self { narrows_result: half.stores_f16(), ..single };
+        }
+        Self {
+            unit: Half::EPSILON,
+            smallest_normal: Half::SMALLEST_NORMAL,
+            largest: Half::LARGEST,
+            exact_up_to: libm::scalbn(quantum, Half::PRECISION),
+            ..single
         }
     }
 
@@ -83,6 +129,12 @@ impl Arithmetic {
 
     #[inline]
     pub fn expect(&self, value: f64, growth: Growth, magnitudes: Magnitudes) -> Expectation {
+        let sum = self.expect_sum(value, growth, magnitudes);
+        if self.narrows_result { sum.narrowed(magnitudes.total) } else { sum }
+    }
+
+    #[inline]
+    fn expect_sum(&self, value: f64, growth: Growth, magnitudes: Magnitudes) -> Expectation {
         let Magnitudes { total, flushable, peak } = magnitudes;
         let expectation = |bound, demand| Expectation { value, bound, demand };
         let headroom = self.largest / (1.0 + growth.kernel);
@@ -143,16 +195,16 @@ impl Arithmetic {
     }
 }
 
-/// The largest power of two, at most 1, that divides all of `values`. It is 0 where that is too
-/// fine for three such factors to stay clear of underflow.
+/// The largest power of two, at most 1, that divides all the finite `values`. It is 0 where that
+/// is too fine for three such factors to stay clear of underflow.
 pub(super) fn quantum<T: Scalar>(values: &[T]) -> f64 {
     const FINEST: i32 = 20;
     let fraction_bits = |value: &T| {
         let scaled = value.widen().fract() * f64::from(1 << FINEST);
         (scaled.fract() == 0.0).then(|| scaled.abs() as u32)
     };
-    let bits =
-        values.par_iter().map(fraction_bits).try_reduce(|| 0, |left, right| Some(left | right));
+    let finite = values.par_iter().filter(|value| value.is_finite());
+    let bits = finite.map(fraction_bits).try_reduce(|| 0, |left, right| Some(left | right));
     bits.map_or(0.0, |bits| libm::scalbn(1.0, (bits.trailing_zeros() as i32).min(FINEST) - FINEST))
 }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::LazyLock;
 
 use super::hints::Hints;
-use super::input::{Input, Settings};
+use super::input::{Input, Setting, Settings};
 use super::vocabulary::Vocabulary;
 use super::{DESCRIPTORS, Problem};
 use crate::error::{Result, ensure};
@@ -78,6 +78,11 @@ impl Op {
         self.sparse().expect("only an operation on matrices is built from them").1.of()
     }
 
+    /// Whether its case ids may have this key.
+    pub(crate) fn has(self, setting: Setting) -> bool {
+        self.sparse().is_some_and(|(settings, _)| settings.has(setting))
+    }
+
     /// Whether its inputs are sparse matrices.
     pub(crate) fn is_sparse(self) -> bool {
         self.sparse().is_some()
@@ -98,6 +103,7 @@ impl Op {
 
     pub(crate) fn check_dtype(self, dtype: Dtype) -> Result<()> {
         ensure!(!self.is_sampler() || dtype == Dtype::F32, "samplers are f32");
+        ensure!(dtype != Dtype::F16 || self.has(Setting::Sums), "{self} has no cases in f16");
         Ok(())
     }
 

@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::input::{Bases, Dense, Input, Partner, Setting};
-use super::{Problem, ValueMode};
+use super::{Half, Problem, ValueMode};
 use crate::error::{Error, Result};
 use crate::matrix::{Csr, MatrixSpec, Pattern, write_matrix_market};
 use crate::scalar::Scalar;
-use crate::spec::{Numbers, Op, Value};
+use crate::spec::{Irregularities, Numbers, Op, Value};
 
 /// Operands of up to this many cells each are printed, and written into the case id.
 const TINY: usize = 100;
@@ -20,7 +20,7 @@ pub(super) const ROWS: usize = 0;
 pub(super) const INNER: usize = 1;
 pub(super) const OUTER: usize = 2;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Operand<T> {
     /// Its file's name. A dense operand is `x` or `y`, as the setting that fixes it is.
     name: &'static str,
@@ -31,6 +31,21 @@ pub(super) struct Operand<T> {
     is_dense: bool,
     /// In row-major order.
     entries: Vec<([u32; 2], T)>,
+    /// What is done to the entries before a kernel gets them.
+    disorder: Irregularities,
+}
+
+/// A NaN is the same as another.
+fn is_same<T: Scalar>(left: T, right: T) -> bool {
+    left == right || (left.is_nan() && right.is_nan())
+}
+
+impl<T: Scalar> PartialEq for Operand<T> {
+    fn eq(&self, other: &Self) -> bool {
+        let mut pairs = self.entries.iter().zip(&other.entries);
+        (self.name, self.entries.len()) == (other.name, other.entries.len())
+            && pairs.all(|(own, other)| own.0 == other.0 && is_same(own.1, other.1))
+    }
 }
 
 #[derive(Clone)]
@@ -42,12 +57,13 @@ pub(crate) struct Explicit<T> {
     operands: Vec<Operand<T>>,
     pub(super) scales: [T; 2],
     pub(super) bases: [bool; 3],
+    pub(super) half: Option<Half>,
     rebuild: Rebuild<T>,
 }
 
 type Rebuild<T> = fn(&Explicit<T>) -> Result<Problem<T>>;
 
-impl<T: PartialEq> PartialEq for Explicit<T> {
+impl<T: Scalar> PartialEq for Explicit<T> {
     fn eq(&self, other: &Self) -> bool {
         (self.op, &self.extents, &self.operands, &self.scales, self.bases)
             == (other.op, &other.extents, &other.operands, &other.scales, other.bases)
@@ -70,7 +86,7 @@ impl<T: Scalar> Explicit<T> {
         rebuild: Rebuild<T>,
     ) -> Self {
         let scales = [T::one(), T::from_f64(op.settings().usual_beta)];
-        Self { op, extents, operands, scales, bases: [false; 3], rebuild }
+        Self { op, extents, operands, scales, bases: [false; 3], half: None, rebuild }
     }
 
     pub(super) fn scaled(mut self, scales: [T; 2]) -> Self {
@@ -103,7 +119,8 @@ impl<T: Scalar> Explicit<T> {
         Csr::new(
             Pattern::new(rows, cols, row_ptr, places().map(|place| place[1]).collect())?,
             operand.values(),
-        )
+        )?
+        .disordered(operand.disorder)
     }
 
     /// The values of a dense operand, or none if it has been dropped.
@@ -206,7 +223,7 @@ impl<T: Scalar> Explicit<T> {
     /// Every operand, if they are few enough numbers to read.
     pub fn listing(&self) -> Option<String> {
         let mut text = String::new();
-        for operand in &self.operands {
+        for (at, operand) in self.operands.iter().enumerate() {
             let [rows, cols] = self.shape_of(operand);
             _ = write!(text, "{} ({rows} x {cols})", operand.label);
             let entry = |([row, column], value): &([u32; 2], T)| {
@@ -230,6 +247,17 @@ impl<T: Scalar> Explicit<T> {
                     few.iter().for_each(|one| _ = write!(text, "\n  {}", entry(one)))
                 }
                 _ => return None,
+            }
+            if operand.disorder != Irregularities::NONE && (1..=12).contains(&operand.entries.len())
+            {
+                let given = self.csr(at).ok()?;
+                let values = given.values().iter().map(|value| value.as_typed().spell());
+                let values = Vec::from_iter(values).join(", ");
+                _ = write!(
+                    text,
+                    "\n  stored as indices {:?} with values [{values}]",
+                    given.col_idx()
+                );
             }
             text += "\n";
         }
@@ -281,6 +309,7 @@ impl<T: Scalar> Explicit<T> {
             .ok()?;
         let mut input = Input::baseline(self.op, matrix(&self.operands[0])?, b, self.extent(OUTER));
         (input.values, input.bases) = (ValueMode::Given, Bases(self.bases));
+        (input.with, input.half) = (self.operands[0].disorder, self.half);
         [input.alpha, input.beta] = self.scales.map(T::as_typed);
         for operand in
             self.operands.iter().filter(|operand| operand.is_dense && !operand.entries.is_empty())
@@ -301,8 +330,9 @@ impl<T: Scalar> Explicit<T> {
 
 impl<T: Scalar> Operand<T> {
     pub fn sparse([name, label]: [&'static str; 2], axes: [usize; 2], matrix: &Csr<T>) -> Self {
-        let entries = matrix.places().zip(matrix.values().iter().copied()).collect();
-        Self { name, label, axes, is_dense: false, entries }
+        let tidy = matrix.tidied();
+        let entries = tidy.places().zip(tidy.values().iter().copied()).collect();
+        Self { name, label, axes, is_dense: false, entries, disorder: matrix.disorder() }
     }
 
     /// `values` are row-major, with `cols` in a row.
@@ -314,7 +344,7 @@ impl<T: Scalar> Operand<T> {
     ) -> Self {
         let entry = |(at, value): (usize, &T)| ([(at / cols) as u32, (at % cols) as u32], *value);
         let entries = values.iter().enumerate().map(entry).collect();
-        Self { name, label, axes, is_dense: true, entries }
+        Self { name, label, axes, is_dense: true, entries, disorder: Irregularities::NONE }
     }
 
     fn values(&self) -> Vec<T> {
@@ -323,7 +353,7 @@ impl<T: Scalar> Operand<T> {
 
     fn only_value(&self) -> Option<T> {
         let first = self.entries.first()?.1;
-        self.entries.iter().all(|(_, value)| *value == first).then_some(first)
+        self.entries.iter().all(|(_, value)| is_same(*value, first)).then_some(first)
     }
 
     fn file_name(&self) -> String {
@@ -344,7 +374,9 @@ mod tests {
                 (Op::Spmv, "@values=wide,alpha=0.3,beta=0.7"),
                 (Op::Spmm, "@values=uniform,beta=2,n=5"),
                 (Op::Dsmm, "@values=zeros,beta=2,n=5"),
+                (Op::Spmv, "@values=uniform,beta=2,with=unsorted+duplicates+non_finite"),
                 (Op::Spgemm, "+transposed@values=wide"),
+                (Op::Spgemm, "+transposed@with=duplicates"),
                 (Op::Spgeam, "+shifted@values=cancelling,alpha=-1.5,bases=101"),
             ] {
                 let input = format!("uniform:rows={rows},cols=7,per_row=3{rest}");

@@ -99,7 +99,9 @@ impl Export {
     ) -> Result<()> {
         let wide = values.iter().map(|value| value.widen());
         match T::DTYPE {
-            Dtype::F32 => self.array(name, about, shape, wide.map(|value| value as f32)),
+            Dtype::F32 | Dtype::F16 => {
+                self.array(name, about, shape, wide.map(|value| value as f32))
+            }
             Dtype::F64 => self.array(name, about, shape, wide),
         }
     }

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::ValueMode;
+use super::{Half, ValueMode};
 use crate::error::{Error, Result, ensure};
 use crate::matrix::{Loader, Matrix, MatrixSize, MatrixSpec, read_matrix_market};
 use crate::scalar::Scalar;
-use crate::spec::{Args, Numbers, Op, Value, named_enum};
+use crate::spec::{Args, Irregularities, Numbers, Op, Value, named_enum};
 
 /// The most columns of a dense operand, or rows for `dsmm`.
 pub(crate) const MAX_WIDTH: usize = 1 << 24;
@@ -23,6 +23,9 @@ named_enum! {
         Bases = "bases",
         X = "x",
         Y = "y",
+        With = "with",
+        Sums = "sums",
+        Result = "result",
     }
 }
 
@@ -70,6 +73,10 @@ pub(crate) struct Input {
     /// Fixed contents for the dense operand and the old output.
     pub x: Option<Dense>,
     pub y: Option<Dense>,
+    /// What a kernel must accept to be given this input.
+    pub with: Irregularities,
+    /// Present if its values are f16.
+    pub half: Option<Half>,
 }
 
 #[derive(Clone)]
@@ -140,7 +147,21 @@ impl Input {
         let (width, beta) =
             (if settings.has(Setting::Width) { width } else { 1 }, settings.usual_beta);
         let (values, bases) = (ValueMode::Exact, Bases::default());
-        Self { op, a, b, values, alpha: 1.0, beta, width, bases, x: None, y: None }
+        let with = Irregularities::NONE;
+        Self {
+            op,
+            a,
+            b,
+            values,
+            alpha: 1.0,
+            beta,
+            width,
+            bases,
+            x: None,
+            y: None,
+            with,
+            half: None,
+        }
     }
 
     pub fn parse(op: Op, text: &str) -> Result<Self> {
@@ -154,13 +175,22 @@ impl Input {
         ensure!(width <= MAX_WIDTH, "n={width} is too large: the limit is {MAX_WIDTH}");
         let baseline = Self::baseline(op, MatrixSpec::parse(a)?, partner, width);
         ensure!(b.is_none() || baseline.b.is_some(), "{op} takes one matrix, not two");
+        let mut part =
+            |key| args.optional::<String>(key)?.as_deref().map(Half::parse_part).transpose();
+        let (sums, result) = (part("sums")?, part("result")?);
+        let half = sums.or(result).map(|_| Half {
+            sums: sums.unwrap_or(Half::THROUGHOUT.sums),
+            result: result.unwrap_or(Half::THROUGHOUT.result),
+        });
         Ok(Self {
+            half,
             values: args.or("values", baseline.values.to_string())?.parse()?,
             alpha: args.or("alpha", baseline.alpha)?,
             beta: args.or("beta", baseline.beta)?,
             bases: args.or("bases", baseline.bases.to_string())?.parse()?,
             x: args.optional("x")?,
             y: args.optional("y")?,
+            with: args.or("with", baseline.with.to_string())?.parse()?,
             ..baseline
         })
     }
@@ -239,6 +269,9 @@ impl fmt::Display for Input {
                 Setting::Bases => Some(self.bases.to_string()),
                 Setting::X => self.x.as_ref().map(Value::spell),
                 Setting::Y => self.y.as_ref().map(Value::spell),
+                Setting::Sums => self.half.map(|half| half.sums.to_string()),
+                Setting::Result => self.half.map(|half| half.result.to_string()),
+                Setting::With => (self.with != Irregularities::NONE).then(|| self.with.to_string()),
             };
             value.map_or(Ok(()), |value| write!(f, ",{key}={value}"))?;
         }

@@ -8,6 +8,7 @@ mod dense;
 mod descriptor;
 mod explicit;
 mod export;
+mod half;
 mod hints;
 mod input;
 mod reference;
@@ -28,6 +29,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::half::Half;
 pub(crate) use any_input::AnyInput;
 pub(crate) use dense::transpose_dense;
 pub(crate) use descriptor::{Descriptor, ResultKind};
@@ -43,8 +45,8 @@ pub use spgeam::SparseSum;
 pub use spgemm::SparseProduct;
 pub(crate) use values::ValueMode;
 pub(crate) use verdict::Verdict;
-use vocabulary::{Buffers, Quantities};
-pub(crate) use vocabulary::{Content, Offer};
+use vocabulary::Quantities;
+pub(crate) use vocabulary::{Buffers, Content, DenseNames, Offer};
 
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};

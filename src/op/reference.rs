@@ -3,6 +3,7 @@
 use nalgebra_sparse::CsrMatrix;
 use rayon::prelude::*;
 
+use super::Half;
 use super::bound::{Arithmetic, Expectation, Growth, Magnitudes};
 use super::dense::filled;
 use super::export::Export;
@@ -14,11 +15,12 @@ pub(crate) struct Reference {
     pub(super) elements: Vec<Expectation>,
     /// Where the elements are, if the result is sparse.
     pub(super) pattern: Option<Pattern>,
+    pub(super) half: Option<Half>,
 }
 
 impl Reference {
     pub(super) fn dense(elements: Vec<Expectation>) -> Self {
-        Self { elements, pattern: None }
+        Self { elements, pattern: None, half: None }
     }
 
     pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {
@@ -34,7 +36,7 @@ impl Reference {
             columns.copy_from_slice(&band.columns);
             values.copy_from_slice(&band.elements);
         });
-        Self { elements, pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)) }
+        Self { elements, pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)), half: None }
     }
 
     pub(super) fn len(&self) -> usize {

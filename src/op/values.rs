@@ -2,9 +2,10 @@
 
 use rand::RngExt;
 
+use super::{Half, Input};
 use crate::matrix::{Csr, Matrix};
 use crate::scalar::Scalar;
-use crate::spec::named_enum;
+use crate::spec::{Irregularity, named_enum};
 use crate::stream::{Rng, Stream};
 
 named_enum! {
@@ -31,26 +32,55 @@ pub(super) struct Filler {
     stream: Stream,
     /// The largest integers in the first operand and in the others.
     largest: (i32, i32),
+    has_non_finite: bool,
+    is_half: bool,
 }
 
 impl Filler {
     /// `max_terms` is the most products that one element of the result sums.
-    pub fn new(mode: ValueMode, seed: u64, max_terms: usize) -> Self {
-        // f32 holds integers up to 2^24. Four bits are left for alpha and beta.
-        let per_term = ((1 << 20) / max_terms.max(1)).max(1);
+    pub fn new(input: &Input, seed: u64, max_terms: usize) -> Self {
+        // f32 holds integers up to 2^24, and f16 up to 2^11. A few bits are left for alpha and beta.
+        let largest_sum = if input.half.is_some() { 1 << 8 } else { 1 << 20 };
+        let per_term = (largest_sum / max_terms.max(1)).max(1);
         let first = per_term.isqrt().min(15);
         let stream = Stream::new(seed, "values");
-        Self { mode, stream, largest: (first as i32, (per_term / first).min(63) as i32) }
+        Self {
+            mode: input.values,
+            stream,
+            is_half: input.half.is_some(),
+            largest: (first as i32, (per_term / first).min(63) as i32),
+            has_non_finite: input.with.has(Irregularity::NonFinite),
+        }
+    }
+
+    /// The nearest value that the case's type has.
+    pub fn rounded<T: Scalar>(&self, value: f64) -> T {
+        T::from_f64(if self.is_half { Half::round(value) } else { value })
+    }
+
+    /// The first and last values are those that padding and clamped indices tend to reach.
+    fn spoil<T: Scalar>(&self, name: &str, values: &mut [T]) {
+        const ONE_IN: u32 = 64;
+        // A smaller operand would leave nothing to check.
+        if !self.has_non_finite || values.len() < 4 {
+            return;
+        }
+        let (mut rng, len) = (self.stream.fork("non-finite").fork(name).block(0), values.len());
+        for (at, value) in values.iter_mut().enumerate() {
+            if at == 0 || at + 1 == len || rng.random_ratio(1, ONE_IN) {
+                *value = [T::nan(), T::infinity(), T::neg_infinity()][at % 3];
+            }
+        }
     }
 
     /// An operand whose rows decide the result's magnitudes, told apart by `name`.
     pub fn leading_matrix<T: Scalar>(&self, name: &str, matrix: &Matrix) -> Csr<T> {
         let (pattern, stream) = (&matrix.pattern, self.stream.fork(name));
         let draws = |draw: &(dyn Fn(&mut Rng) -> f64 + Sync)| {
-            stream.draws(pattern.nnz(), |rng| T::from_f64(draw(rng)))
+            stream.draws(pattern.nnz(), |rng| self.rounded::<T>(draw(rng)))
         };
         let mut values = match (self.mode, &matrix.values) {
-            (ValueMode::Given, Some(given)) => given.iter().map(|v| T::from_f64(*v)).collect(),
+            (ValueMode::Given, Some(given)) => given.iter().map(|v| self.rounded(*v)).collect(),
             (ValueMode::Given | ValueMode::Ones, _) => vec![T::one(); pattern.nnz()],
             (ValueMode::Exact, _) => draws(&|rng| integer(rng, self.largest.0)),
             (ValueMode::Zeros, _) => draws(&|rng| match rng.random_ratio(1, 3) {
@@ -58,8 +88,10 @@ impl Filler {
                 false => integer(rng, self.largest.0),
             }),
             (ValueMode::Uniform, _) => draws(&uniform),
-            (ValueMode::Cancelling, _) => draws(&|rng| 1e4 * uniform(rng)),
-            (ValueMode::Wide, _) => draws(&|rng| spread(rng, 8)),
+            (ValueMode::Cancelling, _) => {
+                draws(&|rng| if self.is_half { 1e2 } else { 1e4 } * uniform(rng))
+            }
+            (ValueMode::Wide, _) => draws(&|rng| spread(rng, if self.is_half { 2 } else { 8 })),
         };
         if self.mode == ValueMode::Cancelling {
             for row in 0..pattern.rows() {
@@ -68,15 +100,23 @@ impl Filler {
         }
         if self.mode == ValueMode::Wide {
             // A sum hides its small terms, so it is whole rows that are made tiny or huge.
-            let lowest = libm::ilogb(T::min_positive_value().widen()) - 8;
-            let highest = libm::ilogb(T::max_value().widen()) - 24;
+            let (lowest, highest) = match self.is_half {
+                true => (libm::ilogb(Half::SMALLEST_NORMAL) - 2, libm::ilogb(Half::LARGEST) - 8),
+                false => (
+                    libm::ilogb(T::min_positive_value().widen()) - 8,
+                    libm::ilogb(T::max_value().widen()) - 24,
+                ),
+            };
             let mut rng = self.stream.fork("rows").block(0);
             for row in 0..pattern.rows() {
                 let exponent = rng.random_range(lowest..=highest);
                 for value in &mut values[pattern.span(row)] {
-                    *value = T::from_f64(libm::scalbn(value.widen(), exponent));
+                    *value = self.rounded(libm::scalbn(value.widen(), exponent));
                 }
             }
+        }
+        if self.mode != ValueMode::Given {
+            self.spoil(name, &mut values);
         }
         Csr::new(pattern.clone(), values).expect("one value per entry")
     }
@@ -92,15 +132,17 @@ impl Filler {
 
     /// The values of any other operand, told apart by `name`.
     pub fn other_operand<T: Scalar>(&self, name: &str, len: usize) -> Vec<T> {
-        self.stream.fork(name).draws(len, |rng| {
-            T::from_f64(match self.mode {
+        let mut values = self.stream.fork(name).draws(len, |rng| {
+            self.rounded(match self.mode {
                 ValueMode::Exact | ValueMode::Zeros => integer(rng, self.largest.1),
                 ValueMode::Ones => 1.0,
                 ValueMode::Uniform | ValueMode::Given => uniform(rng),
                 ValueMode::Cancelling => 1.0 + uniform(rng) / 1024.0,
-                ValueMode::Wide => spread(rng, 10),
+                ValueMode::Wide => spread(rng, if self.is_half { 2 } else { 10 }),
             })
-        })
+        });
+        self.spoil(name, &mut values);
+        values
     }
 }
 
@@ -122,5 +164,11 @@ fn spread(rng: &mut Rng, octaves: i32) -> f64 {
 /// What an output holds before a run. NaN shows an output that is read when it should not be.
 /// Some compilers fold NaN times zero away, so every other run gets a finite value.
 pub(super) fn poison<T: Scalar>(run: usize) -> T {
-    if run.is_multiple_of(2) { T::nan() } else { T::from_f64(-7.777e33) }
+    poison_of(run, None)
+}
+
+/// As [`poison`], for a result that may be stored as f16.
+pub(super) fn poison_of<T: Scalar>(run: usize, half: Option<Half>) -> T {
+    let finite = if half.is_some_and(Half::stores_f16) { Half::POISON } else { -7.777e33 };
+    if run.is_multiple_of(2) { T::nan() } else { T::from_f64(finite) }
 }

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::bound::{Demand, Expectation};
-use super::values::poison;
-use super::{Output, Reference};
+use super::values::poison_of;
+use super::{Half, Output, Reference};
 use crate::record::{Accuracy, Check};
 use crate::scalar::Scalar;
 
@@ -41,7 +41,7 @@ struct Tally {
 
 impl Tally {
     #[inline]
-    fn add<T: Scalar>(&mut self, index: usize, expected: &Expectation, got: T) {
+    fn add<T: Scalar>(&mut self, index: usize, expected: &Expectation, got: T, spacing: Spacing) {
         if expected.demand == Demand::Nothing {
             self.unchecked += 1;
             return;
@@ -63,7 +63,7 @@ impl Tally {
         self.error = self.error.max(error);
         self.over_bound = self.over_bound.max(error / expected.bound);
         if expected.demand != Demand::Vacuous {
-            self.ulps = self.ulps.max(error / ulp::<T>(expected.value));
+            self.ulps = self.ulps.max(error / spacing.at(expected.value));
         }
     }
 
@@ -83,11 +83,19 @@ impl Tally {
     }
 }
 
-/// The spacing of `T` at `value`.
-fn ulp<T: Scalar>(value: f64) -> f64 {
-    const EXPONENT_BITS: u64 = 0x7ff << 52;
-    let power_of_two = f64::from_bits(value.to_bits() & EXPONENT_BITS);
-    power_of_two.max(T::min_positive_value().widen()) * T::epsilon().widen()
+/// How far apart the values of the result's type are.
+#[derive(Clone, Copy)]
+struct Spacing {
+    smallest_normal: f64,
+    epsilon: f64,
+}
+
+impl Spacing {
+    fn at(self, value: f64) -> f64 {
+        const EXPONENT_BITS: u64 = 0x7ff << 52;
+        let power_of_two = f64::from_bits(value.to_bits() & EXPONENT_BITS);
+        power_of_two.max(self.smallest_normal) * self.epsilon
+    }
 }
 
 impl Reference {
@@ -116,10 +124,18 @@ impl Reference {
                 got.len()
             ));
         }
+        let spacing = match self.half.is_some_and(Half::stores_f16) {
+            true => Spacing { smallest_normal: Half::SMALLEST_NORMAL, epsilon: Half::EPSILON },
+            false => Spacing {
+                smallest_normal: T::min_positive_value().widen(),
+                epsilon: T::epsilon().widen(),
+            },
+        };
+        let poison: T = poison_of(1, self.half);
         let tally_block = |(block, (expected, got)): (usize, (&[Expectation], &[T]))| {
             let mut tally = Tally::default();
             for (offset, (expected, got)) in expected.iter().zip(got).enumerate() {
-                tally.add(block * BLOCK + offset, expected, *got);
+                tally.add(block * BLOCK + offset, expected, *got, spacing);
             }
             tally
         };
@@ -127,7 +143,7 @@ impl Reference {
         let tally = blocks.map(tally_block).reduce(Tally::default, Tally::join);
 
         let fault = tally.first_wrong.map(|index| {
-            let mismatch = describe_mismatch(&self.elements[index], got[index]);
+            let mismatch = describe_mismatch(&self.elements[index], got[index], poison);
             format!(
                 "{}: {mismatch}; {} of {elements} elements are wrong",
                 describe(index),
@@ -135,7 +151,8 @@ impl Reference {
             )
         });
         let check = match tally.first_wrong {
-            Some(index) if got[index].is_nan() || got[index] == poison(1) => Check::Poison,
+            Some(index) if got[index].is_nan() => Check::Nan,
+            Some(index) if got[index] == poison => Check::Poison,
             Some(index) if self.elements[index].demand == Demand::Equal => Check::Exact,
             _ => Check::Bound,
         };
@@ -153,17 +170,15 @@ impl Reference {
     }
 }
 
-fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T) -> String {
+fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T, poison: T) -> String {
     let bound = match expected.demand {
         Demand::Equal => "0 (every partial sum is exact)".to_owned(),
         _ => format!("{:.3e}", expected.bound),
     };
-    let hint = match got {
-        _ if got == poison(1) => " (the output's poison: it was never written)",
-        _ if got.is_nan() => {
-            " (outputs start as NaN: it may be unwritten, added to, or read despite beta = 0)"
-        }
-        _ => "",
+    let hint = if got == poison {
+        " (the output's poison: it was never written, or only added to)"
+    } else {
+        ""
     };
     format!("got {got:?}{hint}, expected {:?}, bound {bound}", expected.value)
 }

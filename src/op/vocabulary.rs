@@ -40,11 +40,23 @@ pub(crate) struct Offer {
     pub is_output: bool,
 }
 
+/// A dense buffer, which a manifest may have laid out in its own way.
+#[derive(Clone, Copy)]
+pub(crate) struct DenseNames {
+    pub name: &'static str,
+    /// The numbers that give its rows and its columns. A vector has only the first.
+    pub extents: &'static [&'static str],
+    /// The number that gives its leading dimension, if it is a matrix.
+    pub ld: &'static str,
+}
+
 #[derive(Default)]
 pub(crate) struct Vocabulary {
     /// Buffers, in the order that shaders tend to declare them.
     pub inputs: Vec<(&'static str, Content)>,
     pub outputs: Vec<(&'static str, Content)>,
+    /// Those of the buffers that are dense vectors or row-major matrices.
+    pub dense: Vec<DenseNames>,
     /// Numbers that are integers.
     pub whole: Vec<&'static str>,
     pub real: Vec<&'static str>,

@@ -89,6 +89,13 @@ fn a_native_feature_is_named_and_is_no_error() {
 }
 
 #[test]
+fn f16_is_a_feature_that_gl_lacks_and_no_fault_of_the_shader() {
+    let source = "enable f16; @group(0) @binding(0) var<storage, read_write> out: vec2<f16>;
+        @compute @workgroup_size(1) fn main() { out *= 2; }";
+    assert_eq!(objections(source), "GLSL unsupported");
+}
+
+#[test]
 fn each_entry_point_has_its_own_needs() {
     let source = "override N: u32;\nvar<workgroup> tile: array<f32, 4097>;
         @compute @workgroup_size(N) fn small() {}

@@ -31,8 +31,9 @@ pub(super) fn opinions(
     let stage =
         module.entry_points.iter().find(|one| one.name == name).expect("it was specialised").stage;
     let (entry, mut hlsl) = (Entry { module, info, stage, name }, None);
-    // naga lists 64-bit integers for GLSL, and then cannot write them.
-    let in_glsl = glsl::supported_capabilities() - Capabilities::SHADER_INT64;
+    // naga lists 64-bit integers and f16 for GLSL, and then cannot write them.
+    let in_glsl =
+        glsl::supported_capabilities() - Capabilities::SHADER_INT64 - Capabilities::SHADER_FLOAT16;
     let mut opinions = vec![
         attempt("SPIR-V", needs - spv::supported_capabilities(), || entry.to_spirv()),
         attempt("MSL", needs - msl::supported_capabilities(), || entry.to_msl()),

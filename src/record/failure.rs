@@ -16,6 +16,8 @@ named_enum! {
         Bound = "bound",
         /// What the output held before the run is in the result.
         Poison = "poison",
+        /// The kernel computed a NaN where a number is due.
+        Nan = "nan",
         /// The result has the wrong size, or is not valid CSR.
         Structure = "structure",
         Pattern = "pattern",
@@ -39,6 +41,7 @@ impl Check {
         match self {
             Self::Exact | Self::Bound => "wrong values",
             Self::Poison => "unwritten or stale output",
+            Self::Nan => "a computed NaN",
             Self::Structure | Self::Pattern => "wrong structure",
             Self::StrayWrite => "a stray write",
             Self::Rerun => "wrong on a later run",

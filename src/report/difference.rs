@@ -81,7 +81,11 @@ impl Changes {
             self.notes.insert("Accuracy and speed are not compared where the inputs differ, as they do between seeds.".into());
             return;
         }
-        let rounding = if after.dtype == Dtype::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+        let rounding = match after.dtype {
+            Dtype::F64 => f64::EPSILON,
+            Dtype::F32 => f32::EPSILON.into(),
+            Dtype::F16 => half::f16::EPSILON.into(),
+        };
         // Either figure alone can jump by chance: one under cancellation, the other in a short sum.
         let has_grown = new.normwise_error > ERROR_GROWTH * old.normwise_error.max(rounding)
             && new.max_error_over_bound > ERROR_GROWTH * old.max_error_over_bound;

@@ -174,7 +174,7 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
         .collect();
     if !unchecked.is_empty() {
         let (elements, cases) = (unchecked.iter().sum::<u64>(), unchecked.len());
-        lines.push(format!("{elements} elements in {cases} passing cases are unchecked: their sums may overflow, or their bounds are vacuous."));
+        lines.push(format!("{elements} elements in {cases} passing cases are unchecked: their sums may overflow or have a term that is not finite, or their bounds are vacuous."));
     }
     let varying = passes().filter(|record| record.reproducible == Some(false)).count();
     if varying > 0 {

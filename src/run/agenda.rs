@@ -16,7 +16,7 @@ use crate::kernel::KernelInfo;
 use crate::manifest::Lineup;
 use crate::portability::Notices;
 use crate::record::{Conditions, Context, Demand, DeviceInfo, Evidence, Shard};
-use crate::spec::{Backend, Limits};
+use crate::spec::{Backend, Irregularity, Limits};
 use crate::suite::{KnownIssues, Trial};
 
 /// What the user's flags ask for.
@@ -76,7 +76,11 @@ impl Agenda {
         let found = find_devices(&wishes)?;
         let devices = usable_devices(&found, &wishes.backends, &wishes.required);
         let mut notices = absent_devices(&wishes, &found, &devices);
-        let kernels = lineup.infos();
+        let mut kernels = lineup.infos();
+        // Whoever names a case may be finding out what a kernel accepts.
+        if wishes.names_cases {
+            kernels.iter_mut().for_each(|kernel| kernel.accepts = Irregularity::ALL);
+        }
         let Plan { mut cases, asked, files, mut left_to_drivers } =
             plan(trials, &kernels, &devices, &wishes.selection, wishes.seed)?;
         // Whoever names the sanitizer and gives it only large inputs is willing to wait.

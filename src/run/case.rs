@@ -9,7 +9,7 @@ use crate::backend::{Device, JobError};
 use crate::error::Error;
 use crate::kernel::{Job, Kernel};
 use crate::matrix::Loader;
-use crate::op::{AnyInput, Operation, Problem, Reference, Verdict};
+use crate::op::{AnyInput, Operation, Output, Problem, Reference, Verdict};
 use crate::record::{Accuracy, Check, DeviceInfo, Evidence, Record, Status, Timing};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Op};
@@ -224,10 +224,9 @@ impl<T: Scalar> Examination<'_, T> {
         Ok(true)
     }
 
-    /// Runs the kernel once, and says what is wrong with its result.
-    fn check_run(&mut self, run: usize) -> Result<Option<String>, Ending> {
-        let problem = &self.subject.problem;
-        let initial = problem.initial_output(run);
+    /// Runs the kernel from the output's contents for that run.
+    fn output_of(&mut self, run: usize) -> Result<Output<T>, Ending> {
+        let initial = self.subject.problem.initial_output(run);
         self.watchdog.entering_kernel();
         self.job.reset(&initial)?;
         drop(initial);
@@ -236,7 +235,36 @@ impl<T: Scalar> Examination<'_, T> {
         let output = self.job.read_back()?;
         self.download_s = start.elapsed().as_secs_f64();
         self.watchdog.leaving_kernel();
+        Ok(output)
+    }
 
+    fn judge(&self, output: &Output<T>) -> Result<Verdict, Ending> {
+        let operation = operation_of(&self.subject.problem);
+        Ok(operation.judge(self.subject.reference()?, output, self.drops_zeros))
+    }
+
+    /// The first run's output starts as NaN, so only a run from a finite start tells whose NaN it is.
+    fn trace_nan(&mut self, first: Verdict) -> Result<Verdict, Ending> {
+        let output = self.output_of(1)?;
+        let second = self.judge(&output)?;
+        let (verdict, check, cause) = match second.check == Check::Nan {
+            true => (second, Check::Nan, "the kernel computed this NaN"),
+            false => (
+                first,
+                Check::Poison,
+                "outputs start as NaN, and this one is unwritten, added to, or read despite beta = 0",
+            ),
+        };
+        Ok(Verdict {
+            fault: verdict.fault.map(|fault| format!("{fault}; {cause}")),
+            check,
+            ..verdict
+        })
+    }
+
+    /// Runs the kernel once, and says what is wrong with its result.
+    fn check_run(&mut self, run: usize) -> Result<Option<String>, Ending> {
+        let output = self.output_of(run)?;
         (self.record.variant, self.record.output_nnz) = (self.job.variant(), output.nnz());
         let hash = output.hash();
         let repeats_first = *self.record.output_hash.get_or_insert_with(|| hash.clone()) == hash;
@@ -247,8 +275,11 @@ impl<T: Scalar> Examination<'_, T> {
                 return Ok(None);
             }
         }
-        let Verdict { accuracy, fault, check, is_telling } =
-            operation_of(problem).judge(self.subject.reference()?, &output, self.drops_zeros);
+        let mut verdict = self.judge(&output)?;
+        if run == 0 && verdict.check == Check::Nan {
+            verdict = self.trace_nan(verdict)?;
+        }
+        let Verdict { accuracy, fault, check, is_telling } = verdict;
         self.is_telling = is_telling;
         self.record.check = fault.as_ref().map(|_| if run == 0 { check } else { Check::Rerun });
         let ratio =

@@ -71,12 +71,18 @@ pub(super) fn plan(
         let matrix_rank =
             rank(&mut matrix_order, trial.input.matrix().map(|a| a.untransposed().to_string()));
         for (kernel_rank, kernel) in kernels.iter().enumerate() {
-            // Suites try f64 sparingly, since our f64 kernels share their source with the f32 ones.
+            // Suites try other types sparingly, since our kernels share their source with the f32 ones.
             let dtype = kernel.dtype;
-            let is_of_type = dtype == trial.dtype || (kernel.is_own && dtype == Dtype::F64);
-            if kernel.op != op || !is_of_type || !trial.lists(kernel.name) {
+            let is_of_type = dtype == trial.dtype || (kernel.is_own && dtype != Dtype::F32);
+            let is_accepted =
+                trial.input.irregularities().iter().all(|one| kernel.accepts.contains(&one));
+            if kernel.op != op || !is_of_type || !is_accepted || !trial.lists(kernel.name) {
                 continue;
             }
+            let input = match kernel.half == trial.input.half() {
+                true => input.clone(),
+                false => trial.input.in_half(kernel.half).to_string(),
+            };
             let digest = xxhash_rust::xxh3::xxh3_128(input.as_bytes());
             let input_rank = rank(&mut input_order, (op, dtype, digest));
             let id = CaseId { op, kernel: kernel.name.to_owned(), dtype, input: input.clone() };

@@ -69,6 +69,12 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                         (double, law) = (None, None);
                         bench.perform(find(singles, &id, &device), &mut single, &id, &device, task)
                     }
+                    // Its input names the arithmetic, so it is not taken for an f32 one.
+                    (Dtype::F16, task) => {
+                        double = None;
+                        let kernel = find(registries.map(Registry::f16_kernels), &id, &device);
+                        bench.perform(kernel, &mut single, &id, &device, task)
+                    }
                     (Dtype::F64, task) => {
                         (single, law) = (None, None);
                         bench.perform(find(doubles, &id, &device), &mut double, &id, &device, task)
@@ -160,7 +166,7 @@ impl Workbench {
                 Some(subject) => subject,
                 None => {
                     let subject = current.insert(Subject::build(id, &mut self.loader)?);
-                    matrix = subject.problem.matrix().map(|matrix| matrix.describe());
+                    matrix = subject.problem.matrix().map(|matrix| matrix.tidied().describe());
                     subject
                 }
             };

@@ -121,6 +121,8 @@ named_enum! {
         F32 = "f32",
         /// IEEE 754 double precision.
         F64 = "f64",
+        /// IEEE 754 half precision. The host holds such values as `f32`.
+        F16 = "f16",
     }
 }
 

@@ -19,7 +19,7 @@ use crate::spec::{Dtype, Numbers, Op, expand_braces, unknown};
 use crate::text_file::TextFile;
 
 const SUITE_KEYS: [&str; 4] = ["description", "include", "small_without", "group"];
-const GROUP_KEYS: [&str; 18] = [
+const GROUP_KEYS: [&str; 19] = [
     "why",
     "matrices",
     "large",
@@ -36,6 +36,7 @@ const GROUP_KEYS: [&str; 18] = [
     "partners",
     "large_partners",
     "bases",
+    "with",
     "timed",
     "sweep",
 ];
@@ -96,6 +97,7 @@ struct RawGroup {
     partners: List<String>,
     large_partners: List<String>,
     bases: List<String>,
+    with: List<String>,
     #[serde(default)]
     timed: bool,
     sweep: Option<String>,
@@ -312,6 +314,7 @@ impl Source<'_> {
         group.partners = self.partners(&raw.partners)?.unwrap_or(group.partners);
         group.large_partners = self.partners(&raw.large_partners)?;
         self.axis(&mut group.bases, &raw.bases, named)?;
+        self.axis(&mut group.with, &raw.with, named)?;
         group.kernels = self.kernels(&raw.kernels)?;
         group.large_kernels = self.kernels(&raw.large_kernels)?;
         if !self.small_without.is_empty() {

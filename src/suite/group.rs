@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::pairwise;
 use crate::matrix::MatrixSpec;
 use crate::op::{AnyInput, Bases, Dense, Input, Partner, Setting, ValueMode};
-use crate::spec::{Dtype, Op, named_enum};
+use crate::spec::{Dtype, Irregularities, Op, named_enum};
 
 named_enum! {
     /// Which of a group's two lists of matrices to run.
@@ -36,6 +36,8 @@ pub(crate) struct Group {
     pub partners: Vec<Option<Partner>>,
     pub large_partners: Option<Vec<Option<Partner>>>,
     pub bases: Vec<Bases>,
+    /// Each of the group's inputs is taken with each of these.
+    pub with: Vec<Irregularities>,
     pub timed: bool,
     pub sweep: Option<String>,
 }
@@ -80,6 +82,7 @@ impl Group {
             partners: vec![None],
             large_partners: None,
             bases: vec![Bases::default()],
+            with: vec![Irregularities::NONE],
             timed: false,
             sweep: None,
         }
@@ -111,7 +114,7 @@ impl Group {
         lens.sort_unstable();
         let varied = if self.timed { self.combinations() } else { lens[6] * lens[7] };
         let sizes = 1 + usize::from(self.has_two_sizes());
-        varied.saturating_add(baselines).saturating_mul(sizes * self.ops.len())
+        varied.saturating_add(baselines).saturating_mul(sizes * self.ops.len() * self.with.len())
     }
 
     fn has_two_sizes(&self) -> bool {
@@ -138,7 +141,13 @@ impl Group {
                 let (input, kernels) = (input.into(), kernels.cloned());
                 Trial { input, dtype, timed, sweep, kernels, size, is_long_scan: None }
             };
-            for &op in &self.ops {
+            let kinds =
+                self.ops.iter().flat_map(|op| self.with.iter().map(move |with| (*op, *with)));
+            for (op, with) in kinds {
+                if with != Irregularities::NONE && !op.has(Setting::With) {
+                    continue;
+                }
+                let trial = |input, dtype, timed| trial(Input { with, ..input }, dtype, timed);
                 let partners =
                     if op.settings().pairing.is_some() { &partners[..] } else { &[None] };
                 for (matrix, partner) in

@@ -96,9 +96,12 @@ struct Cells(Vec<Option<f64>>);
 
 impl Value for Cells {
     fn parse(text: &str) -> Result<Self, String> {
-        let cell =
-            |cell| if cell == "." { Ok(None) } else { <f64 as Value>::parse(cell).map(Some) };
-        text.split('_').map(cell).collect::<Result<_, _>>().map(Self)
+        let cell = |cell: &str| if cell == "." { Ok(None) } else { cell.parse().map(Some) };
+        text.split('_')
+            .map(cell)
+            .collect::<Result<_, _>>()
+            .map(Self)
+            .map_err(|_: std::num::ParseFloatError| "expected numbers or `.`, joined by `_`".into())
     }
 
     fn spell(&self) -> String {

@@ -47,6 +47,7 @@ fn data_type<T: Scalar>() -> cudaDataType_t {
     match T::DTYPE {
         Dtype::F32 => cudaDataType_t::CUDA_R_32F,
         Dtype::F64 => cudaDataType_t::CUDA_R_64F,
+        Dtype::F16 => cudaDataType_t::CUDA_R_16F,
     }
 }
 

@@ -61,6 +61,7 @@ fn add<T: Scalar>(
             match T::DTYPE {
                 Dtype::F32 => geam!($single, $($rest),*),
                 Dtype::F64 => geam!($double, $($rest),*),
+                Dtype::F16 => unreachable!("no `Scalar` is f16"),
             }
         };
         ($function:ident, $c_values:expr, $c_cols:expr, $last:expr) => {

@@ -8,7 +8,8 @@ use crate::op::descriptor::{Builders, Descriptor, Inputs, ResultKind};
 use crate::op::hints::{ENTRIES, Hints, INNER, OUTER, OUTPUT, ROWS, SHAPE_OF_A, Synonyms};
 use crate::op::input::{Input, Setting, Settings, SizeOf, check_dense_size};
 use crate::op::vocabulary::{
-    A, Buffers, Content, MatrixNames, Quantities, Vocabulary, bytes, scales, sparse_buffers,
+    A, Buffers, Content, DenseNames, MatrixNames, Quantities, Vocabulary, bytes, scales,
+    sparse_buffers,
 };
 use crate::op::{Export, Operands, Problem};
 use crate::scalar::Scalar;
@@ -32,11 +33,23 @@ fn spmv() -> Descriptor {
     Descriptor {
         op: Op::Spmv,
         inputs: inputs(Settings {
-            keys: &[Setting::Alpha, Setting::Beta, Setting::X, Setting::Y],
+            keys: &[
+                Setting::Alpha,
+                Setting::Beta,
+                Setting::X,
+                Setting::Y,
+                Setting::With,
+                Setting::Sums,
+                Setting::Result,
+            ],
             ..SETTINGS
         }),
         result: ResultKind::Dense,
-        vocabulary: vocabulary([sparse_buffers(A.arrays), vec![X]].concat(), A.sizes.into()),
+        vocabulary: vocabulary(
+            [sparse_buffers(A.arrays), vec![X]].concat(),
+            A.sizes.into(),
+            [&["a.cols"], &["a.rows"]],
+        ),
         hints: Hints {
             synonyms: [&synonyms[..], &SHAPE_OF_A].concat(),
             compressed_axis: Some("row"),
@@ -56,6 +69,7 @@ fn spmm() -> Descriptor {
         vocabulary: vocabulary(
             [sparse_buffers(A.arrays), vec![X]].concat(),
             [&A.sizes[..], &DENSE_SIZES].concat(),
+            [&["a.cols", "n"], &["a.rows", "n"]],
         ),
         hints: Hints {
             synonyms: vec![
@@ -81,6 +95,7 @@ fn dsmm() -> Descriptor {
         vocabulary: vocabulary(
             [vec![X], sparse_buffers(S.arrays)].concat(),
             [&["s.rows", "s.cols", "s.nnz", "s.max_col_len"][..], &DENSE_SIZES].concat(),
+            [&["n", "s.rows"], &["n", "s.cols"]],
         ),
         hints: Hints {
             synonyms: vec![
@@ -101,7 +116,16 @@ fn dsmm() -> Descriptor {
 }
 
 const SETTINGS: Settings = Settings {
-    keys: &[Setting::Alpha, Setting::Beta, Setting::Width, Setting::X, Setting::Y],
+    keys: &[
+        Setting::Alpha,
+        Setting::Beta,
+        Setting::Width,
+        Setting::X,
+        Setting::Y,
+        Setting::With,
+        Setting::Sums,
+        Setting::Result,
+    ],
     usual_beta: 0.0,
     pairing: None,
     names_transpose: false,
@@ -126,10 +150,18 @@ fn refusal(input: &Input, [a, _]: [MatrixSize; 2], size_of: SizeOf<'_>) -> Resul
     Ok(past_memory(needed as u64))
 }
 
-fn vocabulary(inputs: Vec<(&'static str, Content)>, whole: Vec<&'static str>) -> Vocabulary {
+fn vocabulary(
+    inputs: Vec<(&'static str, Content)>,
+    whole: Vec<&'static str>,
+    [x, y]: [&'static [&'static str]; 2],
+) -> Vocabulary {
     Vocabulary {
         inputs,
         outputs: vec![("y", Content::Scalars)],
+        dense: vec![
+            DenseNames { name: "x", extents: x, ld: "x.ld" },
+            DenseNames { name: "y", extents: y, ld: "y.ld" },
+        ],
         whole,
         real: vec!["alpha", "beta"],
         assumptions: vec![("alpha", 1.0), ("beta", 0.0)],

@@ -11,7 +11,7 @@ pub use operands::Product;
 
 use super::dense::filled;
 use super::explicit::{Explicit, INNER, OUTER, Operand, ROWS};
-use super::values::poison;
+use super::values::poison_of;
 use super::{Operation, Output, Problem, Reference, Verdict, csr_bytes, hash};
 use crate::error::Result;
 use crate::matrix::Csr;
@@ -19,6 +19,11 @@ use crate::record::InputClass;
 use crate::scalar::Scalar;
 
 impl<T: Scalar> Product<T> {
+    /// Of one value of an operand, and of the result.
+    fn value_bytes(&self) -> [usize; 2] {
+        self.half.map_or([size_of::<T>(); 2], |half| [2, if half.stores_f16() { 2 } else { 4 }])
+    }
+
     fn describe_element(&self, index: usize) -> String {
         let (rows, width) = (self.a.rows(), self.width);
         let cell = |cols: usize| format!("Y[{}, {}]", index / cols, index % cols);
@@ -48,16 +53,16 @@ impl<T: Scalar> Operation<T> for Product<T> {
         if !self.beta.is_zero() || (run == 0 && !self.y.is_empty()) {
             return Cow::Borrowed(&self.y);
         }
-        Cow::Owned(filled(poison(run), self.output_len()))
+        Cow::Owned(filled(poison_of(run, self.half), self.output_len()))
     }
 
     /// Each run scales the old output by beta. Infinities and subnormals take other times than
     /// ordinary numbers do, so the output may move only so far towards either.
     fn sound_repeats(&self) -> u32 {
-        const MOST_DOUBLINGS: f64 = 48.0;
+        let most_doublings = if self.half.is_some() { 4.0 } else { 48.0 };
         match self.beta.is_zero() {
             true => u32::MAX,
-            false => ((MOST_DOUBLINGS / self.beta.widen().abs().log2().abs()) as u32).max(1),
+            false => ((most_doublings / self.beta.widen().abs().log2().abs()) as u32).max(1),
         }
     }
 
@@ -70,14 +75,16 @@ impl<T: Scalar> Operation<T> for Product<T> {
     }
 
     fn flops_and_bytes(&self, _: &Reference) -> (u64, u64) {
-        let dense_bytes = ((self.x.len() + self.output_len()) * size_of::<T>()) as u64;
+        let [operand, result] = self.value_bytes();
+        let dense_bytes = (self.x.len() * operand + self.output_len() * result) as u64;
         let flops = 2 * self.a.nnz() as u64 * self.width as u64;
-        let sparse_bytes = csr_bytes::<T>(self.a.rows(), self.a.nnz());
+        let sparse_bytes =
+            csr_bytes::<()>(self.a.rows(), self.a.nnz()) + (self.a.nnz() * operand) as u64;
         (flops, sparse_bytes + dense_bytes + self.bytes_counted_twice())
     }
 
     fn bytes_counted_twice(&self) -> u64 {
-        if self.beta.is_zero() { 0 } else { (self.output_len() * size_of::<T>()) as u64 }
+        if self.beta.is_zero() { 0 } else { (self.output_len() * self.value_bytes()[1]) as u64 }
     }
 
     fn input_class(&self) -> Option<InputClass> {
@@ -104,12 +111,14 @@ impl<T: Scalar> Operation<T> for Product<T> {
             dense("x", "X", INNER, &self.x),
             dense("y", "Y", ROWS, &self.y),
         ];
-        Some(Explicit::new(self.op, extents, operands, rebuild).scaled([self.alpha, self.beta]))
+        let mut case = Explicit::new(self.op, extents, operands, rebuild);
+        case.half = self.half;
+        Some(case.scaled([self.alpha, self.beta]))
     }
 }
 
 fn rebuild<T: Scalar>(case: &Explicit<T>) -> Result<Problem<T>> {
     let ([alpha, beta], [x, y]) = (case.scales, ["x", "y"].map(|name| case.dense(name)));
     let (op, a, width) = (case.op, case.csr(0)?, case.extent(OUTER));
-    Ok(Problem::Product(Product { op, a, x, y, width, alpha, beta }))
+    Ok(Problem::Product(Product { op, a, x, y, width, alpha, beta, half: case.half }))
 }

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
+use crate::op::Half;
 use crate::op::input::{Dense, Input, check_dense_size};
 use crate::op::values::Filler;
 use crate::scalar::Scalar;
@@ -34,6 +35,8 @@ pub struct Product<T> {
     pub beta: T,
     /// The old output. Empty where beta is 0 and the case fixes none.
     pub(crate) y: Vec<T>,
+    /// Present if every value is an f16.
+    pub(crate) half: Option<Half>,
 }
 
 impl<T: Scalar> Product<T> {
@@ -43,20 +46,23 @@ impl<T: Scalar> Product<T> {
         let (x_len, y_len) = (pattern.cols() * width, pattern.rows() * width);
         check_dense_size(pattern.rows().max(pattern.cols()), width)?;
 
-        let filler = Filler::new(input.values, loader.seed, pattern.max_row_len());
+        let filler = Filler::new(input, loader.seed, pattern.max_row_len());
         let fill = |name, fixed: &Option<Dense>, len| match fixed {
-            Some(fixed) => fixed.values(len),
+            Some(fixed) => fixed
+                .values::<f64>(len)
+                .map(|all| all.into_iter().map(|one| filler.rounded(one)).collect()),
             None => Ok(filler.other_operand(name, len)),
         };
         let has_y = input.beta != 0.0 || input.y.is_some();
         Ok(Self {
             op: input.op,
-            a: filler.leading_matrix("a", &matrix),
+            a: filler.leading_matrix("a", &matrix).disordered(input.with)?,
             x: fill("x", &input.x, x_len)?,
             y: fill("y", &input.y, if has_y { y_len } else { 0 })?,
             width,
-            alpha: T::from_f64(input.alpha),
-            beta: T::from_f64(input.beta),
+            alpha: filler.rounded(input.alpha),
+            beta: filler.rounded(input.beta),
+            half: input.half,
         })
     }
 

@@ -28,10 +28,9 @@ pub(super) fn compute<T: Scalar>(product: &Product<T>) -> Result<Reference, Stri
     bands.enumerate().try_for_each(|(band, out)| {
         operands.band(band * BAND_ROWS..rows.min((band + 1) * BAND_ROWS), out)
     })?;
-    Ok(Reference::dense(match product.has_x_on_the_left() {
-        true => transpose_dense(&by_rows, rows),
-        false => by_rows,
-    }))
+    let elements =
+        if product.has_x_on_the_left() { transpose_dense(&by_rows, rows) } else { by_rows };
+    Ok(Reference { half: product.half, ..Reference::dense(elements) })
 }
 
 /// A product in `f64`, laid out as for `spmm`.
@@ -58,14 +57,17 @@ impl<'a, T: Scalar> Operands<'a, T> {
         let (alpha, beta) = (product.alpha.widen(), product.beta.widen());
         let y: &[T] = if beta == 0.0 { &[] } else { &product.y };
         let product_quantum = quantum(product.a.values()) * quantum(&product.x) * quantum(&[alpha]);
-        let arithmetic =
-            Arithmetic::new::<T>(alpha, product_quantum.min(quantum(y) * quantum(&[beta])));
+        let quantum = product_quantum.min(quantum(y) * quantum(&[beta]));
+        let arithmetic = match product.half {
+            Some(half) => Arithmetic::of_half(half, alpha, quantum),
+            None => Arithmetic::new::<T>(alpha, quantum),
+        };
         let (a_range, x_range) = (magnitude_range(product.a.values()), magnitude_range(&product.x));
         let flush_below = match alpha.abs() {
-            flushed if flushed < arithmetic.smallest_normal => f64::INFINITY,
-            scale => arithmetic.smallest_normal / scale.min(1.0),
+            flushed if flushed < arithmetic.smallest_operand => f64::INFINITY,
+            scale => arithmetic.smallest_operand.max(arithmetic.smallest_normal / scale.min(1.0)),
         };
-        let may_overflow = alpha.abs() * a_range.1.max(x_range.1) > T::max_value().widen() / 4.0;
+        let may_overflow = alpha.abs() * a_range.1.max(x_range.1) > arithmetic.largest / 4.0;
         let has_extreme_factors = may_overflow || a_range.0.min(x_range.0) < flush_below;
         Self {
             product,
@@ -136,7 +138,7 @@ impl<'a, T: Scalar> Operands<'a, T> {
 
     fn scale_magnitudes(&self, sum: f64, extremes: Extremes, old: f64) -> Magnitudes {
         let (scale, kept) = (self.alpha.abs(), (self.beta * old).abs());
-        let may_flush = self.beta.abs().min(old.abs()) < self.arithmetic.smallest_normal;
+        let may_flush = self.beta.abs().min(old.abs()) < self.arithmetic.smallest_operand;
         Magnitudes {
             total: scale * sum + kept,
             flushable: scale * extremes.flushable + if may_flush { kept } else { 0.0 },

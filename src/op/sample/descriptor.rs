@@ -30,6 +30,7 @@ fn scalar(law: &Definition) -> Descriptor {
         result: ResultKind::Draws,
         vocabulary: Vocabulary {
             inputs: Vec::new(),
+            dense: Vec::new(),
             outputs: vec![(
                 "out",
                 if law.is_discrete() { Content::Counts } else { Content::Scalars },

@@ -18,7 +18,7 @@ const BASES: [&str; 3] = ["a.base", "b.base", "c.base"];
 
 pub(in crate::op) fn descriptors() -> Vec<Descriptor> {
     let settings = Settings {
-        keys: &[Setting::Alpha, Setting::Beta, Setting::Bases],
+        keys: &[Setting::Alpha, Setting::Beta, Setting::Bases, Setting::With],
         // With 0, B's values would go unchecked.
         usual_beta: 1.0,
         pairing: Some(Pairing { usual: Partner::LikeShaped, check_shapes }),
@@ -38,7 +38,7 @@ pub(in crate::op) fn descriptors() -> Vec<Descriptor> {
             whole: [&A.sizes[..], &B.sizes, &["c.nnz"], &BASES].concat(),
             real: vec!["alpha", "beta"],
             assumptions: [&[("alpha", 1.0), ("beta", 1.0)][..], &from_zero].concat(),
-            essentials: Vec::new(),
+            ..Vocabulary::default()
         },
         hints: Hints {
             synonyms: [SHAPE_OF_A, [("b.cols", OUTER), ("a.nnz", ENTRIES)]].concat(),

@@ -49,13 +49,14 @@ impl<T: Scalar> SparseSum<T> {
 
     fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
         let [a, b] = input.load_pair(loader)?;
-        let filler = Filler::new(input.values, loader.seed, 2);
+        let filler = Filler::new(input, loader.seed, 2);
         let (a, b) = (filler.leading_matrix("a", &a), filler.leading_matrix("b", &b));
         let mut sum = Self::new(T::from_f64(input.alpha), a, T::from_f64(input.beta), b)?;
         if input.values == ValueMode::Cancelling && input.beta != 0.0 {
             sum.cancel_shared_entries(-input.alpha / input.beta);
         }
-        Ok(sum.one_based(input.bases.0))
+        let [a, b] = sum.operands.map(|operand| operand.disordered(input.with));
+        Ok(Self { operands: [a?, b?], ..sum }.one_based(input.bases.0))
     }
 
     fn cancel_shared_entries(&mut self, ratio: f64) {
@@ -161,26 +162,29 @@ impl<T: Scalar> Operation<T> for SparseSum<T> {
             });
             let union = sprs::binop::csmat_binop(a.as_sprs(), b.as_sprs(), |_, _| 1.0);
             let mut band = Band::new(rows.start, &arithmetic, &by_nalgebra);
-            for (row, (columns, values)) in
-                union.outer_iterator().zip(by_sprs.outer_iterator()).enumerate()
+            let mut sums = Vec::new();
+            for (row, (union, values)) in
+                rows.zip(union.outer_iterator().zip(by_sprs.outer_iterator()))
             {
-                let entry = |&column: &u32| {
-                    let mut magnitudes = Magnitudes::default();
-                    for (operand, scale) in [&a, &b].into_iter().zip(scales) {
-                        arithmetic.add_term(
-                            &mut magnitudes,
-                            scale,
-                            operand.get(row, column).unwrap_or(0.0),
-                        );
+                let columns = union.indices();
+                sums.resize(columns.len(), (0, Magnitudes::default()));
+                // The terms are those that a kernel meets, with any repeated entries.
+                for (operand, scale) in self.operands.iter().zip(scales) {
+                    for (column, value) in
+                        operand.row(row).iter().zip(&operand.values()[operand.span(row)])
+                    {
+                        let at = columns.binary_search(column);
+                        let (terms, magnitudes) = &mut sums
+                            [at.map_err(|_| format!("sprs lost an entry of row {row}"))?];
+                        *terms += 1;
+                        arithmetic.add_term(magnitudes, scale, value.widen());
                     }
-                    (
-                        column as usize,
-                        values.get(column as usize).copied().unwrap_or(0.0),
-                        2,
-                        magnitudes,
-                    )
+                }
+                let entry = |(&column, (terms, magnitudes)): (&u32, (usize, Magnitudes))| {
+                    let value = values.get(column as usize).copied().unwrap_or(0.0);
+                    (column as usize, value, terms.max(2), magnitudes)
                 };
-                band.push_row(columns.indices().iter().map(entry))?;
+                band.push_row(columns.iter().zip(sums.drain(..)).map(entry))?;
             }
             Ok(band.finish())
         };

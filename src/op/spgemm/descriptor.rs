@@ -6,7 +6,7 @@ use crate::matrix::Loader;
 use crate::memory::past_memory;
 use crate::op::descriptor::{Builders, Descriptor, Inputs, ResultKind};
 use crate::op::hints::{ENTRIES, Hints, INNER, OUTER, ROWS};
-use crate::op::input::{Input, Pairing, Partner, Settings};
+use crate::op::input::{Input, Pairing, Partner, Setting, Settings};
 use crate::op::vocabulary::{A, B, Buffers, C, Quantities, Vocabulary, sparse_buffers};
 use crate::op::{Export, Operands, Problem};
 use crate::scalar::Scalar;
@@ -14,7 +14,7 @@ use crate::spec::Op;
 
 pub(in crate::op) fn descriptors() -> Vec<Descriptor> {
     let settings = Settings {
-        keys: &[],
+        keys: &[Setting::With],
         usual_beta: 0.0,
         pairing: Some(Pairing { usual: Partner::Transposed, check_shapes }),
         names_transpose: false,

@@ -42,8 +42,9 @@ impl<T: Scalar> SparseProduct<T> {
 
     fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
         let [a, b] = input.load_pair(loader)?;
-        let filler = Filler::new(input.values, loader.seed, a.pattern.max_row_len());
-        Self::new(filler.leading_matrix("a", &a), filler.other_matrix(&b))
+        let filler = Filler::new(input, loader.seed, a.pattern.max_row_len());
+        let (a, b) = (filler.leading_matrix("a", &a), filler.other_matrix(&b));
+        Self::new(a.disordered(input.with)?, b.disordered(input.with)?)
     }
 
     /// The left operand.
@@ -154,14 +155,16 @@ impl<T: Scalar> Operation<T> for SparseProduct<T> {
                 (&a.as_sprs() * &b_in_sprs, &a.to_nalgebra()? * &b_in_nalgebra);
             let mut band = Band::new(rows.start, &arithmetic, &by_nalgebra);
             let mut sums = vec![(0, Magnitudes::default()); b.cols()];
-            for (row, values) in by_sprs.outer_iterator().enumerate() {
+            // The terms are those that a kernel meets, with any repeated entries.
+            let Self { a, b } = self;
+            for (row, values) in rows.zip(by_sprs.outer_iterator()) {
                 for (&inner, left) in a.row(row).iter().zip(&a.values()[a.span(row)]) {
                     for (&column, right) in
                         b.row(inner as usize).iter().zip(&b.values()[b.span(inner as usize)])
                     {
                         let (terms, magnitudes) = &mut sums[column as usize];
                         *terms += 1;
-                        arithmetic.add_term(magnitudes, *left, *right);
+                        arithmetic.add_term(magnitudes, left.widen(), right.widen());
                     }
                 }
                 let entry = |(column, value): (usize, &f64)| {

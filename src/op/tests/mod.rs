@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
+mod irregular;
 mod sparse;
 
 fn spmv(input: &str) -> Problem<f32> {
@@ -142,7 +143,7 @@ fn dropping_small_terms_is_rejected_on_wide_values() {
 #[test]
 fn both_poisons_are_rejected_and_named() {
     let problem = spmv("identity:n=2@values=uniform");
-    assert!(fault(&problem, &problem.initial_output(0)).contains("start as NaN"));
+    assert!(fault(&problem, &problem.initial_output(0)).contains("got NaN"));
     assert!(fault(&problem, &problem.initial_output(1)).contains("never written"));
 }
 
