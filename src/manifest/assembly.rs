@@ -5,7 +5,7 @@ use toml::Value;
 
 use super::raw::RawPass;
 use crate::error::{Error, Result, ensure};
-use crate::shader_text::{Edits, Find, Piece, ShaderText};
+use crate::shader_text::{Edits, Find, Piece, ShaderText, with_lf};
 use crate::text_file::{TextFile, one_or_many};
 
 /// A shader that is part of a larger file.
@@ -53,8 +53,7 @@ fn edits_of(manifest: &TextFile, pass: &RawPass) -> Result<Edits> {
     for (key, value) in &pass.replace {
         manifest.with(key, |old| {
             ensure!(!old.is_empty(), "the text to replace may not be empty");
-            let [old, new] = [old, &text_of(value)?].map(|text| text.replace("\r\n", "\n"));
-            edits.replacements.insert(old, new);
+            edits.replacements.insert(with_lf(old), with_lf(&text_of(value)?));
             Ok(())
         })?;
     }

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use piece::Piece;
+pub(crate) use piece::{Piece, with_lf};
 
 use self::directives::Preprocessor;
 use crate::error::{Error, Result};

@@ -20,8 +20,8 @@ pub(crate) struct Piece {
 /// A line of text, and the number of the line in its file where it begins.
 pub(super) type Line = (usize, String);
 
-fn with_lf(text: &str) -> String {
-    text.replace("\r\n", "\n")
+pub(crate) fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Piece {

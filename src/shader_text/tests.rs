@@ -50,7 +50,7 @@ fn included_lines_keep_their_own_places_whatever_the_line_ends() {
             "src/lib/b.wgsl",
             "#pragma once\nb\n#include \"../lib/./b.wgsl\"\n#include \"top.wgsl\"\n#include \"c.wgsl\"",
         ),
-        ("src/lib/c.wgsl", "\n\nc"),
+        ("src/lib/c.wgsl", "\r\rc"),
         ("top.wgsl", "t"),
     ];
     assert_eq!(
