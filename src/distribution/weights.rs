@@ -168,10 +168,7 @@ impl Reader {
             }
             _ if self.is_in_comment => {}
             b',' if previous == b',' => return Err("a weight is missing between two commas".into()),
-            b' ' | b'\t' | b',' | b'#' => {
-                self.end_word()?;
-                self.is_in_comment = byte == b'#';
-            }
+            b' ' | b'\t' | b',' => self.end_word()?,
             _ if self.word.len() == LONGEST_WORD => return Err(self.not_a_number()),
             _ => self.word.push(byte),
         }
@@ -179,10 +176,15 @@ impl Reader {
     }
 
     fn end_word(&mut self) -> Result<(), String> {
-        if self.word.is_empty() {
+        // A spreadsheet's `#N/A` must not pass for a comment: every later weight would move up.
+        if self.word.iter().all(|byte| *byte == b'#') {
+            self.is_in_comment |= !self.word.is_empty();
+            self.word.clear();
             return Ok(());
         }
-        let weight = fast_float2::parse(&self.word).map_err(|_| self.not_a_number())?;
+        let unquoted = self.word.strip_prefix(b"\"").and_then(|word| word.strip_suffix(b"\""));
+        let weight =
+            fast_float2::parse(unquoted.unwrap_or(&self.word)).map_err(|_| self.not_a_number())?;
         self.weights.push(rounded(weight)?);
         self.word.clear();
         let (lines, last) = &mut self.filled_lines;
@@ -200,7 +202,9 @@ impl Reader {
         match str::from_utf8(&self.word) {
             Ok(word) if !word.contains(char::is_control) => {
                 let shown: String = word.chars().take(40).collect();
-                format!("`{shown}` is not a number; a comment or a heading starts with #")
+                format!(
+                    "`{shown}` is not a number; a comment or a heading starts with # and a space"
+                )
             }
             _ => "this is binary data; save the weights as text, as numpy.savetxt does".into(),
         }
@@ -227,6 +231,7 @@ mod tests {
             b"\xef\xbb\xbf# weight\r\n5.0e-01\r\n\r\n  0 # never\r\n20",
             b"0.5\r0\r20\r",
             b"0.5, 0,20\n",
+            b"#\n\"0.5\"\n\"0\"\n\"20\"\n",
             b"0.5\t0 +20",
             &utf16,
         ] {
@@ -243,6 +248,7 @@ mod tests {
             (b"1e39", ":1: a weight is from 0"),
             (b"0,5\n0,25\n", ":2: this is a table"),
             (b"1\n2 3\n", ":2: this is a table"),
+            (b"1\n#N/A\n2", ":2: `#N/A` is not a number"),
             (b"1,,2", ":1: a weight is missing"),
             (b"\x93NUMPY\x01\x00v\x00{'descr': '<f4'", ":1: this is binary data"),
             (&[b'7'; 5000], "7` is not a number"),
