@@ -109,7 +109,8 @@ pub use {
     matrix::{Csr, Pattern, generate_matrix, read_matrix_market},
     native::host,
     op::{
-        Counting, Output, Problem, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
+        Counting, Output, Problem, Product, SampledProduct, Sampler, SparseOutput, SparseProduct,
+        SparseSum, Transposition, Window,
     },
     record::TestResult,
     scalar::Scalar,

@@ -70,6 +70,12 @@ fn product(left: &Array, right: &Array) -> Array {
     Array { shape: vec![rows, cols], values: (0..rows * cols).map(element).collect() }
 }
 
+fn transposed(matrix: &Array) -> Array {
+    let (rows, cols) = (matrix.shape[0], matrix.shape[1]);
+    let values = (0..rows * cols).map(|at| matrix.values[at % rows * cols + at / rows]);
+    Array { shape: vec![cols, rows], values: values.collect() }
+}
+
 /// So close that a value rounded on its way through a file would show.
 #[track_caller]
 fn assert_close(found: &Array, expected: &Array) {
@@ -85,11 +91,14 @@ const MATRIX: &str = "uniform:rows=5,cols=7,per_row=3";
 fn the_operands_of_each_product_give_its_expected_result() {
     for dtype in ["f32", "f64"] {
         for matrix in [MATRIX, "empty:rows=0,cols=4"] {
-            for (op, width) in [("spmv", ""), ("spmm", ",n=3"), ("dsmm", ",n=3")] {
+            for (op, width) in
+                [("spmv", ""), ("spmm", ",n=3"), ("dsmm", ",n=3"), ("spmm_t", ",n=3")]
+            {
                 let settings = format!("values=uniform,alpha=0.3,beta=-0.7{width}");
                 let case = Case::of(&format!("{op}/from_a_manifest/{dtype}/{matrix}@{settings}"));
                 let unscaled = match op {
                     "dsmm" => product(&case.array("x"), &case.matrix("s")),
+                    "spmm_t" => product(&transposed(&case.matrix("a")), &case.array("x")),
                     _ => product(&case.matrix("a"), &case.array("x")),
                 };
                 let (expected, bound) = (case.array("expected"), case.array("bound"));
@@ -99,6 +108,18 @@ fn the_operands_of_each_product_give_its_expected_result() {
             }
         }
     }
+}
+
+#[test]
+fn a_sampled_product_and_a_transpose_follow_from_their_operands() {
+    let case = Case::of(&format!("sddmm/k/f32/{MATRIX}@values=uniform,n=3"));
+    let (a, dots) = (case.matrix("a"), product(&case.array("u"), &transposed(&case.array("v"))));
+    let entries = a.values.iter().zip(dots.values).filter(|(value, _)| **value != 0.0);
+    let values = entries.map(|(value, dot)| value * dot).collect();
+    assert_close(&Array { shape: vec![15], values }, &case.array("expected"));
+
+    let case = Case::of(&format!("csr_transpose/k/f32/{MATRIX}@values=uniform"));
+    assert_eq!(transposed(&case.matrix("a")), case.matrix("expected"));
 }
 
 #[test]

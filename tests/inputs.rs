@@ -113,6 +113,21 @@ fn every_format_and_layout_passes_and_a_kernel_that_misreads_one_fails() {
 }
 
 #[test]
+fn a_product_with_the_transpose_takes_other_formats_layouts_and_untidy_input() {
+    let keys = format!("{ACCEPTS_ALL}\ncolumn_major = ['x', 'y']");
+    let by_column = "COO = true, X = 'x[lane * p.x_ld + column]', Y = 'y[lane * p.y_ld + row]'";
+    let swapped = "outer = 'a.col_idx', inner = 'a.row_idx', values = 'a.values'";
+    let transposed = kernel("coo", &keys, by_column, (swapped, "a.nnz"))
+        .replace("'spmm'", "'spmm_t'")
+        .replace("'a.rows", "'a.cols");
+    let group = "matrices = 'uniform:rows=9,cols=14,per_row=3'\nwidths = 3";
+    let with = "with = ['unsorted+duplicates', 'non_finite']";
+    let sandbox = project(&[transposed], &format!("{group}\n[[group]]\n{group}\n{with}"));
+    sandbox.run(RUN).exits(0).says("0 failed");
+    assert!(sandbox.read("run/results.json").contains("with=unsorted+duplicates"));
+}
+
+#[test]
 fn a_kernel_that_knows_only_blocks_gets_whole_blocks() {
     let in_blocks =
         kernel("bsr", "block_size = [2, 3]", "BSR = 'row % 2 * 3 + across'", (BSR, "0"))

@@ -88,8 +88,8 @@ const fits = data.fits.map(([index, picture, support, tests]) => ({
 
 /** @param {string} op The sparse operations come first, in the manual's order. */
 function rankOf(op) {
-  const rank = ["spmv", "spmm", "dsmm", "spgemm", "spgeam"].indexOf(op);
-  return rank < 0 ? 9 : rank;
+  const rank = ["spmv", "spmm", "dsmm", "spgemm", "spgeam", "spmv_t", "spmm_t", "sddmm", "csr_transpose"].indexOf(op);
+  return rank < 0 ? 99 : rank;
 }
 
 /** @param {string} id */

@@ -1,10 +1,10 @@
-//! `spmv`, `spmm` and `dsmm`.
+//! `spmv`, `spmm` and `dsmm`, and the first two on a transposed copy.
 
-use super::{any_plan, partition_of, schedule_of, variant_of};
+use super::{any_plan, input_matrix, partition_of, schedule_of, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::kernel::{ClosureKernel, Job, Partition, Prepared, product_of};
 use crate::kernels::{
-    DeviceCsr, Dispatch, Dsmm, Options, Spmm, SpmmVariant, Spmv, SpmvVariant, block_on,
+    DeviceCsr, Dispatch, Dsmm, Options, Spmm, SpmmVariant, Spmv, SpmvVariant, Transposed, block_on,
 };
 use crate::op::{Output, Problem, Product};
 use crate::scalar::Scalar;
@@ -26,7 +26,17 @@ enum Plan<T> {
 pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
     let wide = |kind: fn(SpmmVariant) -> Variant| SpmmVariant::ALL.iter().copied().map(kind);
     let variants = SpmvVariant::ALL.iter().copied().map(Variant::Spmv);
-    variants.chain(wide(Variant::Spmm)).chain(wide(Variant::Dsmm)).map(kernel).collect()
+    let plain = variants.chain(wide(Variant::Spmm)).chain(wide(Variant::Dsmm)).map(kernel);
+    plain.chain(transposed_kernels()).collect()
+}
+
+/// The copy is a matrix like any other, so every other variant on it is checked already.
+fn transposed_kernels<T: Scalar>() -> [ClosureKernel<T>; 2] {
+    let auto = [
+        (Op::SpmvT, Variant::Spmv(SpmvVariant::Auto)),
+        (Op::SpmmT, Variant::Spmm(SpmmVariant::Auto)),
+    ];
+    auto.map(|(op, variant)| kernel(variant).computing(op))
 }
 
 fn kernel<T: Scalar>(variant: Variant) -> ClosureKernel<T> {
@@ -55,22 +65,34 @@ fn prepare<'a, T: Scalar>(
     variant: Variant,
     name: &'static str,
 ) -> Prepared<'a, T> {
-    let (a, mut bindings) = (&product.a, Bindings::new(gpu));
+    let mut bindings = Bindings::new(gpu);
     let (y, x) =
         (bindings.output::<T>("y", product.output_len())?, bindings.input("x", &product.x)?);
-    let (values, col_idx) =
-        (bindings.input("values", a.values())?, bindings.input("col_idx", a.col_idx())?);
-    let a = DeviceCsr::from_buffers(
-        a.shape(),
-        bindings.input("row_ptr", a.row_ptr())?,
-        col_idx,
-        values,
-    )?;
-    let plan = plan(gpu, &a, product.width, variant)?;
-    let mut job =
-        DenseProductJob { product, variant, name, bindings, a, x, y, plan, passes: Vec::new() };
+    let a = input_matrix(&mut bindings, &product.a)?;
+    let copy = transposed_copy(gpu, product, &a)?;
+    let plan = plan(gpu, copy.as_ref().map_or(&a, Transposed::matrix), product.width, variant)?;
+    let mut job = DenseProductJob {
+        product,
+        variant,
+        name,
+        bindings,
+        a,
+        copy,
+        x,
+        y,
+        plan,
+        passes: Vec::new(),
+    };
     job.bind()?;
     Ok(Box::new(job))
+}
+
+fn transposed_copy<T: Scalar>(
+    gpu: &Gpu,
+    product: &Product<T>,
+    a: &DeviceCsr<T>,
+) -> Result<Option<Transposed<T>>, JobError> {
+    gpu.reported(product.is_transposed().then(|| Transposed::new(gpu.context(), a)).transpose())
 }
 
 fn plan<T: Scalar>(
@@ -99,6 +121,8 @@ struct DenseProductJob<'a, T> {
     name: &'static str,
     bindings: Bindings<'a>,
     a: DeviceCsr<T>,
+    /// What the plan multiplies by, if that is not `a`.
+    copy: Option<Transposed<T>>,
     x: wgpu::Buffer,
     y: wgpu::Buffer,
     plan: Plan<T>,
@@ -120,7 +144,9 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
     /// All that making a plan costs once its shaders are compiled, by the wall clock.
     fn analyse(&mut self) -> Result<Elapsed, JobError> {
         let (gpu, start) = (self.bindings.gpu, std::time::Instant::now());
-        let plan = plan(gpu, &self.a, self.product.width, self.variant)?;
+        self.copy = transposed_copy(gpu, self.product, &self.a)?;
+        let a = self.copy.as_ref().map_or(&self.a, Transposed::matrix);
+        let plan = plan(gpu, a, self.product.width, self.variant)?;
         gpu.wait()?;
         let elapsed = Elapsed { wall_s: start.elapsed().as_secs_f64(), device_s: None };
         self.plan = plan;
@@ -147,6 +173,10 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
         let workers = any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => block_on(plan.workers()))?;
         let rows: Vec<usize> = self.product.a.row_lens().collect();
         Ok((!workers.is_empty()).then(|| partition_of(workers, &rows)))
+    }
+
+    fn extra_bytes(&self) -> Option<u64> {
+        self.copy.as_ref().map(Transposed::extra_bytes)
     }
 
     fn variant(&self) -> Option<String> {

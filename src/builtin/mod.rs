@@ -5,14 +5,18 @@ mod counting;
 mod dense_products;
 mod passes;
 mod samplers;
+mod sddmm;
 mod sparse_results;
 #[cfg(test)]
 mod tests;
+mod transpose;
 
 pub(crate) use passes::{ExportedFile, export_passes};
 
+use crate::backend::{Bindings, JobError};
 use crate::kernel::{ClosureKernel, Partition, Registry};
-use crate::kernels::{Choice, Jobs, Workers};
+use crate::kernels::{Choice, DeviceCsr, Jobs, Workers};
+use crate::matrix::Csr;
 use crate::native;
 use crate::scalar::Scalar;
 use crate::spec::Schedule;
@@ -28,11 +32,17 @@ impl Registry {
 }
 
 fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
-    [dense_products::kernels(), sparse_results::kernels(), native::sparse()]
-        .into_iter()
-        .flatten()
-        .map(accepts::declared)
-        .collect()
+    [
+        dense_products::kernels(),
+        sparse_results::kernels(),
+        sddmm::kernels(),
+        transpose::kernels(),
+        native::sparse(),
+    ]
+    .into_iter()
+    .flatten()
+    .map(accepts::declared)
+    .collect()
 }
 
 /// Every kernel but these two keeps each row within one workgroup.
@@ -42,6 +52,20 @@ fn schedule_of(kernel: &str) -> Option<Schedule> {
         "merge_path" => Some(Schedule::MergePath),
         _ => Some(Schedule::RowBased),
     }
+}
+
+fn input_matrix<'a, T: Scalar>(
+    bindings: &mut Bindings<'a>,
+    a: &'a Csr<T>,
+) -> Result<DeviceCsr<T>, JobError> {
+    let (values, col_idx) =
+        (bindings.input("values", a.values())?, bindings.input("col_idx", a.col_idx())?);
+    Ok(DeviceCsr::from_buffers(
+        a.shape(),
+        bindings.input("row_ptr", a.row_ptr())?,
+        col_idx,
+        values,
+    )?)
 }
 
 /// What a record says of a plan's choice: nothing, if that is only the kernel's own name.

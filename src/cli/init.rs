@@ -14,7 +14,7 @@ pub(super) struct Arguments {
     /// The shader. Save the manifest in the current folder, or beside the shader
     #[arg(value_name = "SHADER.wgsl")]
     shader: PathBuf,
-    /// What it computes: spmv, spmm, dsmm, spgemm, spgeam, or a sampler such as poisson
+    /// What it computes: a sparse operation such as spmv or sddmm, or a sampler such as poisson
     #[arg(long)]
     op: Op,
     /// The entry point [default: those named after the operation, or else all]

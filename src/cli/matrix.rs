@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     /// Keep each file's pattern and generate its values; this admits complex files
     #[arg(long)]
     pattern_only: bool,
-    /// Dense columns for spmm, and dense rows for dsmm
+    /// Dense columns for spmm, spmm_t and sddmm, and dense rows for dsmm
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "32")]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_WIDTH as u64))]
     widths: Vec<usize>,

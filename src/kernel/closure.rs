@@ -43,6 +43,11 @@ impl<T: Scalar> ClosureKernel<T> {
         }
     }
 
+    /// The same preparation, for another operation.
+    pub fn computing(self, op: Op) -> Self {
+        Self { op, ..self }
+    }
+
     pub fn peer(self) -> Self {
         Self { is_peer: true, ..self }
     }

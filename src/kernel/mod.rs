@@ -12,8 +12,10 @@ pub(crate) use registry::{KernelInfo, Lookup, check_name};
 pub(crate) use windows::{StraySearch, largest_window};
 
 use crate::backend::{Device, Elapsed, JobError};
-use crate::matrix::MAX_ENTRIES;
-use crate::op::{Counting, Output, Problem, Product, Sampler, SparseProduct, SparseSum, Window};
+use crate::matrix::{Csr, MAX_ENTRIES};
+use crate::op::{
+    Counting, Output, Problem, Product, SampledProduct, Sampler, SparseProduct, SparseSum, Window,
+};
 use crate::scalar::Scalar;
 use crate::spec::{Irregularity, Op, Platform, Schedule};
 
@@ -170,6 +172,22 @@ pub(crate) fn sparse_product_of<T>(problem: &Problem<T>) -> Result<&SparseProduc
 
 pub(crate) fn sparse_sum_of<T>(problem: &Problem<T>) -> Result<&SparseSum<T>, JobError> {
     if let Problem::Spgeam(sum) = problem { Ok(sum) } else { Err(needs("a sparse sum")) }
+}
+
+pub(crate) fn sampled_product_of<T>(problem: &Problem<T>) -> Result<&SampledProduct<T>, JobError> {
+    if let Problem::Sddmm(product) = problem {
+        Ok(product)
+    } else {
+        Err(needs("two dense operands"))
+    }
+}
+
+pub(crate) fn transposition_of<T>(problem: &Problem<T>) -> Result<&Csr<T>, JobError> {
+    if let Problem::Transpose(of) = problem {
+        Ok(&of.a)
+    } else {
+        Err(needs("a matrix to transpose"))
+    }
 }
 
 pub(crate) fn sampler_of<T>(problem: &Problem<T>) -> Result<&Sampler, JobError> {

@@ -44,6 +44,18 @@ impl Shape {
     pub(super) fn padded_nnz(self) -> usize {
         self.nnz.max(1).next_multiple_of(4)
     }
+
+    pub(super) fn transposed(self) -> Self {
+        Self { rows: self.cols, cols: self.rows, ..self }
+    }
+
+    /// Refuses dense operands of `width` vectors that shaders could not index.
+    pub(super) fn check_dense(self, width: usize) -> Result<()> {
+        let (elements, limit) = (self.rows.max(self.cols).saturating_mul(width), Self::MAX_ENTRIES);
+        let cause =
+            || format!("a dense operand of {elements} elements is past the limit of {limit}");
+        if elements > limit { Err(Error::Limit(cause())) } else { Ok(()) }
+    }
 }
 
 /// A CSR matrix in your own memory. Each row's columns are sorted and unique.

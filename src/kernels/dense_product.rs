@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::csr::{check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader, locked};
-use super::error::{Error, Result};
+use super::error::Result;
 use super::survey::{self, RowLens};
 use super::workers::{Crew, Jobs};
 use super::{Choice, Context, DeviceCsr, Processor, Real, Recording, Shape};
@@ -38,12 +38,7 @@ impl<T: Real> DenseProduct<T> {
     ) -> Result<Self> {
         check_scalar::<T>(context)?;
         let (a, mut planner) = (matrix.shape(), Planner::new(context));
-        let (elements, limit) = (a.rows.max(a.cols).saturating_mul(width), Shape::MAX_ENTRIES);
-        if elements > limit {
-            let cause =
-                format!("a dense operand of {elements} elements is past the limit of {limit}");
-            return Err(Error::Limit(cause));
-        }
+        a.check_dense(width)?;
         for (name, buffer) in
             ["row_ptr", "col_idx", "values"].into_iter().zip(matrix.operands(context)?)
         {

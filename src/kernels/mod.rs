@@ -10,6 +10,9 @@
 //! | [`Dsmm`] | Y = αXS + βY |
 //! | [`Spgemm`] | C = A·B |
 //! | [`Spgeam`] | C = αA + βB |
+//! | [`Sddmm`] | U·Vᵀ at the entries of A, each times A's value |
+//! | [`Transpose`] | C = Aᵀ |
+//! | [`Transposed`] | A copy of Aᵀ, for products with it |
 //! | [`Sampler`] | Draws from a [`Distribution`], a categorical or a multinomial |
 //! | [`CategoryCounts`] | How many given uniforms fall in each step of a cdf |
 //!
@@ -36,6 +39,7 @@ mod csr;
 mod dense_product;
 mod dsmm;
 pub(crate) mod engine;
+mod entry_rows;
 pub(crate) mod error;
 mod merge_path;
 mod options;
@@ -44,6 +48,7 @@ mod profile;
 mod real;
 mod sample;
 pub(crate) mod scan;
+mod sddmm;
 mod sparse_result;
 mod spgeam;
 mod spgemm;
@@ -51,6 +56,7 @@ mod spmm;
 mod spmv;
 mod survey;
 mod thresholds;
+mod transpose;
 mod workers;
 
 pub use csr::{CsrSlices, DeviceCsr, Shape};
@@ -64,8 +70,10 @@ pub use real::Real;
 #[cfg(feature = "harness")]
 pub(crate) use sample::conditional_shares;
 pub use sample::{CategoryCounts, Distribution, Draws, Sampler};
+pub use sddmm::{Sddmm, SddmmVariant};
 pub use spgeam::{Spgeam, SpgeamVariant};
 pub use spgemm::{Spgemm, SpgemmVariant};
 pub use spmm::{Spmm, SpmmVariant};
 pub use spmv::{Spmv, SpmvVariant};
+pub use transpose::{Transpose, TransposeVariant, Transposed};
 pub use workers::{Jobs, Workers};

@@ -55,6 +55,11 @@ pub(super) mod spmm {
     pub const NARROW_THREADS: usize = 2;
 }
 
+pub(super) mod sddmm {
+    /// Not fitted: this many threads load one line of a GPU's cache, at four `f32`s each.
+    pub const MOST_LANES: usize = 8;
+}
+
 pub(super) mod spgeam {
     /// H100: a wrong guess that two patterns are the same costs a round trip, and comparing this many
     /// columns first avoids nearly all of them.

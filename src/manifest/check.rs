@@ -123,6 +123,7 @@ impl Checker<'_> {
                 }
             }
             if capacity.is_none()
+                && op.has_sparse_result()
                 && ["c.col_idx", "c.values"].iter().any(|name| scope.used.contains(*name))
             {
                 capacity =
@@ -143,7 +144,7 @@ impl Checker<'_> {
         self.optional(&raw.capacity, |_| {
             let sized = Op::ALL.iter().filter(|op| op.has_sparse_result());
             let names: Vec<&str> = sized.map(|op| op.name()).collect();
-            ensure!(op.has_sparse_result(), "only {} have a `capacity`", names.join(" and "));
+            ensure!(op.has_sparse_result(), "only these have a `capacity`: {}", names.join(", "));
             Ok(())
         })?;
         check_complete(&scope, &domain)?;

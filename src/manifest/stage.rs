@@ -67,7 +67,7 @@ impl<T: Pod> Stage<'_, '_, T> {
         if let Some(scratch) = recipe.scratch.get(name) {
             let bytes = scratch.len.count(self)?.saturating_mul(scratch.stride);
             self.bindings.output::<u32>(&slot, bytes.div_ceil(4).min(1 << 48))?;
-        } else if matches!(name, "c.col_idx" | "c.values") {
+        } else if recipe.op.has_sparse_result() && matches!(name, "c.col_idx" | "c.values") {
             let entries = match &recipe.capacity {
                 Some(capacity) => capacity.count(self)?,
                 None => self.number("c.nnz")?.real() as usize,

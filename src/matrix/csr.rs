@@ -117,6 +117,21 @@ impl Pattern {
             .flat_map(|row| self.row(row).iter().map(move |column| [row as u32, *column]))
     }
 
+    pub(crate) fn row_of(&self, entry: usize) -> usize {
+        self.row_ptr.partition_point(|start| *start as usize <= entry) - 1
+    }
+
+    /// The rows that a stretch of entries falls in, each with its part of the stretch.
+    pub(crate) fn rows_within(
+        &self,
+        entries: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let spans = (self.row_of(entries.start)..self.rows()).map(|row| (row, self.span(row)));
+        (spans.take_while(move |(_, span)| span.start < entries.end))
+            .map(move |(row, span)| (row, span.start.max(entries.start)..span.end.min(entries.end)))
+            .filter(|(_, part)| !part.is_empty())
+    }
+
     /// Its rows, columns and entries.
     pub fn shape(&self) -> Shape {
         Shape { rows: self.rows(), cols: self.cols(), nnz: self.nnz() }
@@ -134,10 +149,23 @@ impl Pattern {
         self.row_lens().max().unwrap_or(0)
     }
 
+    pub(crate) fn max_col_len(&self) -> usize {
+        let starts = offsets_by_key(self.cols, self.col_idx.iter().copied());
+        starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize).max().unwrap_or(0)
+    }
+
     /// The transpose, and for each of its entries the position of that entry here.
     pub(crate) fn transpose(&self) -> (Self, Vec<u32>) {
+        self.transpose_with(|entry| entry as u32)
+    }
+
+    /// The transpose, and for each of its entries what `cargo` gives for that entry's position here.
+    fn transpose_with<V: Clone + Default + Send>(
+        &self,
+        cargo: impl Fn(usize) -> V + Sync,
+    ) -> (Self, Vec<V>) {
         let row_ptr = offsets_by_key(self.cols, self.col_idx.iter().copied());
-        let (mut col_idx, mut origin) = (vec![0; self.nnz()], vec![0; self.nnz()]);
+        let (mut col_idx, mut moved) = (vec![0; self.nnz()], vec![V::default(); self.nnz()]);
         // Placing entries misses the cache and reading them does not, so each thread reads them all
         // and places one band of columns.
         let band_len = self.cols.div_ceil(rayon::current_num_threads()).max(1 << 12);
@@ -146,8 +174,8 @@ impl Pattern {
             .map(|first| first..self.cols.min(first + band_len))
             .collect();
         let lens = || bands.iter().map(|band| (row_ptr[band.end] - row_ptr[band.start]) as usize);
-        let parts = (&bands, split_mut(&mut col_idx, lens()), split_mut(&mut origin, lens()));
-        parts.into_par_iter().for_each(|(band, col_idx, origin)| {
+        let parts = (&bands, split_mut(&mut col_idx, lens()), split_mut(&mut moved, lens()));
+        parts.into_par_iter().for_each(|(band, col_idx, moved)| {
             let mut next: Vec<u32> =
                 row_ptr[band.clone()].iter().map(|at| at - row_ptr[band.start]).collect();
             for row in 0..self.rows() {
@@ -156,13 +184,13 @@ impl Pattern {
                         next.get_mut((self.col_idx[entry] as usize).wrapping_sub(band.start))
                     {
                         col_idx[*slot as usize] = row as u32;
-                        origin[*slot as usize] = entry as u32;
+                        moved[*slot as usize] = cargo(entry);
                         *slot += 1;
                     }
                 }
             }
         });
-        (Self::from_sorted(self.rows(), row_ptr, col_idx), origin)
+        (Self::from_disordered(self.rows(), row_ptr, col_idx, self.disorder), moved)
     }
 
     /// As `transpose`, for the pattern with each entry one column to the right, wrapping round.
@@ -223,6 +251,11 @@ impl<T: Scalar> Csr<T> {
     pub(crate) fn get(&self, row: usize, column: u32) -> Option<T> {
         let offset = self.row(row).binary_search(&column).ok()?;
         Some(self.values[self.span(row).start + offset])
+    }
+
+    pub(crate) fn transposed(&self) -> Self {
+        let (pattern, values) = self.pattern.transpose_with(|entry| self.values[entry]);
+        Self { pattern: pattern.into(), values }
     }
 
     pub(crate) fn values_mut(&mut self) -> &mut [T] {

@@ -20,10 +20,13 @@ use super::cpu::{afresh, in_place_or_fault};
 use crate::backend::{Elapsed, JobError};
 use crate::kernel::ClosureKernel;
 use crate::kernel::{
-    Job, Kernel, SamplerJob, counting_of, product_of, sampler_of, sparse_product_of, sparse_sum_of,
+    Job, Kernel, SamplerJob, counting_of, product_of, sampled_product_of, sampler_of,
+    sparse_product_of, sparse_sum_of, transposition_of,
 };
+use crate::matrix::Csr;
 use crate::op::{
-    Counting, Output, Product, Sampler, SparseOutput, SparseProduct, SparseSum, Window,
+    Counting, Output, Product, SampledProduct, Sampler, SparseOutput, SparseProduct, SparseSum,
+    Window,
 };
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
@@ -37,7 +40,8 @@ pub enum Zeros {
     Dropped,
 }
 
-/// `spmv`, `spmm` or `dsmm`. `update` gets the old output, and leaves the new one in its place.
+/// `spmv`, `spmm`, `dsmm`, `spmv_t` or `spmm_t`. `update` gets the old output, and leaves the new one
+/// in its place.
 pub fn product<T: Scalar>(
     name: &'static str,
     op: Op,
@@ -76,6 +80,30 @@ pub fn spgeam<T: Scalar>(
         afresh(move || add(operands), |result| result, |_| None)
     });
     if zeros == Zeros::Dropped { kernel.dropping_zeros() } else { kernel }
+}
+
+/// `sddmm`. `multiply` fills a slice with a value for each entry of the sparse operand.
+pub fn sddmm<T: Scalar>(
+    name: &'static str,
+    multiply: impl Fn(&SampledProduct<T>, &mut [T]) -> Result<(), JobError> + Send + Sync + 'static,
+) -> impl Kernel<T> {
+    let multiply = Arc::new(multiply);
+    ClosureKernel::new(Op::Sddmm, name, Platform::Cpu, move |_, problem| {
+        let (product, multiply) = (sampled_product_of(problem)?, multiply.clone());
+        in_place_or_fault(None, move |values| multiply(product, values))
+    })
+}
+
+/// `csr_transpose`.
+pub fn csr_transpose<T: Scalar>(
+    name: &'static str,
+    transpose: impl Fn(&Csr<T>) -> Result<SparseOutput<T>, JobError> + Send + Sync + 'static,
+) -> impl Kernel<T> {
+    let transpose = Arc::new(transpose);
+    ClosureKernel::new(Op::CsrTranspose, name, Platform::Cpu, move |_, problem| {
+        let (a, transpose) = (transposition_of(problem)?, transpose.clone());
+        afresh(move || transpose(a), |result| result, |_| None)
+    })
 }
 
 /// `multinomial_count`. `count` fills a slice of [`Counting::output_len`] counts.

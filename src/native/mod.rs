@@ -8,7 +8,7 @@ mod ranking;
 
 use crate::kernel::ClosureKernel;
 use crate::scalar::Scalar;
-use crate::spec::Op::{self, Dsmm, Spgeam, Spgemm, Spmm, Spmv};
+use crate::spec::Op::{self, CsrTranspose, Dsmm, Sddmm, Spgeam, Spgemm, Spmm, SpmmT, Spmv, SpmvT};
 
 pub(crate) fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
     let mut kernels = vec![
@@ -22,11 +22,22 @@ pub(crate) fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
         cpu::kernel(Spgeam, "nalgebra", cpu::pair_peers::add_with_nalgebra).peer(),
         cusparse::kernel(Spgemm, cusparse::spgemm::prepare),
         cusparse::kernel(Spgeam, cusparse::spgeam::prepare),
+        cpu::kernel(Sddmm, "entries", cpu::sddmm::by_entries),
+        cusparse::kernel(Sddmm, cusparse::sddmm::prepare),
+        cpu::kernel(CsrTranspose, "bands", cpu::transpose::transpose),
+        cpu::kernel(CsrTranspose, "sprs", cpu::pair_peers::transpose_with_sprs).peer(),
+        cpu::kernel(CsrTranspose, "nalgebra", cpu::pair_peers::transpose_with_nalgebra).peer(),
+        cusparse::kernel(CsrTranspose, cusparse::transpose::prepare),
     ];
     for op in [Spmv, Spmm, Dsmm] {
         kernels.extend([
             cpu::kernel(op, "row", cpu::product::by_rows).row_based(),
             cpu::kernel(op, "merge_path", cpu::product::by_merge_path).merge_path(),
+        ]);
+    }
+    kernels.extend([SpmvT, SpmmT].map(|op| cpu::kernel(op, "bands", cpu::transpose::multiply)));
+    for op in [Spmv, Spmm, Dsmm, SpmvT, SpmmT] {
+        kernels.extend([
             cpu::kernel(op, "sprs", cpu::product_peers::with_sprs).peer(),
             cpu::kernel(op, "nalgebra", cpu::product_peers::with_nalgebra).peer(),
             cusparse::kernel(op, cusparse::product::prepare),

@@ -1,5 +1,7 @@
 //! The error bound of one element. docs/verdicts.md derives it.
 
+use std::num::FpCategory;
+
 use rayon::prelude::*;
 
 use super::Half;
@@ -51,6 +53,17 @@ impl Expectation {
             bound,
             demand: if is_vacuous { Demand::Vacuous } else { Demand::WithinBound },
         }
+    }
+
+    /// Of a value that is only moved. WGSL may flush a subnormal even then.
+    pub fn copy_of<T: Scalar>(original: T) -> Self {
+        let value = original.widen();
+        let (bound, demand) = match original.classify() {
+            FpCategory::Zero | FpCategory::Normal => (0.0, Demand::Equal),
+            FpCategory::Subnormal => (value.abs(), Demand::Vacuous),
+            FpCategory::Infinite | FpCategory::Nan => (f64::INFINITY, Demand::Nothing),
+        };
+        Self { value, bound, demand }
     }
 }
 

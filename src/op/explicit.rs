@@ -22,7 +22,7 @@ pub(super) const OUTER: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Operand<T> {
-    /// Its file's name. A dense operand is `x` or `y`, as the setting that fixes it is.
+    /// Its file's name. A dense operand has that of the setting that fixes it.
     name: &'static str,
     /// What a listing calls it.
     label: &'static str,
@@ -317,12 +317,17 @@ impl<T: Scalar> Explicit<T> {
             let cycle = |values: Vec<T>| {
                 Dense::Cycle(Numbers(values.into_iter().map(T::as_typed).collect()))
             };
-            *(if operand.name == "x" { &mut input.x } else { &mut input.y }) =
-                Some(match operand.only_value() {
-                    Some(value) => cycle(vec![value]),
-                    None if self.is_tiny(operand) => cycle(operand.values()),
-                    None => Dense::File(path_of(operand)?),
-                });
+            let fixed = match operand.name {
+                "x" => &mut input.x,
+                "y" => &mut input.y,
+                "u" => &mut input.u,
+                _ => &mut input.v,
+            };
+            *fixed = Some(match operand.only_value() {
+                Some(value) => cycle(vec![value]),
+                None if self.is_tiny(operand) => cycle(operand.values()),
+                None => Dense::File(path_of(operand)?),
+            });
         }
         Some(input)
     }
@@ -375,6 +380,10 @@ mod tests {
                 (Op::Spmm, "@values=uniform,beta=2,n=5"),
                 (Op::Dsmm, "@values=zeros,beta=2,n=5"),
                 (Op::Spmv, "@values=uniform,beta=2,with=unsorted+duplicates+non_finite"),
+                (Op::SpmvT, "@values=wide,alpha=0.3,beta=0.7"),
+                (Op::SpmmT, "@values=cancelling,beta=2,n=5"),
+                (Op::Sddmm, "@values=cancelling,n=5"),
+                (Op::CsrTranspose, "@values=wide"),
                 (Op::Spgemm, "+transposed@values=wide"),
                 (Op::Spgemm, "+transposed@with=duplicates"),
                 (Op::Spgeam, "+shifted@values=cancelling,alpha=-1.5,bases=101"),

@@ -26,6 +26,8 @@ named_enum! {
         With = "with",
         Sums = "sums",
         Result = "result",
+        U = "u",
+        V = "v",
     }
 }
 
@@ -77,6 +79,9 @@ pub(crate) struct Input {
     pub with: Irregularities,
     /// Present if its values are f16.
     pub half: Option<Half>,
+    /// The same for the dense operands of `sddmm`.
+    pub u: Option<Dense>,
+    pub v: Option<Dense>,
 }
 
 #[derive(Clone)]
@@ -161,6 +166,8 @@ impl Input {
             y: None,
             with,
             half: None,
+            u: None,
+            v: None,
         }
     }
 
@@ -191,6 +198,8 @@ impl Input {
             x: args.optional("x")?,
             y: args.optional("y")?,
             with: args.or("with", baseline.with.to_string())?.parse()?,
+            u: args.optional("u")?,
+            v: args.optional("v")?,
             ..baseline
         })
     }
@@ -272,6 +281,8 @@ impl fmt::Display for Input {
                 Setting::Sums => self.half.map(|half| half.sums.to_string()),
                 Setting::Result => self.half.map(|half| half.result.to_string()),
                 Setting::With => (self.with != Irregularities::NONE).then(|| self.with.to_string()),
+                Setting::U => self.u.as_ref().map(Value::spell),
+                Setting::V => self.v.as_ref().map(Value::spell),
             };
             value.map_or(Ok(()), |value| write!(f, ",{key}={value}"))?;
         }

@@ -21,8 +21,10 @@ mod vocabulary;
 
 mod product;
 mod sample;
+mod sddmm;
 mod spgeam;
 mod spgemm;
+mod transpose;
 
 use std::borrow::Cow;
 
@@ -40,9 +42,11 @@ pub use product::Product;
 pub(crate) use reference::Reference;
 pub(crate) use sample::SamplerInput;
 pub use sample::{Counting, Sampler, Window};
+pub use sddmm::SampledProduct;
 pub use sparse_output::SparseOutput;
 pub use spgeam::SparseSum;
 pub use spgemm::SparseProduct;
+pub use transpose::Transposition;
 pub(crate) use values::ValueMode;
 pub(crate) use verdict::Verdict;
 use vocabulary::Quantities;
@@ -55,14 +59,20 @@ use crate::scalar::Scalar;
 use crate::spec::Op;
 
 /// Each folder's operations.
-const DESCRIPTORS: &[fn() -> Vec<Descriptor>] =
-    &[product::descriptors, spgemm::descriptors, spgeam::descriptors, sample::descriptors];
+const DESCRIPTORS: &[fn() -> Vec<Descriptor>] = &[
+    product::descriptors,
+    spgemm::descriptors,
+    spgeam::descriptors,
+    sddmm::descriptors,
+    transpose::descriptors,
+    sample::descriptors,
+];
 
 /// The operands of one case, already rounded to `T`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Problem<T> {
-    /// `spmv`, `spmm` or `dsmm`.
+    /// `spmv`, `spmm`, `dsmm`, `spmv_t` or `spmm_t`.
     Product(Product<T>),
     /// `spgemm`.
     Spgemm(SparseProduct<T>),
@@ -72,6 +82,10 @@ pub enum Problem<T> {
     Sample(Sampler),
     /// `multinomial_count`.
     Count(Counting),
+    /// `sddmm`.
+    Sddmm(SampledProduct<T>),
+    /// `csr_transpose`.
+    Transpose(Transposition<T>),
 }
 
 /// What a kernel computed.
@@ -164,6 +178,8 @@ impl<T: Scalar> Problem<T> {
             Self::Product(product) => product,
             Self::Spgemm(product) => product,
             Self::Spgeam(sum) => sum,
+            Self::Sddmm(product) => product,
+            Self::Transpose(transposition) => transposition,
             Self::Count(counting) => counting,
             Self::Sample(sampler) => sampler,
         }
@@ -175,12 +191,14 @@ impl<T: Scalar> Problem<T> {
             Self::Product(product) => Some(product),
             Self::Spgemm(product) => Some(product),
             Self::Spgeam(sum) => Some(sum),
+            Self::Sddmm(product) => Some(product),
+            Self::Transpose(transposition) => Some(transposition),
             Self::Count(counting) => Some(counting),
             Self::Sample(_) => None,
         }
     }
 
-    /// The operands of `spmv`, `spmm` or `dsmm`.
+    /// The operands of `spmv`, `spmm`, `dsmm`, `spmv_t` or `spmm_t`.
     pub fn product(&self) -> Option<&Product<T>> {
         if let Self::Product(product) = self { Some(product) } else { None }
     }

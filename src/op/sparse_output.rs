@@ -63,10 +63,8 @@ pub(super) fn judge<T: Scalar>(
     let (Output::Sparse(output), Some(expected)) = (output, &reference.pattern) else {
         return Verdict::malformed("the result should be sparse".into());
     };
-    let describe = |entry: usize| {
-        let row = expected.row_ptr().partition_point(|start| *start as usize <= entry) - 1;
-        format!("C[{row}, {}]", expected.col_idx()[entry])
-    };
+    let describe =
+        |entry: usize| format!("C[{}, {}]", expected.row_of(entry), expected.col_idx()[entry]);
     if output.has_pattern(expected, base) {
         return reference.judge(&output.values, describe);
     }

@@ -2,7 +2,8 @@
 
 use rand::RngExt;
 
-use super::{Half, Input};
+use super::{Dense, Half, Input};
+use crate::error::Result;
 use crate::matrix::{Csr, Matrix};
 use crate::scalar::Scalar;
 use crate::spec::{Irregularity, named_enum};
@@ -39,9 +40,7 @@ pub(super) struct Filler {
 impl Filler {
     /// `max_terms` is the most products that one element of the result sums.
     pub fn new(input: &Input, seed: u64, max_terms: usize) -> Self {
-        // f32 holds integers up to 2^24, and f16 up to 2^11. A few bits are left for alpha and beta.
-        let largest_sum = if input.half.is_some() { 1 << 8 } else { 1 << 20 };
-        let per_term = (largest_sum / max_terms.max(1)).max(1);
+        let per_term = largest_term(input, max_terms);
         let first = per_term.isqrt().min(15);
         let stream = Stream::new(seed, "values");
         Self {
@@ -71,6 +70,13 @@ impl Filler {
                 *value = [T::nan(), T::infinity(), T::neg_infinity()][at % 3];
             }
         }
+    }
+
+    /// For sums of `terms` products of two other operands, which the leading one scales as alpha would.
+    pub fn for_scaled_dots(input: &Input, seed: u64, terms: usize) -> Self {
+        let plain = Self::new(input, seed, 1);
+        let factor = plain.largest.1.min(largest_term(input, terms).isqrt() as i32);
+        Self { largest: (plain.largest.0, factor), ..plain }
     }
 
     /// An operand whose rows decide the result's magnitudes, told apart by `name`.
@@ -130,6 +136,17 @@ impl Filler {
         Csr::new(matrix.pattern.clone(), values).expect("one value per entry")
     }
 
+    /// As `other_operand`, unless the case fixes its values.
+    pub fn unless_fixed<T: Scalar>(
+        &self,
+        name: &str,
+        fixed: Option<&Dense>,
+        len: usize,
+    ) -> Result<Vec<T>> {
+        let Some(fixed) = fixed else { return Ok(self.other_operand(name, len)) };
+        Ok(fixed.values::<f64>(len)?.into_iter().map(|value| self.rounded(value)).collect())
+    }
+
     /// The values of any other operand, told apart by `name`.
     pub fn other_operand<T: Scalar>(&self, name: &str, len: usize) -> Vec<T> {
         let mut values = self.stream.fork(name).draws(len, |rng| {
@@ -144,6 +161,12 @@ impl Filler {
         self.spoil(name, &mut values);
         values
     }
+}
+
+/// f32 holds integers up to 2^24, and f16 up to 2^11. A few bits are left for the scales.
+fn largest_term(input: &Input, terms: usize) -> usize {
+    let largest_sum = if input.half.is_some() { 1 << 8 } else { 1 << 20 };
+    (largest_sum / terms.max(1)).max(1)
 }
 
 fn integer(rng: &mut Rng, largest: i32) -> f64 {

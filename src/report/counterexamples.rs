@@ -8,7 +8,7 @@ use crate::record::{Counterexample, Results};
 use crate::spec::Value;
 
 const FOLDER: &str = "counterexamples";
-const FILES: [&str; 5] = ["a.mtx", "b.mtx", "x.mtx", "y.mtx", "weights.txt"];
+const FILES: [&str; 7] = ["a.mtx", "b.mtx", "x.mtx", "y.mtx", "u.mtx", "v.mtx", "weights.txt"];
 
 fn all(results: &mut Results) -> impl Iterator<Item = &mut Counterexample> {
     results.records.iter_mut().filter_map(|record| record.counterexample.as_deref_mut())

@@ -106,12 +106,30 @@ named_enum! {
         Uniform = "uniform",
         /// The index of one category, chosen by `weights`.
         Categorical = "categorical",
+        /// y = αAᵀx + βy, with A in CSR.
+        SpmvT = "spmv_t",
+        /// Y = αAᵀX + βY, with A in CSR and X row-major.
+        SpmmT = "spmm_t",
+        /// U·Vᵀ at the entries of A, each times A's value there.
+        Sddmm = "sddmm",
+        /// C = Aᵀ, both in CSR.
+        CsrTranspose = "csr_transpose",
     }
 }
 
 impl Op {
     /// The operations on sparse matrices.
-    pub const SPARSE: &[Self] = &[Self::Spmv, Self::Spmm, Self::Dsmm, Self::Spgemm, Self::Spgeam];
+    pub const SPARSE: &[Self] = &[
+        Self::Spmv,
+        Self::Spmm,
+        Self::Dsmm,
+        Self::Spgemm,
+        Self::Spgeam,
+        Self::SpmvT,
+        Self::SpmmT,
+        Self::Sddmm,
+        Self::CsrTranspose,
+    ];
 }
 
 named_enum! {

@@ -25,7 +25,7 @@ use crate::text_file::TextFile;
 static BUILTIN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
 
 /// The most inputs that the suites of one run may stand for. Each takes some hundreds of bytes.
-const MAX_TRIALS: usize = 1_100_000;
+const MAX_TRIALS: usize = 2_000_000;
 const MAX_INCLUDE_DEPTH: usize = 100;
 
 fn builtin_names() -> impl Iterator<Item = &'static str> {

@@ -4,7 +4,9 @@ mod dense_products;
 mod misuse;
 mod model;
 mod samplers;
+mod sddmm;
 mod sparse_results;
+mod transpose;
 
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};

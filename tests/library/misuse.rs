@@ -1,8 +1,8 @@
 //! A wrong argument is an error that names it. wgpu's own errors would panic here.
 
 use kernel_assay::kernels::{
-    CsrPair, CsrSlices, DeviceCsr, Distribution, Draws, Error, Options, Sampler, Shape, Spgeam,
-    Spgemm, Spmm, Spmv,
+    CsrPair, CsrSlices, DeviceCsr, Distribution, Draws, Error, Options, Sampler, Sddmm, Shape,
+    Spgeam, Spgemm, Spmm, Spmv, Transpose,
 };
 use kernel_assay::wgpu;
 
@@ -65,6 +65,16 @@ fn a_buffer_that_does_not_suit_is_refused() {
         refused(plan.recording(&fitting, &uniform, 1.0, 0.0), "`y` lacks the usage STORAGE");
         refused(plan.recording(&fitting, &fitting, 1.0, 0.0), "a buffer of its own");
         refused(context.read::<f32>(&uniform, 1).await, "COPY_SRC");
+
+        let (plan, c) =
+            (Sddmm::new(context, &a, 1, Options::default())?, context.zeros::<f32>(58)?);
+        refused(plan.recording(&fitting, &short, &c), "`v` holds 76 bytes");
+        refused(plan.recording(&fitting, &fitting, &short), "`c_values` holds 76 bytes");
+        refused(plan.recording(&fitting, &fitting, a.values()), "a buffer of its own");
+        refused(Sddmm::new(context, &a, usize::MAX, Options::default()), "limit");
+        let plan = Transpose::new(context, &a, Options::default())?;
+        refused(plan.recording(&a), "a buffer of its own");
+        refused(plan.recording(&DeviceCsr::allocate(context, Shape::default())?), "nnz: 58");
 
         refused(Sampler::new(context, Distribution::Exponential { rate: f64::NAN }), "rate");
         let sampler = Sampler::new(context, Distribution::Exponential { rate: 1.0 })?;

@@ -53,7 +53,7 @@ impl Matrix {
         self.row_ptr.len() - 1
     }
 
-    fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> {
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> {
         let span = self.row_ptr[row] as usize..self.row_ptr[row + 1] as usize;
         span.map(|at| (self.col_idx[at], self.values[at]))
     }
@@ -75,6 +75,15 @@ impl Matrix {
 
     pub fn row_times(&self, row: usize, x: impl Fn(usize) -> f32) -> f32 {
         self.row(row).map(|(column, value)| value * x(column as usize)).sum()
+    }
+
+    pub fn transposed(&self) -> Self {
+        let mut rows = vec![BTreeMap::new(); self.cols];
+        for row in 0..self.rows() {
+            self.row(row)
+                .for_each(|(column, value)| _ = rows[column as usize].insert(row as u32, value));
+        }
+        Self::from_rows(self.rows(), rows.into_iter())
     }
 
     pub fn times(&self, b: &Self) -> Self {

@@ -3,7 +3,7 @@
 use super::shader::{SHADERS, Shader};
 
 /// The values that hosts give a shader's sizes. Of a long range, both ends and the odd ones.
-const SIZES: [(&str, &str, &[usize]); 19] = [
+const SIZES: [(&str, &str, &[usize]); 22] = [
     ("probe/subgroups.wgsl", "SUBGROUP", &[4, 128]),
     ("spmv/vector.wgsl", "LANES", &[2, 6, 10, 32]),
     ("spmv/filled_rows.wgsl", "LANES", &[2, 8, 32]),
@@ -13,6 +13,9 @@ const SIZES: [(&str, &str, &[usize]); 19] = [
     ("spmm/merge_path.wgsl", "SHARE", &[32, 256]),
     ("common/partition.wgsl", "SHARE", &[32, 1021]),
     ("common/add_carries.wgsl", "SHARE", &[32, 1021]),
+    ("sddmm/teams.wgsl", "LANES", &[1, 2, 8, 128]),
+    ("transpose/count_tiles.wgsl", "DIGITS", &[128, 256]),
+    ("transpose/move_tiles.wgsl", "DIGITS", &[128, 256]),
     ("spgeam/wavefront_atomic.wgsl", "LANES", &[32, 64]),
     ("spgeam/wavefront_subgroup.wgsl", "LANES", &[32, 64]),
     ("spgemm/bin.wgsl", "SHORT", &[12, 32]),
@@ -77,6 +80,9 @@ fn variants_of(path: &'static str) -> Vec<Shader> {
         if source.matches(name).count() > 1 {
             also(&[&|shader| shader.with(name, value)]);
         }
+    }
+    if path == "sddmm/teams.wgsl" {
+        also(&[&|shader| shader.with("Pack", "vec4<Scalar>").with_u32("PACK_LEN", 4)]);
     }
     if source.contains("put_quad") {
         also(&[&|shader| shader.importing("sample/put_draws.wgsl", "sample/put_quad.wgsl")]);

@@ -8,8 +8,10 @@ mod path;
 pub(super) mod product;
 pub(super) mod product_peers;
 pub(super) mod sample;
+pub(super) mod sddmm;
 pub(super) mod spgeam;
 pub(super) mod spgemm;
+pub(super) mod transpose;
 
 use crate::backend::{Elapsed, JobError};
 use crate::kernel::ClosureKernel;

@@ -1,11 +1,11 @@
-//! sprs's and nalgebra-sparse's products and sums as peers. Converting to and from their types is
-//! not timed.
+//! sprs's and nalgebra-sparse's products, sums and transposes as peers. Converting to and from their
+//! types is not timed.
 
 use nalgebra_sparse::CsrMatrix;
 
 use super::afresh;
 use crate::backend::JobError;
-use crate::kernel::{Prepared, sparse_product_of, sparse_sum_of};
+use crate::kernel::{Prepared, sparse_product_of, sparse_sum_of, transposition_of};
 use crate::matrix::Csr;
 use crate::op::{Problem, SparseOutput, SparseSum};
 use crate::scalar::Scalar;
@@ -66,4 +66,16 @@ pub(in crate::native) fn add_with_nalgebra<T: Scalar>(problem: &Problem<T>) -> P
         from_nalgebra,
         |_| None,
     )
+}
+
+pub(in crate::native) fn transpose_with_sprs<T: Scalar>(problem: &Problem<T>) -> Prepared<'_, T> {
+    let a = transposition_of(problem)?.as_sprs();
+    afresh(move || Ok(a.to_other_storage()), from_sprs, |_| None)
+}
+
+pub(in crate::native) fn transpose_with_nalgebra<T: Scalar>(
+    problem: &Problem<T>,
+) -> Prepared<'_, T> {
+    let a = transposition_of(problem)?.to_nalgebra().map_err(JobError::Failed)?;
+    afresh(move || Ok(a.transpose()), from_nalgebra, |_| None)
 }

@@ -3,14 +3,18 @@
 
 mod pair;
 pub(super) mod product;
+pub(super) mod sddmm;
 pub(super) mod sliced_ell;
 pub(super) mod spgeam;
 pub(super) mod spgemm;
+pub(super) mod transpose;
 
 use std::borrow::Cow;
 use std::ffi::c_void;
 
-use cudarc::cusparse::sys::{self, cudaDataType_t, cusparseIndexBase_t, cusparseIndexType_t};
+use cudarc::cusparse::sys::{
+    self, cudaDataType_t, cusparseIndexBase_t, cusparseIndexType_t, cusparseOrder_t,
+};
 
 use crate::backend::{Cuda, CudaBuffer, JobError};
 use crate::kernel::ClosureKernel;
@@ -21,6 +25,7 @@ use crate::scalar::Scalar;
 use crate::spec::{Dtype, Op, Platform};
 
 const AS_IS: sys::cusparseOperation_t = sys::cusparseOperation_t::CUSPARSE_OPERATION_NON_TRANSPOSE;
+const TRANSPOSED: sys::cusparseOperation_t = sys::cusparseOperation_t::CUSPARSE_OPERATION_TRANSPOSE;
 
 /// Calls a cuSPARSE function and checks its status.
 ///
@@ -85,6 +90,23 @@ fn describe_vector<T: Scalar>(
     Descriptor::new(
         |raw| call!(cusparseCreateDnVec(raw, len as i64, buffer.pointer(), data_type::<T>())),
         |raw| call!(cusparseDestroyDnVec(raw)),
+    )
+}
+
+fn describe_dense<T: Scalar>(
+    buffer: &CudaBuffer,
+    shape: [usize; 2],
+    is_column_major: bool,
+) -> Result<Descriptor<sys::cusparseDnMatDescr>, JobError> {
+    let ([rows, cols], values, scalar) =
+        (shape.map(|extent| extent as i64), buffer.pointer(), data_type::<T>());
+    let (order, stride) = match is_column_major {
+        true => (cusparseOrder_t::CUSPARSE_ORDER_COL, rows.max(1)),
+        false => (cusparseOrder_t::CUSPARSE_ORDER_ROW, cols.max(1)),
+    };
+    Descriptor::new(
+        |raw| call!(cusparseCreateDnMat(raw, rows, cols, stride, values, scalar, order)),
+        |raw| call!(cusparseDestroyDnMat(raw)),
     )
 }
 

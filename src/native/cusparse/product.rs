@@ -1,14 +1,19 @@
 //! `cusparseSpMV` and `cusparseSpMM` on CSR, with the dense operands in either layout.
+//!
+//! For a product with Aᵀ it may also transpose A beforehand, as we do. That counts as preprocessing.
 
-use cudarc::cusparse::sys::{self, cusparseOrder_t, cusparseSpMMAlg_t, cusparseSpMVAlg_t};
+use cudarc::cusparse::sys::{self, cusparseSpMMAlg_t, cusparseSpMVAlg_t};
 
-use super::{AS_IS, Descriptor, DeviceCsr, call, data_type, describe_vector, host_pointer};
+use super::transpose::Transpose;
+use super::{
+    AS_IS, Descriptor, DeviceCsr, TRANSPOSED, call, data_type, describe_dense, describe_vector,
+    host_pointer,
+};
 use crate::backend::{Cublas, Cuda, CudaBuffer, Elapsed, JobError, conditions};
 use crate::kernel::{Job, Prepared, product_of};
 use crate::native::ranking::{Ranking, Trials};
 use crate::op::{Output, Problem, Product};
 use crate::scalar::Scalar;
-use crate::spec::Op;
 
 #[derive(Clone, Copy)]
 enum Algorithm {
@@ -27,7 +32,15 @@ enum Layout {
     BetweenTranspositions,
 }
 
-type Method = (Algorithm, Layout);
+/// How the sparse operand does.
+#[derive(Clone, Copy, PartialEq)]
+enum Sparse {
+    AsGiven,
+    TransposedInEachCall,
+    TransposedOnce,
+}
+
+type Method = (Algorithm, Layout, Sparse);
 
 const VECTOR_ALGORITHMS: [Algorithm; 2] = [
     Algorithm::Vector(cusparseSpMVAlg_t::CUSPARSE_SPMV_CSR_ALG1),
@@ -49,20 +62,26 @@ pub(in crate::native) fn prepare<'a, T: Scalar>(
     let mut y = cuda.allocate(product.output_len() * size_of::<T>())?;
     y.arm_guard()?;
     let is_empty = product.x.is_empty() || product.output_len() == 0;
-    let other_layout = match product.op {
-        Op::Dsmm if !is_empty => Some(Layout::BetweenTranspositions),
-        Op::Spmm if !is_empty => Some(Layout::ColumnMajor),
-        _ => None,
+    let other_layout = match product.has_x_on_the_left() {
+        _ if is_empty || product.has_vectors() => None,
+        true => Some(Layout::BetweenTranspositions),
+        false => Some(Layout::ColumnMajor),
     };
     let transposed = other_layout.map(|_| Transposed::new(cuda, product)).transpose()?;
     if let (Some(Layout::ColumnMajor), Some(room)) = (other_layout, &transposed) {
-        room.blas.transpose(&x, [product.a.cols(), product.width], T::zero(), &room.x)?;
+        room.blas.transpose(&x, [product.x_len(), product.width], T::zero(), &room.x)?;
     }
     let operands = Operands { cuda, product, a, x, y, transposed };
     let as_given = (VECTOR_ALGORITHMS.iter().filter(|_| product.width == 1))
-        .chain(MATRIX_ALGORITHMS.iter().filter(|_| product.op != Op::Spmv));
+        .chain(MATRIX_ALGORITHMS.iter().filter(|_| !product.has_vectors()));
     let others = MATRIX_ALGORITHMS.iter().filter_map(|algorithm| Some((*algorithm, other_layout?)));
     let methods = as_given.map(|algorithm| (*algorithm, Layout::AsGiven)).chain(others);
+    let forms: &[Sparse] = match product.is_transposed() {
+        true => &[Sparse::TransposedOnce, Sparse::TransposedInEachCall],
+        false => &[Sparse::AsGiven],
+    };
+    let methods = methods
+        .flat_map(|(algorithm, layout)| forms.iter().map(move |form| (algorithm, layout, *form)));
     let mut trials = Trials::on(cuda);
     let methods = Ranking::by(methods.map(Ok), |method| {
         let plan = operands.plan(*method)?;
@@ -104,7 +123,10 @@ impl Transposed {
 struct Plan {
     algorithm: Algorithm,
     layout: Layout,
+    form: Sparse,
     a: Descriptor<sys::cusparseSpMatDescr>,
+    /// What `a` describes, if that is not the operand.
+    copy: Option<Transpose>,
     vectors: [Descriptor<sys::cusparseDnVecDescr>; 2],
     matrices: [Descriptor<sys::cusparseDnMatDescr>; 2],
     workspace: CudaBuffer,
@@ -120,15 +142,16 @@ macro_rules! multiply {
         let is_added_later = $plan.layout == Layout::BetweenTranspositions;
         let beta = if is_added_later { T::zero() } else { $operands.product.beta };
         let (alpha, beta) = (host_pointer(&$operands.product.alpha), host_pointer(&beta));
+        let on_a = if $plan.form == Sparse::TransposedInEachCall { TRANSPOSED } else { AS_IS };
         match $plan.algorithm {
             Algorithm::Vector(algorithm) => {
                 let (x, y) = ($plan.vectors[0].raw, $plan.vectors[1].raw);
-                call!($for_vector(handle, AS_IS, alpha, a, x, beta, y, scalar, algorithm, $last))
+                call!($for_vector(handle, on_a, alpha, a, x, beta, y, scalar, algorithm, $last))
             }
             Algorithm::Matrix(algorithm) => {
                 let (x, y) = ($plan.matrices[0].raw, $plan.matrices[1].raw);
                 call!($for_matrix(
-                    handle, AS_IS, AS_IS, alpha, a, x, beta, y, scalar, algorithm, $last
+                    handle, on_a, AS_IS, alpha, a, x, beta, y, scalar, algorithm, $last
                 ))
             }
         }
@@ -141,20 +164,30 @@ impl<T: Scalar> Operands<'_, T> {
         self.transposed.as_ref().filter(|_| plan.layout == layout)
     }
 
-    fn plan(&self, (algorithm, layout): Method) -> Result<Plan, JobError> {
-        let (rows, cols) = (self.product.a.rows(), self.product.a.cols());
+    fn plan(&self, (algorithm, layout, form): Method) -> Result<Plan, JobError> {
+        let (rows, cols) = (self.product.y_len(), self.product.x_len());
+        let (mut copy, mut transposing) = (None, Elapsed::NONE);
+        if form == Sparse::TransposedOnce {
+            let copy = copy.insert(Transpose::room_for(self.cuda, &self.a)?);
+            let workspace = copy.workspace(self.cuda, &self.a)?;
+            transposing = self.cuda.time(1, || copy.fill(self.cuda, &self.a, &workspace))?;
+        }
         let (x, y, is_column_major) = match (&self.transposed, layout) {
-            (None, _) | (_, Layout::AsGiven) => (&self.x, &self.y, self.product.op == Op::Dsmm),
+            (None, _) | (_, Layout::AsGiven) => {
+                (&self.x, &self.y, self.product.has_x_on_the_left())
+            }
             (Some(Transposed { x, y, .. }), _) => (x, y, layout == Layout::ColumnMajor),
         };
         let mut plan = Plan {
             algorithm,
             layout,
-            a: self.a.describe()?,
+            form,
+            a: copy.as_ref().map_or_else(|| self.a.describe(), |copy| copy.describe(&self.a))?,
+            copy,
             vectors: [describe_vector::<T>(&self.x, cols)?, describe_vector::<T>(&self.y, rows)?],
             matrices: [
-                self.matrix(x, cols as i64, is_column_major)?,
-                self.matrix(y, rows as i64, is_column_major)?,
+                describe_dense::<T>(x, [cols, self.product.width], is_column_major)?,
+                describe_dense::<T>(y, [rows, self.product.width], is_column_major)?,
             ],
             workspace: self.cuda.allocate(0)?,
             preprocessing: Elapsed::NONE,
@@ -166,34 +199,10 @@ impl<T: Scalar> Operands<'_, T> {
         plan.preprocessing = self.cuda.time(1, || {
             multiply!(self, plan, cusparseSpMV_preprocess | cusparseSpMM_preprocess, workspace)
         })?;
+        plan.preprocessing.wall_s += transposing.wall_s;
+        plan.preprocessing.device_s =
+            plan.preprocessing.device_s.map(|own| own + transposing.seconds());
         Ok(plan)
-    }
-
-    fn matrix(
-        &self,
-        buffer: &CudaBuffer,
-        rows: i64,
-        is_column_major: bool,
-    ) -> Result<Descriptor<sys::cusparseDnMatDescr>, JobError> {
-        let (width, values) = (self.product.width as i64, buffer.pointer());
-        let (order, stride) = match is_column_major {
-            true => (cusparseOrder_t::CUSPARSE_ORDER_COL, rows.max(1)),
-            false => (cusparseOrder_t::CUSPARSE_ORDER_ROW, width.max(1)),
-        };
-        Descriptor::new(
-            |raw| {
-                call!(cusparseCreateDnMat(
-                    raw,
-                    rows,
-                    width,
-                    stride,
-                    values,
-                    data_type::<T>(),
-                    order
-                ))
-            },
-            |raw| call!(cusparseDestroyDnMat(raw)),
-        )
     }
 
     fn run(&self, plan: &Plan, repeats: u32) -> Result<Elapsed, JobError> {
@@ -228,7 +237,7 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
         self.operands.y.write(initial)?;
         let Operands { cuda, product, y, .. } = &self.operands;
         if let Some(room) = self.operands.transposed_for(&self.plan, Layout::ColumnMajor) {
-            room.blas.transpose(y, [product.a.rows(), product.width], T::zero(), &room.y)?;
+            room.blas.transpose(y, [product.y_len(), product.width], T::zero(), &room.y)?;
         }
         cuda.wait()
     }
@@ -240,7 +249,7 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
     fn read_back(&mut self) -> Result<Output<T>, JobError> {
         let Operands { product, y, .. } = &self.operands;
         if let Some(room) = self.operands.transposed_for(&self.plan, Layout::ColumnMajor) {
-            room.blas.transpose(&room.y, [product.width, product.a.rows()], T::zero(), y)?;
+            room.blas.transpose(&room.y, [product.width, product.y_len()], T::zero(), y)?;
         }
         y.read().map(Output::Dense)
     }
@@ -257,16 +266,18 @@ impl<T: Scalar> Job<T> for ProductJob<'_, T> {
             Layout::ColumnMajor => ", column-major",
             Layout::BetweenTranspositions => ", between transpositions",
         };
+        let copy = if self.plan.copy.is_some() { ", on a transposed copy" } else { "" };
         Some(match self.plan.algorithm {
-            Algorithm::Vector(algorithm) => format!("{algorithm:?}"),
-            Algorithm::Matrix(algorithm) => format!("{algorithm:?}{around}"),
+            Algorithm::Vector(algorithm) => format!("{algorithm:?}{copy}"),
+            Algorithm::Matrix(algorithm) => format!("{algorithm:?}{around}{copy}"),
         })
     }
 
     fn extra_bytes(&self) -> Option<u64> {
         let room = self.operands.transposed_for(&self.plan, Layout::BetweenTranspositions);
         let transposes = room.map_or(0, |room| room.x.bytes() + room.y.bytes());
-        Some((self.plan.workspace.bytes() + transposes) as u64)
+        let copy = self.plan.copy.as_ref().map_or(0, Transpose::bytes);
+        Some((self.plan.workspace.bytes() + transposes + copy) as u64)
     }
 
     fn fall_back(&mut self) -> Result<bool, JobError> {

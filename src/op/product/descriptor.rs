@@ -1,6 +1,6 @@
-//! The three products as case ids, manifests, `init` and `export` know them.
+//! The products as case ids, manifests, `init` and `export` know them.
 
-use super::operands::Product;
+use super::operands::{Product, transposes};
 use crate::error::Result;
 use crate::matrix::{Loader, MatrixSize};
 use crate::memory::past_memory;
@@ -25,7 +25,19 @@ const X: (&str, Content) = ("x", Content::Scalars);
 const X_ON_THE_RIGHT: Synonyms = ("x", "x b v vec vector dense input in");
 
 pub(in crate::op) fn descriptors() -> Vec<Descriptor> {
-    vec![spmv(), spmm(), dsmm()]
+    vec![spmv(), spmm(), dsmm(), transposed(Op::SpmvT, spmv()), transposed(Op::SpmmT, spmm())]
+}
+
+/// Its usual kernel walks A's rows, as that of `plain` does, and adds each term to y atomically.
+fn transposed(op: Op, plain: Descriptor) -> Descriptor {
+    let threads = if op == Op::SpmvT { "a.rows" } else { "x.rows * x.cols" };
+    let threads_in_plane = plain.hints.threads_in_plane.map(|_| ["x.cols", "x.rows"]);
+    let hints = Hints { threads, threads_in_plane, threads_if_atomic: None, ..plain.hints };
+    let mut vocabulary = plain.vocabulary;
+    if let [x, y] = &mut vocabulary.dense[..] {
+        std::mem::swap(&mut x.extents, &mut y.extents);
+    }
+    Descriptor { op, hints, vocabulary, ..plain }
 }
 
 fn spmv() -> Descriptor {
@@ -143,10 +155,12 @@ fn refusal(input: &Input, [a, _]: [MatrixSize; 2], size_of: SizeOf<'_>) -> Resul
     if let Err(past_limit) = check_dense_size(a.rows.max(a.cols), input.width) {
         return Ok(Some(past_limit.to_string()));
     }
-    for (fixed, rows) in [(&input.x, a.cols), (&input.y, a.rows)] {
+    let ([x_len, y_len], copies) =
+        if transposes(input.op) { ([a.rows, a.cols], 2) } else { ([a.cols, a.rows], 1) };
+    for (fixed, rows) in [(&input.x, x_len), (&input.y, y_len)] {
         fixed.as_ref().map_or(Ok(()), |fixed| fixed.check_len(rows * input.width, size_of))?;
     }
-    let needed = 32 * a.entries + 8 * a.rows + input.width * (24 * a.cols + 64 * a.rows);
+    let needed = 32 * copies * a.entries + 8 * a.rows + input.width * (24 * x_len + 64 * y_len);
     Ok(past_memory(needed as u64))
 }
 
@@ -191,7 +205,7 @@ impl<T: Scalar> Operands for Product<T> {
     fn numbers(&self) -> Quantities {
         let mut whole = self.names().sizes_of(&self.a);
         if !self.has_vectors() {
-            let (x, y) = (self.dense_shape(self.a.cols()), self.dense_shape(self.a.rows()));
+            let (x, y) = (self.dense_shape(self.x_len()), self.dense_shape(self.y_len()));
             whole.extend(DENSE_SIZES.into_iter().zip([vec![self.width], x, y].concat()));
         }
         Quantities { whole, real: scales([self.alpha, self.beta]) }
@@ -199,7 +213,11 @@ impl<T: Scalar> Operands for Product<T> {
 
     fn export(&self, export: &mut Export) -> Result<()> {
         let Self { a, x, y, .. } = self;
-        let product = if self.has_x_on_the_left() { "x @ s" } else { "a @ x" };
+        let product = match (self.has_x_on_the_left(), self.is_transposed()) {
+            (true, _) => "x @ s",
+            (false, true) => "a.T @ x",
+            (false, false) => "a @ x",
+        };
         let kept = if self.beta.is_zero() { "" } else { " + beta * y" };
         export.note("description", format!("expected = alpha * ({product}){kept}"));
         if self.has_x_on_the_left() {
@@ -210,9 +228,9 @@ impl<T: Scalar> Operands for Product<T> {
         } else {
             export.matrix("a", "The sparse operand", a)?;
         }
-        export.operand("x", "The dense operand", &self.dense_shape(a.cols()), x)?;
+        export.operand("x", "The dense operand", &self.dense_shape(self.x_len()), x)?;
         if !self.beta.is_zero() || !y.is_empty() {
-            export.operand("y", "The output before the run", &self.dense_shape(a.rows()), y)?;
+            export.operand("y", "The output before the run", &self.dense_shape(self.y_len()), y)?;
         }
         Ok(())
     }

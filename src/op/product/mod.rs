@@ -1,4 +1,4 @@
-//! `spmv`, `spmm` and `dsmm`: a sparse matrix times dense vectors.
+//! `spmv`, `spmm`, `dsmm`, `spmv_t` and `spmm_t`: a sparse matrix, or its transpose, times dense vectors.
 
 mod descriptor;
 mod operands;
@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::matrix::Csr;
 use crate::record::InputClass;
 use crate::scalar::Scalar;
+use crate::spec::Op;
 
 impl<T: Scalar> Product<T> {
     /// Of one value of an operand, and of the result.
@@ -25,14 +26,18 @@ impl<T: Scalar> Product<T> {
     }
 
     fn describe_element(&self, index: usize) -> String {
-        let (rows, width) = (self.a.rows(), self.width);
+        let (rows, width) = (self.y_len(), self.width);
         let cell = |cols: usize| format!("Y[{}, {}]", index / cols, index % cols);
         let (place, row) = match (self.has_vectors(), self.has_x_on_the_left()) {
             (true, _) => (format!("y[{index}]"), index),
             (false, true) => (cell(rows), index % rows),
             (false, false) => (cell(width), index / width),
         };
-        format!("{place}, a sum of {} products", self.a.span(row).len())
+        let terms = match self.is_transposed() {
+            true => self.a.col_idx().iter().filter(|column| **column as usize == row).count(),
+            false => self.a.span(row).len(),
+        };
+        format!("{place}, a sum of {terms} products")
     }
 }
 
@@ -46,7 +51,7 @@ impl<T: Scalar> Operation<T> for Product<T> {
     }
 
     fn output_shape(&self) -> Vec<usize> {
-        self.dense_shape(self.a.rows())
+        self.dense_shape(self.y_len())
     }
 
     fn initial_output(&self, run: usize) -> Cow<'_, [T]> {
@@ -67,7 +72,11 @@ impl<T: Scalar> Operation<T> for Product<T> {
     }
 
     fn reference(&self) -> Result<Reference, String> {
-        reference::compute(self)
+        if !self.is_transposed() {
+            return reference::compute(self);
+        }
+        let (a, x, y) = (self.a.transposed(), self.x.clone(), self.y.clone());
+        reference::compute(&Self { op: Op::Spmm, a, x, y, ..*self })
     }
 
     fn judge(&self, reference: &Reference, output: &Output<T>, _: bool) -> Verdict {
@@ -106,10 +115,11 @@ impl<T: Scalar> Operation<T> for Product<T> {
             }
         };
         let label = if self.has_x_on_the_left() { "S, transposed" } else { "A" };
+        let [along_x, along_y] = if self.is_transposed() { [ROWS, INNER] } else { [INNER, ROWS] };
         let operands = vec![
             Operand::sparse(["a", label], [ROWS, INNER], &self.a),
-            dense("x", "X", INNER, &self.x),
-            dense("y", "Y", ROWS, &self.y),
+            dense("x", "X", along_x, &self.x),
+            dense("y", "Y", along_y, &self.y),
         ];
         let mut case = Explicit::new(self.op, extents, operands, rebuild);
         case.half = self.half;

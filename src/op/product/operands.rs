@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::matrix::{Csr, Loader};
 use crate::op::Half;
-use crate::op::input::{Dense, Input, check_dense_size};
+use crate::op::input::{Input, check_dense_size};
 use crate::op::values::Filler;
 use crate::scalar::Scalar;
 use crate::spec::Op;
@@ -15,13 +15,15 @@ use crate::spec::Op;
 /// | `spmv` | αAx + βy | `a.cols()` | `a.rows()` |
 /// | `spmm` | αAX + βY | `a.cols()` × `width` | `a.rows()` × `width` |
 /// | `dsmm` | αXS + βY | `width` × `a.cols()` | `width` × `a.rows()` |
+/// | `spmv_t` | αAᵀx + βy | `a.rows()` | `a.cols()` |
+/// | `spmm_t` | αAᵀX + βY | `a.rows()` × `width` | `a.cols()` × `width` |
 ///
 /// Dense matrices are row-major. For `dsmm`, S is Aᵀ: the arrays of `a` are those of S in CSC.
 /// Where β is 0, the old output must not reach the result.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Product<T> {
-    /// Which of the three products this is.
+    /// Which of the products this is.
     pub op: Op,
     /// The sparse operand.
     pub a: Csr<T>,
@@ -41,24 +43,22 @@ pub struct Product<T> {
 
 impl<T: Scalar> Product<T> {
     pub(super) fn build(input: &Input, loader: &mut Loader) -> Result<Self> {
-        let matrix = loader.load(&input.a)?;
+        // Value modes shape the terms of each sum, so they are made for the matrix whose rows those are.
+        let is_transposed = transposes(input.op);
+        let matrix =
+            loader.load(&if is_transposed { input.a.transpose() } else { input.a.clone() })?;
         let (pattern, width) = (&matrix.pattern, input.width);
         let (x_len, y_len) = (pattern.cols() * width, pattern.rows() * width);
         check_dense_size(pattern.rows().max(pattern.cols()), width)?;
 
         let filler = Filler::new(input, loader.seed, pattern.max_row_len());
-        let fill = |name, fixed: &Option<Dense>, len| match fixed {
-            Some(fixed) => fixed
-                .values::<f64>(len)
-                .map(|all| all.into_iter().map(|one| filler.rounded(one)).collect()),
-            None => Ok(filler.other_operand(name, len)),
-        };
+        let a = filler.leading_matrix("a", &matrix);
         let has_y = input.beta != 0.0 || input.y.is_some();
         Ok(Self {
             op: input.op,
-            a: filler.leading_matrix("a", &matrix).disordered(input.with)?,
-            x: fill("x", &input.x, x_len)?,
-            y: fill("y", &input.y, if has_y { y_len } else { 0 })?,
+            a: if is_transposed { a.transposed() } else { a }.disordered(input.with)?,
+            x: filler.unless_fixed("x", input.x.as_ref(), x_len)?,
+            y: filler.unless_fixed("y", input.y.as_ref(), if has_y { y_len } else { 0 })?,
             width,
             alpha: filler.rounded(input.alpha),
             beta: filler.rounded(input.beta),
@@ -68,15 +68,29 @@ impl<T: Scalar> Product<T> {
 
     /// The number of elements in the result.
     pub fn output_len(&self) -> usize {
-        self.a.rows() * self.width
+        self.y_len() * self.width
     }
 
-    pub(super) fn has_vectors(&self) -> bool {
-        self.op == Op::Spmv
+    pub(crate) fn is_transposed(&self) -> bool {
+        transposes(self.op)
+    }
+
+    /// The elements in one dense vector of `x`.
+    pub(crate) fn x_len(&self) -> usize {
+        if self.is_transposed() { self.a.rows() } else { self.a.cols() }
+    }
+
+    /// The same for `y`.
+    pub(crate) fn y_len(&self) -> usize {
+        if self.is_transposed() { self.a.cols() } else { self.a.rows() }
+    }
+
+    pub(crate) fn has_vectors(&self) -> bool {
+        matches!(self.op, Op::Spmv | Op::SpmvT)
     }
 
     /// Whether the dense vectors are the rows of `x` and `y`, and not their columns.
-    pub(super) fn has_x_on_the_left(&self) -> bool {
+    pub(crate) fn has_x_on_the_left(&self) -> bool {
         self.op == Op::Dsmm
     }
 
@@ -88,4 +102,8 @@ impl<T: Scalar> Product<T> {
             (false, false) => vec![len, self.width],
         }
     }
+}
+
+pub(super) fn transposes(op: Op) -> bool {
+    matches!(op, Op::SpmvT | Op::SpmmT)
 }

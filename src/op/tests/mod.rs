@@ -91,6 +91,45 @@ fn dense_layouts_are_row_major() {
 }
 
 #[test]
+fn a_transposed_product_sums_down_the_columns() {
+    let input = "literal:cols=3,cells=1_2_._._3_4@values=given";
+    let vector = Problem::generate(Op::SpmvT, &format!("{input},x=1_10,beta=2,y=1"), 0).unwrap();
+    assert_eq!(judge(&vector, &[3.0, 34.0, 42.0]).fault, None);
+    assert!(fault(&vector, &[3.0, 4.0, 42.0]).starts_with("y[1], a sum of 2 products"));
+    let wide = Problem::generate(Op::SpmmT, &format!("{input},n=2,x=1_10_100_1000"), 0).unwrap();
+    assert_eq!(judge(&wide, &[1.0, 10.0, 302.0, 3020.0, 400.0, 4000.0]).fault, None);
+}
+
+#[test]
+fn a_sampled_product_scales_each_dot_and_may_do_so_in_any_order() {
+    let sddmm = |input: &str| Problem::<f32>::generate(Op::Sddmm, input, 0).unwrap();
+    let problem = sddmm("literal:cols=2,cells=2_._3_-1@values=given,n=2,u=1_2_3_4,v=1_10_100_1000");
+    assert_eq!(judge(&problem, &[42.0, 129.0, -4300.0]).fault, None);
+    assert!(fault(&problem, &[42.0, 43.0, -4300.0]).starts_with("C[1, 0], a sum of 2 products"));
+
+    for (values, width) in
+        ValueMode::ALL.iter().map(|mode| (mode, 9)).chain([(&ValueMode::Exact, 5000)])
+    {
+        let problem = sddmm(&format!("identity:n=99@values={values},n={width}"));
+        let Problem::Sddmm(SampledProduct { a, u, v, .. }) = &problem else { panic!() };
+        let round = |value: f32| f64::from(upward_flushing(value.into()));
+        let times = |left: f32, right: f32| upward_flushing(round(left) * round(right));
+        for scales_first in [false, true] {
+            let of_entry = |(entry, &scale): (usize, &f32)| {
+                let [first, last] = if scales_first { [scale, 1.0] } else { [1.0, scale] };
+                let terms = (entry * width..(entry + 1) * width)
+                    .map(|at| times(times(first, u[at]), v[at]));
+                times(last, terms.fold(0.0, |sum, term| upward_flushing(round(sum) + round(term))))
+            };
+            let verdict =
+                judge(&problem, &Vec::from_iter(a.values().iter().enumerate().map(of_entry)));
+            assert_eq!(verdict.fault, None, "{values}");
+            assert!(*values != ValueMode::Exact || verdict.accuracy.unwrap().exact == 99);
+        }
+    }
+}
+
+#[test]
 fn a_failure_names_the_element_what_it_holds_what_was_expected_and_the_bound() {
     let message = fault(&spmv("literal:cols=2,cells=1_1_0.1_0.2@values=given,x=1"), &[2.0, 0.4]);
     assert_eq!(

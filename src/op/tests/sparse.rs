@@ -65,6 +65,17 @@ fn a_cancelled_entry_stays_unless_the_kernel_declares_that_it_drops_zeros() {
 }
 
 #[test]
+fn a_transpose_is_sorted_and_exact_and_may_flush_only_subnormals() {
+    let input = "literal:cols=3,cells=0.1_._0_1e-40_._.@values=given";
+    let fault =
+        |columns, values| fault(Op::CsrTranspose, input, (&[0, 2, 2, 3], columns, values), false);
+    assert_eq!(fault(&[0, 1, 0], &[0.1, 1e-40, 0.0]), None);
+    assert_eq!(fault(&[0, 1, 0], &[0.1, 0.0, 0.0]), None);
+    assert!(fault(&[1, 0, 0], &[1e-40, 0.1, 0.0]).unwrap().contains("unsorted"));
+    assert!(fault(&[0, 1, 0], &[0.100_000_01, 0.0, 0.0]).unwrap().starts_with("C[0, 0]"));
+}
+
+#[test]
 fn each_matrix_of_a_sum_has_its_own_index_base() {
     let input = "literal:cols=2,cells=._2+shifted@values=given,alpha=3,bases=011";
     let Problem::Spgeam(sum) = Problem::<f32>::generate(Op::Spgeam, input, 0).unwrap() else {
