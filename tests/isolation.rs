@@ -17,9 +17,10 @@ const ACT_AS_HARNESS: &str = "ACT_AS_HARNESS";
 const CRASH_IN_HARNESS: &str = "CRASH_IN_HARNESS";
 /// Each kernel misbehaves on the matrix with this many rows, and is right on the others.
 const BAD_ROWS: usize = 2;
-const KERNELS: [&str; 14] = [
+const KERNELS: [&str; 15] = [
     "waits",
     "hangs",
+    "hangs_once",
     "killed",
     "panics",
     "loses_device",
@@ -88,6 +89,9 @@ impl Job<f32> for MisbehavingJob<'_> {
             "hangs" => loop {
                 println!("still here");
                 std::thread::sleep(Duration::from_millis(20));
+            },
+            "hangs_once" if std::fs::File::create_new("tried").is_ok() => loop {
+                std::thread::park();
             },
             "waits" => {
                 std::fs::write("waiting", "").unwrap();
@@ -340,6 +344,22 @@ fn a_suspended_run_records_no_time_out_and_a_resumed_one_retries_them() {
     assert!(run.wait().unwrap().success());
 }
 
+fn a_case_that_times_out_beside_other_workers_is_tried_alone() {
+    if std::thread::available_parallelism().map_or(1, usize::from) < 2 {
+        return common::say_skipped("there is only one core");
+    }
+    let sandbox = sandbox();
+    sandbox.write("k.toml", include_str!("../examples/wgsl/kernels.toml"));
+    sandbox.write("spmv.wgsl", include_str!("../examples/wgsl/spmv.wgsl"));
+    sandbox.write("checks.toml", "[[group]]\nmatrices = 'dense:rows={1,2,3},cols=9'");
+    let filters = "--filter spmv/hangs_once/* --filter spmv/my_spmv/*";
+    let flags = "--kernels k.toml --with-builtin --backend cpu,sanitizer --timeout 3 --out run";
+    sandbox.run(&format!("suite checks.toml {filters} {flags}")).exits(0).says("6 passed");
+    assert!(sandbox.path("tried").exists());
+    let rows = |record: &serde_json::Value| record["input"].as_str().unwrap().as_bytes()[11] - b'0';
+    assert_eq!(Vec::from_iter(sandbox.records("run").iter().map(rows)), [1, 1, 2, 2, 3, 3]);
+}
+
 fn a_panic_is_shrunk_too() {
     let outcome = sandbox().run("replay spmv/panics/f32/dense:rows=2,cols=50 --backend cpu");
     outcome.exits(1).says("Shrunk to 2 x 0 with 0 entries, from 100");
@@ -364,7 +384,7 @@ fn main() -> ExitCode {
         }
         return kernel_assay::main(&registry.with_f32(DeafCoin(None)));
     }
-    let tests: [(&str, fn()); 22] = [
+    let tests: [(&str, fn()); 23] = [
         ("a_hung_worker_costs_one_case", || {
             _ = costs_one_case("hangs", "timeout", "no answer for 2 s", 1)
         }),
@@ -431,6 +451,10 @@ fn main() -> ExitCode {
         (
             "suspension_is_no_time_out",
             a_suspended_run_records_no_time_out_and_a_resumed_one_retries_them,
+        ),
+        (
+            "a_time_out_beside_other_workers_is_retried",
+            a_case_that_times_out_beside_other_workers_is_tried_alone,
         ),
         ("a_panic_is_shrunk_too", a_panic_is_shrunk_too),
         (

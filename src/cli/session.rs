@@ -1,6 +1,6 @@
 //! A run from its first case to its exit code.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,9 +10,9 @@ use super::flags::RunFlags;
 use super::{Exit, Stop, say, warn};
 use crate::error::{Error, Result};
 use crate::manifest::Lineup;
-use crate::record::{Record, Results};
+use crate::record::{MatrixInfo, Record, Results};
 use crate::report::{ReportFolder, case_details, closing_summary, verdict_line};
-use crate::run::{self, Agenda, Runner, Wishes};
+use crate::run::{self, Agenda, Case, Runner, Wishes};
 use crate::suite::Trial;
 
 /// Findings past this many get no counterexample.
@@ -86,27 +86,35 @@ struct Session {
 
 impl Session {
     fn run_cases(&mut self) -> Result<()> {
+        let Self { agenda, runner, folder, results, progress } = self;
         let key = |record: &Record| (record.id.clone(), record.adapter.clone());
-        let finished: HashSet<_> = self.results.records.iter().map(key).collect();
-        let mut failures =
-            self.results.records.iter().filter(|record| record.fails_the_run()).count();
-        for case in &self.agenda.cases {
-            let (id, device) = (case.id.to_string(), &self.agenda.devices[case.device]);
-            if !finished.contains(&(id.clone(), device.id.clone())) {
-                self.progress.set_message(id);
-                let (record, matrix) = self.runner.run(case, &self.agenda)?;
-                if record.fails_the_run() {
-                    failures += 1;
-                    self.progress.set_prefix(format!("{failures} failed, "));
-                }
-                let journalled =
-                    self.folder.as_mut().map(|folder| folder.append(&record, matrix.as_ref()));
-                self.results.add(record, matrix);
-                journalled.transpose()?;
+        let planned = |case: &Case| (case.id.to_string(), agenda.devices[case.device].id.clone());
+        let places: HashMap<_, usize> = agenda.cases.iter().map(planned).zip(0..).collect();
+        let finished: HashSet<_> = results.records.iter().map(|it| places.get(&key(it))).collect();
+        let pending =
+            Vec::from_iter((0..agenda.cases.len()).filter(|at| !finished.contains(&Some(at))));
+        progress.inc((agenda.cases.len() - pending.len()) as u64);
+        let mut failures = results.records.iter().filter(|record| record.fails_the_run()).count();
+        let mut keep = |record: Record, matrix: Option<MatrixInfo>| {
+            if record.fails_the_run() {
+                failures += 1;
+                progress.set_prefix(format!("{failures} failed, "));
             }
-            self.progress.inc(1);
-        }
-        Ok(())
+            progress.inc(1);
+            progress.set_message(record.id.clone());
+            let journalled = folder.as_mut().map(|folder| folder.append(&record, matrix.as_ref()));
+            results.add(record, matrix);
+            journalled.unwrap_or(Ok(()))
+        };
+        let outcome = run::run_side_by_side(agenda, pending, runner, &mut keep).and_then(|left| {
+            left.into_iter().map(|index| &agenda.cases[index]).try_for_each(|case| {
+                progress.set_message(case.id.to_string());
+                runner.run(case, agenda).and_then(|(record, matrix)| keep(record, matrix))
+            })
+        });
+        // Reports then do not depend on which worker was quicker.
+        results.records.sort_by_cached_key(|record| places.get(&key(record)));
+        outcome
     }
 
     /// A peer's failure is shrunk only when it is replayed.

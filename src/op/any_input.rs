@@ -45,6 +45,14 @@ impl AnyInput {
         }
     }
 
+    /// Roughly the most numbers that it and its result can hold.
+    pub fn most_numbers(&self, size_of: SizeOf<'_>) -> Result<u64> {
+        match self {
+            Self::Sparse(input) => input.most_numbers(size_of),
+            Self::Sampler(input) => Ok(input.bulk()),
+        }
+    }
+
     pub fn matrix(&self) -> Option<&MatrixSpec> {
         match self {
             Self::Sparse(input) => Some(&input.a),

@@ -246,6 +246,14 @@ impl Input {
         let has_width = self.op.settings().keys.contains(&Setting::Width);
         Ok(bulk(a) * if has_width { self.width.max(1) as u64 } else { 1 } + b.map_or(0, bulk))
     }
+
+    /// Its bulk, and for two matrices the most entries that their product could have.
+    pub fn most_numbers(&self, size_of: SizeOf<'_>) -> Result<u64> {
+        let a = size_of(&self.a)?;
+        let b = self.partner_of(a).map(|spec| size_of(&spec)).transpose()?;
+        let product = b.map_or(0, |b| (a.rows * b.cols).min(a.entries * b.entries));
+        Ok(self.bulk(size_of)? + product as u64)
+    }
 }
 
 /// How a message about shapes that do not fit begins.

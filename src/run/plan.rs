@@ -31,6 +31,8 @@ pub(crate) struct Case {
     pub skip: Option<String>,
     /// Of its input, if it runs on the sanitizer, and otherwise 0.
     pub bulk: u64,
+    /// In its input and its result.
+    pub most_numbers: u64,
 }
 
 /// What the user's flags keep.
@@ -120,6 +122,7 @@ pub(super) fn plan(
                             sweep: None,
                             skip: refusal.clone().flatten().or(no_f64),
                             bulk,
+                            most_numbers: trial.input.most_numbers(&mut |spec| sizes.of(spec))?,
                         })
                     }
                 };

@@ -47,6 +47,13 @@ impl Runner {
         }
     }
 
+    /// One with the same settings, and a worker of its own.
+    pub(super) fn another(&self) -> Self {
+        let (manifests, idle, hangs, reached) =
+            (self.manifests.clone(), None, HashMap::new(), HashMap::new());
+        Self { manifests, idle, hangs, reached, ..*self }
+    }
+
     /// Returns whether this is news.
     fn learn(&mut self, Statement { file, line, column, unreached }: &Statement) -> bool {
         let (key, is_reached) = ((file.clone(), *line, *column), unreached.is_none());
