@@ -138,7 +138,9 @@ function drawPictures(picture, support) {
   const widths = bins.slice(1, -1).map((bin) => bin.to - bin.from);
   const isFew = support.isWhole && bins.length <= FEW_VALUES && (widths.length < 4 || largest(widths) === 1);
   const isSteep = !isFew && (widths.length < 4 || largest(widths) >= 100 * smallest(widths));
-  const histogram = isFew ? valuePlot(bins, draws) : isSteep ? ratioPlot(bins) : densityPlot(bins, draws, support.isWhole);
+  // A law with few values in f32 may give an end of its support a bin, which has no width and so no density.
+  const hasDensity = !isSteep && bins.every((bin) => bin.to > bin.from);
+  const histogram = isFew ? valuePlot(bins, draws) : !hasDensity ? ratioPlot(bins) : densityPlot(bins, draws, support.isWhole);
   // Quantiles of a few values fall on top of each other, and the counts say more.
   const beside = isFew
     ? plainTable("draws of each value", ["value", "draws", "expected"], bins.filter((bin) => bin.observed > 0 || bin.expected >= 0.01 || bins.length < 5).map((bin) => [bin.name, count(bin.observed), expectation(bin)]))
