@@ -17,8 +17,8 @@ struct Params {
 struct Survey {
     longest: atomic<u32>,
     filled: atomic<u32>,
-    // The compared rows that end where the one before does, or a column on.
-    in_step: atomic<u32>,
+    // The compared rows that end where the one before does, and those that end a column on.
+    in_step: array<atomic<u32>, 2>,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -30,9 +30,13 @@ fn len_at(pointer: u32) -> u32 {
     return row_ptr[pointer + 1u] - row_ptr[pointer];
 }
 
-fn follows_neighbour(row: u32) -> bool {
-    return len_at(row) > 0u && len_at(row - 1u) > 0u
-        && col_idx[row_ptr[row + 1u] - 1u] - col_idx[row_ptr[row] - 1u] <= 1u;
+fn compare_with_neighbour(row: u32) {
+    if len_at(row) > 0u && len_at(row - 1u) > 0u {
+        let step = col_idx[row_ptr[row + 1u] - 1u] - col_idx[row_ptr[row] - 1u];
+        if step <= 1u {
+            atomicAdd(&survey.in_step[step], 1u);
+        }
+    }
 }
 
 @compute @workgroup_size(THREADS)
@@ -45,8 +49,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         var len = len_at(row);
         if IS_PAIR {
             len += len_at(params.rows + 1u + row);
-        } else if row > 0u && (row - 1u) % params.spacing == 0u && follows_neighbour(row) {
-            atomicAdd(&survey.in_step, 1u);
+        } else if row > 0u && (row - 1u) % params.spacing == 0u {
+            compare_with_neighbour(row);
         }
         longest = max(longest, len);
         filled += u32(len > 0u);

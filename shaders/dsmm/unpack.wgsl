@@ -1,6 +1,6 @@
-// Transposes the packed product back into Y, and applies beta. A thread reads one pack.
+// Transposes the packed product back into Y, and applies beta.
 
-// #import dsmm/layout.wgsl
+// #import dsmm/tile.wgsl
 
 @group(0) @binding(1) var<storage, read_write> lines: array<Scalar>;
 @group(0) @binding(2) var<storage, read> packed: array<vec4<Scalar>>;
@@ -18,12 +18,18 @@ fn store(line: u32, position: u32, product: Scalar) {
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
-    let place = place_of(workgroup_index(grid.group, grid.groups), local);
-    if place.position < params.length {
-        let products = packed[place.position * params.packs + place.pack];
-        store(4u * place.pack, place.position, products.x);
-        store(4u * place.pack + 1u, place.position, products.y);
-        store(4u * place.pack + 2u, place.position, products.z);
-        store(4u * place.pack + 3u, place.position, products.w);
+    let workgroup = workgroup_index(grid.group, grid.groups);
+    let source = along_rows(workgroup, local);
+    if is_inside(source) {
+        tile[source.in_tile] = packed[source.position * params.packs + source.pack];
+    }
+    workgroupBarrier();
+    let goal = along_lines(workgroup, local);
+    if is_inside(goal) {
+        let products = tile[goal.in_tile];
+        store(4u * goal.pack, goal.position, products.x);
+        store(4u * goal.pack + 1u, goal.position, products.y);
+        store(4u * goal.pack + 2u, goal.position, products.z);
+        store(4u * goal.pack + 3u, goal.position, products.w);
     }
 }

@@ -5,8 +5,7 @@
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let block = workgroup_index(grid.group, grid.groups);
-    let sums = running_sums(0u, four_items(4u * (block * THREADS + local)));
-    let scanned = workgroup_scan(local, sums.w);
+    let scanned = workgroup_scan(local, sums_of_four_quads(4u * (block * THREADS + local))[3].w);
     if local == 0u && block * BLOCK <= params.length {
         block_sums[block] = scanned.total;
     }

@@ -4,13 +4,15 @@
 // so neighbouring threads read and write neighbouring memory, and none depends on another.
 
 // #import spgeam/path.wgsl
+// #import scan/workgroup.wgsl
 
-const THREADS = 256u;
+const THREADS = FEW_SHARES;
 
-@group(0) @binding(7) var<storage, read> cuts: array<Cut>;
-// Where each share's outputs start.
+// Where each row starts among the outputs of the share in which the one before it ends.
+@group(0) @binding(7) var<storage, read> row_counts: array<u32>;
+// Where each share's outputs start, or with few shares, how many each has.
 @group(0) @binding(8) var<storage, read> share_ptr: array<u32>;
-@group(0) @binding(9) var<storage, read> sources: array<Sources>;
+@group(0) @binding(9) var<storage, read> merged: array<Merged>;
 
 struct Entry {
     column: u32,
@@ -20,7 +22,7 @@ struct Entry {
 // Past the last of `outputs`, it is the last again.
 fn entry_at(share: u32, wanted: u32, outputs: u32) -> Entry {
     let out = min(wanted, outputs - 1u);
-    let source = sources[share * SOURCES_PER_SHARE + out / 32u];
+    let source = merged[share].sources[out / 32u];
     let bits = vec2(source.in_a, source.in_b);
     let has = (bits & vec2(1u << (out % 32u))) != vec2(0u);
     let entries = vec2(source.first_a, source.first_b) + countOneBits(bits & vec2((1u << (out % 32u)) - 1u));
@@ -42,9 +44,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     if share >= share_count() {
         return;
     }
-    let first_out = share_ptr[share];
-    let outputs = share_ptr[share + 1u] - first_out;
-    let rows = vec2(cuts[share].row, cuts[share + 1u].row);
+    var first_out = share_ptr[share];
+    var outputs = share_ptr[share + 1u] - first_out;
+    if ARE_FEW {
+        outputs = share_ptr[share];
+        first_out = workgroup_scan(local, select(0u, share_ptr[min(local, share)], local < share)).total;
+    }
+    let rows = merged[share].rows;
     // Each 32 threads write one aligned stretch of memory. Before the first output, `out` wraps.
     let lead = select(first_out % 32u, 0u, outputs == 0u);
     for (var place = local; place < lead + outputs; place += 4u * THREADS) {
@@ -59,7 +65,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         put(first_out, out + 3u * THREADS, outputs, fourth);
     }
     for (var row = rows.x + 1u + local; row <= rows.y; row += THREADS) {
-        c_row_ptr[row] += first_out + params.c_base;
+        c_row_ptr[row] = row_counts[row] + first_out + params.c_base;
     }
     if share == 0u && local == 0u {
         c_row_ptr[0] = params.c_base;

@@ -7,22 +7,23 @@
 //
 // SHARE is THREADS * STEPS - 1. Places within a share fit 16 bits.
 
-// #import spgeam/path.wgsl
+// #import spgeam/cut.wgsl
 // #import scan/workgroup.wgsl
 
 const THREADS = 128u;
 // Odd, so that threads start on different banks. `main` spells out this many.
 const STEPS = 15u;
 
-@group(0) @binding(7) var<storage, read> cuts: array<Cut>;
+@group(0) @binding(7) var<storage, read_write> cuts: array<Cut>;
 // Entries per share.
 @group(0) @binding(8) var<storage, read_write> share_ptr: array<u32>;
-@group(0) @binding(9) var<storage, read_write> sources: array<Sources>;
+@group(0) @binding(9) var<storage, read_write> merged: array<Merged>;
 
 // A's columns, then B's, then where each finished row ends in both.
 var<workgroup> staged: array<u32, THREADS * (STEPS + 1u)>;
 // The bits of A, and then of B.
 var<workgroup> bits: array<atomic<u32>, 2u * SOURCES_PER_SHARE + 1u>;
+var<workgroup> own_cuts: array<Cut, 2>;
 var<workgroup> firsts: array<vec2<u32>, SOURCES_PER_SHARE>;
 
 // The share's start, and its numbers of rows and entries.
@@ -165,8 +166,22 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     if share >= share_count() {
         return;
     }
-    origin = cuts[share];
-    let after = cuts[share + 1u];
+    var after: Cut;
+    if ARE_FEW {
+        if local < 2u {
+            own_cuts[local] = cut_before(share + local);
+        }
+        workgroupBarrier();
+        origin = own_cuts[0];
+        after = own_cuts[1];
+        // For `Spgeam::workers`. The path starts at zero.
+        if local == 0u {
+            cuts[share + 1u] = after;
+        }
+    } else {
+        origin = cuts[share];
+        after = cuts[share + 1u];
+    }
     size = Cut(after.row - origin.row, after.a - origin.a, after.b - origin.b);
     stage(local);
     if local <= 2u * SOURCES_PER_SHARE {
@@ -209,9 +224,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     if 32u * local < outputs.total {
         let first = vec2(origin.a, origin.b) + firsts[local];
         let in_b = atomicLoad(&bits[SOURCES_PER_SHARE + local]);
-        sources[share * SOURCES_PER_SHARE + local] = Sources(atomicLoad(&bits[local]), in_b, first.x, first.y);
+        merged[share].sources[local] = Sources(atomicLoad(&bits[local]), in_b, first.x, first.y);
     }
     if local == 0u {
         share_ptr[share] = outputs.total;
+        merged[share].rows = vec2(origin.row, after.row);
     }
 }

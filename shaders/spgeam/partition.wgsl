@@ -1,42 +1,13 @@
-// Cuts the merge path of a sum. A thread per cut bisects for the row, and then for the diagonal
-// within that row. A cut that would part two entries of one column moves on by one step, so no
-// entry of the result is shared and a share has at most SHARE + 1 steps.
+// Cuts the merge path of a sum, a thread to a cut.
 
-// #import spgeam/path.wgsl
+// #import spgeam/cut.wgsl
 
 @group(0) @binding(7) var<storage, read_write> cuts: array<Cut>;
-
-fn steps_before(row: u32) -> u32 {
-    return a_start(row) + (b_start(row) - params.a_nnz) + row;
-}
 
 @compute @workgroup_size(64)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let share = workgroup_index(grid.group, grid.groups) * 64u + local;
-    if share > share_count() {
-        return;
+    if share <= share_count() {
+        cuts[share] = cut_before(share);
     }
-    let step = min(share * SHARE, step_count());
-    var row = 0u;
-    for (var span = params.rows + 1u; span > 1u; span -= span / 2u) {
-        row = select(row, row + span / 2u, steps_before(row + span / 2u) <= step);
-    }
-    let first = vec2(a_start(row), b_start(row));
-    let end = vec2(a_start(min(row + 1u, params.rows)), b_start(min(row + 1u, params.rows)));
-    let diagonal = step - steps_before(row);
-    var low = diagonal - min(diagonal, end.y - first.y);
-    var high = min(diagonal, end.x - first.x);
-    while low < high {
-        let middle = (low + high) / 2u;
-        if a_column(first.x + middle, end.x) <= b_column(first.y + diagonal - 1u - middle, end.y) {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    var cut = Cut(row, first.x + low, first.y + diagonal - low);
-    if low > 0u && a_column(cut.a - 1u, end.x) == b_column(cut.b, end.y) {
-        cut.b += 1u;
-    }
-    cuts[share] = cut;
 }

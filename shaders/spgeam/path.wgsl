@@ -4,6 +4,10 @@
 // #import spgeam/sum.wgsl
 
 const SHARE = 1919u;
+// With at most FEW_SHARES, each workgroup finds its own cuts and its own place in the result, which
+// is quicker than the passes that would.
+const FEW_SHARES = 256u;
+const ARE_FEW = false;
 
 // A point on the path: the rows ended, and the next entry of each operand.
 struct Cut {
@@ -30,3 +34,10 @@ struct Sources {
 }
 
 const SOURCES_PER_SHARE = SHARE / 32u + 1u;
+
+// What merging a share leaves for the fill.
+struct Merged {
+    // Where its rows start and end.
+    rows: vec2<u32>,
+    @align(16) sources: array<Sources, SOURCES_PER_SHARE>,
+}

@@ -18,12 +18,17 @@ const MEASURED = 128u;
 // and more than this many products.
 const MANY = 256u;
 const LARGEST = 1024u;
+// Rows past this many products are also counted by the power of two that holds them.
+const LEAST_SIZED = 128u;
+const SIZES = 25u;
 
 struct Census {
     rows_in_bin: array<atomic<u32>, BINS>,
+    rows_by_size: array<atomic<u32>, SIZES>,
     products: atomic<u32>,
     most_in_a_row: atomic<u32>,
     widest_narrow_row: atomic<u32>,
+    longest_short_row: atomic<u32>,
     products_in_last_bin: atomic<u32>,
     products_in_step: atomic<u32>,
 }
@@ -36,7 +41,9 @@ const MOST_IN_A_ROW = BINS;
 const WIDEST_NARROW_ROW = BINS + 1u;
 const PRODUCTS_IN_LAST_BIN = BINS + 2u;
 const PRODUCTS_IN_STEP = BINS + 3u;
-const TALLIES = BINS + 4u;
+const LONGEST_SHORT_ROW = BINS + 4u;
+const ROWS_BY_SIZE = BINS + 5u;
+const TALLIES = ROWS_BY_SIZE + SIZES;
 var<workgroup> tallies: array<atomic<u32>, TALLIES>;
 
 // `ends`, widened to take in the first and last columns of the rows of B that four entries meet.
@@ -64,10 +71,11 @@ fn span_of(entries: vec2<u32>, enough: u32) -> u32 {
     return ends.y - ends.x + 1u;
 }
 
-// Whether the row ends where the one before it does, or a column on, as in a stencil. Such rows meet
-// the same rows of B at the same time.
-fn follows_neighbour(entries: vec2<u32>) -> bool {
-    return entries.x > 0u && col_idx[entries.y - 1u] - col_idx[entries.x - 1u] <= 1u;
+// Whether the row ends where the one before it does or a column on, as in a stencil, or starts so
+// with the one after it, as the first of a block does. Such rows meet the same rows of B together.
+fn has_like_neighbour(entries: vec2<u32>) -> bool {
+    return (entries.x > 0u && col_idx[entries.y - 1u] - col_idx[entries.x - 1u] <= 1u)
+        || (entries.y < params.a_nnz && col_idx[entries.y] - col_idx[entries.x] <= 1u);
 }
 
 // Also adds the row to the statistics.
@@ -75,9 +83,12 @@ fn bin_of(row: u32, products: u32) -> u32 {
     let entries = vec2(a_start(row), a_start(row + 1u));
     let len = entries.y - entries.x;
     atomicMax(&tallies[MOST_IN_A_ROW], products);
+    if products > LEAST_SIZED {
+        atomicAdd(&tallies[ROWS_BY_SIZE + firstLeadingBit((products - 1u) / LEAST_SIZED)], 1u);
+    }
     // One thread's row must also end before the whole device is through with all the others. Rows in
     // step find their rows of B in the cache, and can be longer.
-    let is_in_step = follows_neighbour(entries);
+    let is_in_step = has_like_neighbour(entries);
     let affordable = max(product_ptr[params.a_nnz] >> select(17u, 14u, is_in_step), 128u);
     let is_short = len <= SHORT && products <= min(SHORT * len, affordable);
     // The few short rows at the edges of a wide band are not worth passes of their own.
@@ -90,6 +101,7 @@ fn bin_of(row: u32, products: u32) -> u32 {
         }
     }
     if is_short {
+        atomicMax(&tallies[LONGEST_SHORT_ROW], len);
         if is_in_step {
             atomicAdd(&tallies[PRODUCTS_IN_STEP], products);
         }
@@ -100,6 +112,26 @@ fn bin_of(row: u32, products: u32) -> u32 {
         return BINS - 1u;
     }
     return firstLeadingBit(max(max(len, products), 128u) - 1u) - 2u;
+}
+
+// All workgroups queue for these few words, so each changes only those that it must.
+fn report(tally: u32, value: u32) {
+    if value == 0u {
+        return;
+    }
+    if tally >= ROWS_BY_SIZE {
+        atomicAdd(&census.rows_by_size[tally - ROWS_BY_SIZE], value);
+    } else if tally == PRODUCTS_IN_STEP {
+        atomicAdd(&census.products_in_step, value);
+    } else if tally == PRODUCTS_IN_LAST_BIN {
+        atomicAdd(&census.products_in_last_bin, value);
+    } else if tally == WIDEST_NARROW_ROW {
+        atomicMax(&census.widest_narrow_row, value);
+    } else if tally == LONGEST_SHORT_ROW {
+        atomicMax(&census.longest_short_row, value);
+    } else if tally == MOST_IN_A_ROW {
+        atomicMax(&census.most_in_a_row, value);
+    }
 }
 
 @compute @workgroup_size(THREADS)
@@ -138,11 +170,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         if bin != NONE {
             binned_rows[atomicLoad(&tallies[bin]) + place] = row;
         }
-    } else if local == 0u {
-        atomicMax(&census.products, product_ptr[params.a_nnz]);
-        atomicMax(&census.most_in_a_row, atomicLoad(&tallies[MOST_IN_A_ROW]));
-        atomicMax(&census.widest_narrow_row, atomicLoad(&tallies[WIDEST_NARROW_ROW]));
-        atomicAdd(&census.products_in_last_bin, atomicLoad(&tallies[PRODUCTS_IN_LAST_BIN]));
-        atomicAdd(&census.products_in_step, atomicLoad(&tallies[PRODUCTS_IN_STEP]));
+    } else if local < TALLIES {
+        report(local, atomicLoad(&tallies[local]));
+    }
+    if !FILL && row == 0u {
+        atomicStore(&census.products, product_ptr[params.a_nnz]);
     }
 }

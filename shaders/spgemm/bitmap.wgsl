@@ -5,14 +5,16 @@
 
 // #import spgemm/staged_runs.wgsl
 // #import spgemm/bitmap_lists.wgsl
+// #import spgemm/unkept.wgsl
 // #import scan/workgroup.wgsl
 
 const THREADS = 256u;
 // The products in hand at once.
 const PRODUCTS_PER_THREAD = 4u;
 const CAPACITY = PRODUCTS_PER_THREAD * THREADS;
-const WORDS_PER_PRODUCT = 2u;
-const TABLE_WORDS = WORDS_PER_PRODUCT * CAPACITY;
+// Of four words each: 1 or 2.
+const GROUPS_PER_THREAD = 2u;
+const TABLE_WORDS = 4u * GROUPS_PER_THREAD * THREADS;
 const WINDOW = 32u * TABLE_WORDS;
 
 var<workgroup> table: array<atomic<u32>, TABLE_WORDS>;
@@ -24,6 +26,8 @@ var<workgroup> next_window: u32;
 struct Row {
     index: u32,
     entries: vec2<u32>,
+    // Its place among the rows whose bitmaps are kept.
+    slot: u32,
 }
 
 // A thread's four places among CAPACITY.
@@ -33,7 +37,9 @@ fn places_of(local: u32) -> vec4<u32> {
 
 fn clear_place(place: u32) {
     atomicStore(&table[place], 0u);
-    atomicStore(&table[CAPACITY + place], 0u);
+    if GROUPS_PER_THREAD > 1u {
+        atomicStore(&table[CAPACITY + place], 0u);
+    }
 }
 
 fn clear_window(local: u32) {
@@ -139,17 +145,39 @@ fn mark_window(row: Row, local: u32, window: u32) -> u32 {
     return following;
 }
 
+// Keeps the bitmap of a row that has one window, or brings it back.
+fn exchange_window(row: Row, local: u32) {
+    let pairs = (params.cols + 63u) / 64u;
+    for (var pair = local; pair < pairs; pair += THREADS) {
+        if FILL {
+            let words = recall(row.slot * pairs + pair);
+            atomicStore(&table[2u * pair], words.x);
+            atomicStore(&table[2u * pair + 1u], words.y);
+        } else {
+            keep(row.slot * pairs + pair, vec2(atomicLoad(&table[2u * pair]), atomicLoad(&table[2u * pair + 1u])));
+        }
+    }
+    workgroupBarrier();
+}
+
 fn row_by_bitmap(row: Row, local: u32) {
     clear_window(local);
     var window = first_window(row, local);
     var count = 0u;
     while window != NONE {
-        let following = mark_window(row, local, window);
-        let halves = vec2(population(group_at(2u * local)), population(group_at(2u * local + 1u)));
+        var following = NONE;
+        if !(FILL && KEEPS) {
+            following = mark_window(row, local, window);
+        }
+        if KEEPS {
+            exchange_window(row, local);
+        }
+        let own = GROUPS_PER_THREAD * local + vec2(0u, GROUPS_PER_THREAD - 1u);
+        let halves = vec2(select(0u, population(group_at(own.x)), own.x < own.y), population(group_at(own.y)));
         let scanned = workgroup_scan(local, halves.x + halves.y);
         if FILL {
-            ranks[2u * local] = scanned.before;
-            ranks[2u * local + 1u] = scanned.before + halves.x;
+            ranks[own.x] = scanned.before;
+            ranks[own.y] = scanned.before + halves.x;
             workgroupBarrier();
             fill_window(row, local, window, c_start(row.index) + count, scanned.total);
         }

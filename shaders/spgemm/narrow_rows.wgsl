@@ -16,7 +16,9 @@ const TEAMS = THREADS / LANES;
 const SLOTS_PER_LANE = 16u;
 const SLOTS = SLOTS_PER_LANE * LANES;
 
-var<workgroup> table: array<u32, TEAMS * SLOTS>;
+// A bit for each slot that has a column.
+const WORDS = SLOTS / 32u;
+var<workgroup> taken: array<atomic<u32>, TEAMS * WORDS>;
 var<workgroup> sums: array<Scalar, select(1u, TEAMS * SLOTS, FILL)>;
 // For an entry of A per thread: where that row of B starts and ends, and the entry's value.
 var<workgroup> runs: array<vec2<u32>, THREADS>;
@@ -35,7 +37,11 @@ fn slot_of(column: u32) -> u32 {
 
 fn add(is_real: bool, column: u32, term: Scalar) {
     if is_real {
-        table[slot_of(column)] = column;
+        let word = team * WORDS + column / 32u % WORDS;
+        // Threads that change one word take turns, and those that only read it do not.
+        if (atomicLoad(&taken[word]) & (1u << (column % 32u))) == 0u {
+            atomicOr(&taken[word], 1u << (column % 32u));
+        }
         if FILL {
             sums[slot_of(column)] += term;
         }
@@ -82,9 +88,10 @@ fn add_products(entries: vec2<u32>, local: u32) {
     }
 }
 
-fn four_bits(column: u32) -> u32 {
-    let held = vec4(table[slot_of(column)], table[slot_of(column + 1u)], table[slot_of(column + 2u)], table[slot_of(column + 3u)]);
-    return dot(select(vec4(1u, 2u, 4u, 8u), vec4(0u), held == vec4(NONE)), vec4(1u));
+fn sixteen_bits(column: u32) -> u32 {
+    let words = team * WORDS + (column / 32u + vec2(0u, 1u)) % WORDS;
+    let later = (atomicLoad(&taken[words.y]) << 1u) << (31u - column % 32u);
+    return ((atomicLoad(&taken[words.x]) >> (column % 32u)) | later) & 0xffffu;
 }
 
 @compute @workgroup_size(THREADS)
@@ -93,18 +100,17 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     lane = local % LANES;
     let index = workgroup_index(grid.group, grid.groups) * TEAMS + team;
     let row = binned_rows[bin.bin_start + min(index, bin.bin_len - 1u)];
-    for (var slot = local; slot < TEAMS * SLOTS; slot += THREADS) {
-        table[slot] = NONE;
-        if FILL {
-            sums[slot] = Scalar();
-        }
+    if local < TEAMS * WORDS {
+        atomicStore(&taken[local], 0u);
+    }
+    for (var slot = local; FILL && slot < TEAMS * SLOTS; slot += THREADS) {
+        sums[slot] = Scalar();
     }
     atomicStore(&smallest[team], NONE);
     add_products(select(vec2(0u), vec2(a_start(row), a_start(row + 1u)), index < bin.bin_len), local);
 
     let origin = atomicLoad(&smallest[team]);
-    let first = origin + 16u * lane;
-    let bits = four_bits(first) | (four_bits(first + 4u) << 4u) | (four_bits(first + 8u) << 8u) | (four_bits(first + 12u) << 12u);
+    let bits = sixteen_bits(origin + 16u * lane);
     let before = workgroup_scan(local, countOneBits(bits)).before;
     found[local] = vec2(bits, before);
     workgroupBarrier();

@@ -1,30 +1,24 @@
-// Row-based SpMM: a thread sums one pack of one row of Y. Threads of the same row sit together,
-// so they share each load of A and read a row of X as one stretch of memory.
+// Row-based SpMM: a thread sums one pack of one row of Y, or two. Threads of the same row sit
+// together, so they share each load of A and read a row of X as one stretch of memory.
 //
 // With scalar packs this is a thread per output element, and with vector packs it is row-split.
 
-// #import common/product.wgsl
+// #import spmm/sum.wgsl
 
 const THREADS = 128u;
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let at = workgroup_index(grid.group, grid.groups) * THREADS + local;
-    let row = at / params.packs;
+    let lanes = select(params.packs, params.packs / 2u, TAKES_TWO);
+    let row = at / lanes;
     if row >= params.rows {
         return;
     }
-    let pack = at - row * params.packs;
-    let start = row_ptr[row];
-    let end = row_ptr[row + 1u];
-    var sum = Pack();
-    for (var quad = start / 4u; 4u * quad < end; quad += 1u) {
-        let mask = quad_mask(quad, start, end);
-        // Another row's entries gather from row 0 of X, which stays in cache.
-        let sources = select(vec4(0u), col_idx[quad], mask) * params.packs + pack;
-        let scales = values[quad];
-        sum += (select(Pack(), scales.x * x[sources.x], mask.x) + select(Pack(), scales.y * x[sources.y], mask.y))
-            + (select(Pack(), scales.z * x[sources.z], mask.z) + select(Pack(), scales.w * x[sources.w], mask.w));
+    let pack = at - row * lanes;
+    let sums = sums_of(row_ptr[row], row_ptr[row + 1u], 1u, pack + vec2(0u, lanes));
+    store(y_index(row, pack), sums.first);
+    if TAKES_TWO {
+        store(y_index(row, pack + lanes), sums.second);
     }
-    store(at, sum);
 }

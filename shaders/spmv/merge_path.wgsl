@@ -10,15 +10,21 @@
 // #import common/merge_path.wgsl
 
 const THREADS = QUADS / 2u;
+const IS_ORDERED = false;
 
 @group(0) @binding(6) var<storage, read> first_rows: array<u32>;
 @group(0) @binding(7) var<storage, read_write> carries: array<Scalar>;
+// From spmv/order_shares.wgsl, if IS_ORDERED.
+@group(0) @binding(8) var<storage, read> order: array<u32>;
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
-    let share = workgroup_index(grid.group, grid.groups);
+    var share = workgroup_index(grid.group, grid.groups);
     if share >= share_count() {
         return;
+    }
+    if IS_ORDERED {
+        share = order[share];
     }
     let first_row = first_rows[share];
     let open_row = first_rows[share + 1u];

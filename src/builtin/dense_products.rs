@@ -1,6 +1,6 @@
 //! `spmv`, `spmm` and `dsmm`, and the first two on a transposed copy.
 
-use super::{any_plan, input_matrix, partition_of, schedule_of, variant_of};
+use super::{REPRODUCIBLE, any_plan, input_matrix, partition_of, schedule_of, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::kernel::{ClosureKernel, Job, Partition, Prepared, product_of};
 use crate::kernels::{
@@ -17,6 +17,20 @@ enum Variant {
     Dsmm(SpmmVariant),
 }
 
+#[derive(Clone, Copy)]
+struct Request {
+    variant: Variant,
+    calls: u64,
+    is_reproducible: bool,
+}
+
+impl Request {
+    fn options<V>(self, variant: V) -> Options<V> {
+        let options = Options::variant(variant).calls(self.calls);
+        if self.is_reproducible { options.reproducible() } else { options }
+    }
+}
+
 enum Plan<T> {
     Spmv(Spmv<T>),
     Spmm(Spmm<T>),
@@ -24,10 +38,14 @@ enum Plan<T> {
 }
 
 pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
+    let reproducible = kernel(Variant::Spmv(SpmvVariant::Auto), true);
     let wide = |kind: fn(SpmmVariant) -> Variant| SpmmVariant::ALL.iter().copied().map(kind);
     let variants = SpmvVariant::ALL.iter().copied().map(Variant::Spmv);
-    let plain = variants.chain(wide(Variant::Spmm)).chain(wide(Variant::Dsmm)).map(kernel);
-    plain.chain(transposed_kernels()).collect()
+    let plain = variants
+        .chain(wide(Variant::Spmm))
+        .chain(wide(Variant::Dsmm))
+        .map(|variant| kernel(variant, false));
+    plain.chain([reproducible]).chain(transposed_kernels()).collect()
 }
 
 /// The copy is a matrix like any other, so every other variant on it is checked already.
@@ -36,15 +54,16 @@ fn transposed_kernels<T: Scalar>() -> [ClosureKernel<T>; 2] {
         (Op::SpmvT, Variant::Spmv(SpmvVariant::Auto)),
         (Op::SpmmT, Variant::Spmm(SpmmVariant::Auto)),
     ];
-    auto.map(|(op, variant)| kernel(variant).computing(op))
+    auto.map(|(op, variant)| kernel(variant, false).computing(op))
 }
 
-fn kernel<T: Scalar>(variant: Variant) -> ClosureKernel<T> {
+fn kernel<T: Scalar>(variant: Variant, is_reproducible: bool) -> ClosureKernel<T> {
     let (op, name) = match variant {
         Variant::Spmv(variant) => (Op::Spmv, variant.name()),
         Variant::Spmm(variant) => (Op::Spmm, variant.name()),
         Variant::Dsmm(variant) => (Op::Dsmm, variant.name()),
     };
+    let name = if is_reproducible { REPRODUCIBLE } else { name };
     let loop_len = move |problem: &Problem<T>| {
         let a = problem.matrix()?;
         match variant {
@@ -53,7 +72,13 @@ fn kernel<T: Scalar>(variant: Variant) -> ClosureKernel<T> {
         }
     };
     ClosureKernel::new(op, name, Platform::Wgpu, move |device, problem| {
-        prepare(device.gpu()?, product_of(problem)?, variant, name)
+        let calls = device.calls().unwrap_or(u64::MAX);
+        prepare(
+            device.gpu()?,
+            product_of(problem)?,
+            Request { variant, calls, is_reproducible },
+            name,
+        )
     })
     .scheduled(schedule_of(name))
     .looping(loop_len)
@@ -62,7 +87,7 @@ fn kernel<T: Scalar>(variant: Variant) -> ClosureKernel<T> {
 fn prepare<'a, T: Scalar>(
     gpu: &'a Gpu,
     product: &'a Product<T>,
-    variant: Variant,
+    request: Request,
     name: &'static str,
 ) -> Prepared<'a, T> {
     let mut bindings = Bindings::new(gpu);
@@ -70,10 +95,10 @@ fn prepare<'a, T: Scalar>(
         (bindings.output::<T>("y", product.output_len())?, bindings.input("x", &product.x)?);
     let a = input_matrix(&mut bindings, &product.a)?;
     let copy = transposed_copy(gpu, product, &a)?;
-    let plan = plan(gpu, copy.as_ref().map_or(&a, Transposed::matrix), product.width, variant)?;
+    let plan = plan(gpu, copy.as_ref().map_or(&a, Transposed::matrix), product.width, request)?;
     let mut job = DenseProductJob {
         product,
-        variant,
+        request,
         name,
         bindings,
         a,
@@ -99,25 +124,23 @@ fn plan<T: Scalar>(
     gpu: &Gpu,
     a: &DeviceCsr<T>,
     width: usize,
-    variant: Variant,
+    request: Request,
 ) -> Result<Plan<T>, JobError> {
     let context = gpu.context();
-    gpu.reported(match variant {
-        Variant::Spmv(one) => {
-            block_on(Spmv::new(context, a, Options::variant(one))).map(Plan::Spmv)
-        }
+    gpu.reported(match request.variant {
+        Variant::Spmv(one) => block_on(Spmv::new(context, a, request.options(one))).map(Plan::Spmv),
         Variant::Spmm(one) => {
-            block_on(Spmm::new(context, a, width, Options::variant(one))).map(Plan::Spmm)
+            block_on(Spmm::new(context, a, width, request.options(one))).map(Plan::Spmm)
         }
         Variant::Dsmm(one) => {
-            block_on(Dsmm::new(context, a, width, Options::variant(one))).map(Plan::Dsmm)
+            block_on(Dsmm::new(context, a, width, request.options(one))).map(Plan::Dsmm)
         }
     })
 }
 
 struct DenseProductJob<'a, T> {
     product: &'a Product<T>,
-    variant: Variant,
+    request: Request,
     name: &'static str,
     bindings: Bindings<'a>,
     a: DeviceCsr<T>,
@@ -146,7 +169,7 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
         let (gpu, start) = (self.bindings.gpu, std::time::Instant::now());
         self.copy = transposed_copy(gpu, self.product, &self.a)?;
         let a = self.copy.as_ref().map_or(&self.a, Transposed::matrix);
-        let plan = plan(gpu, a, self.product.width, self.variant)?;
+        let plan = plan(gpu, a, self.product.width, self.request)?;
         gpu.wait()?;
         let elapsed = Elapsed { wall_s: start.elapsed().as_secs_f64(), device_s: None };
         self.plan = plan;
@@ -176,7 +199,8 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
     }
 
     fn extra_bytes(&self) -> Option<u64> {
-        self.copy.as_ref().map(Transposed::extra_bytes)
+        let own = any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => plan.extra_bytes());
+        Some(own + self.copy.as_ref().map_or(0, Transposed::extra_bytes))
     }
 
     fn variant(&self) -> Option<String> {

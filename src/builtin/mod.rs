@@ -45,10 +45,13 @@ fn sparse<T: Scalar>() -> Vec<ClosureKernel<T>> {
     .collect()
 }
 
-/// Every kernel but these two keeps each row within one workgroup.
+/// `auto`, with the kernels ruled out whose sums vary from run to run.
+const REPRODUCIBLE: &str = "reproducible";
+
+/// `None` for a kernel that is of neither kind, or that chooses.
 fn schedule_of(kernel: &str) -> Option<Schedule> {
     match kernel {
-        "auto" => None,
+        "auto" | REPRODUCIBLE | "teams" | "sliced" | "column_blocks" => None,
         "merge_path" => Some(Schedule::MergePath),
         _ => Some(Schedule::RowBased),
     }

@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use super::{any_plan, partition_of, schedule_of, variant_of};
+use super::{REPRODUCIBLE, any_plan, partition_of, schedule_of, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::kernel::{
     ClosureKernel, INDEX_POISON, Job, Partition, Prepared, sparse_product_of, sparse_sum_of,
@@ -25,25 +25,27 @@ enum Plan<T> {
 }
 
 pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
-    let products = SpgemmVariant::ALL.iter().copied().map(product_kernel);
-    products.chain(SpgeamVariant::ALL.iter().copied().map(sum_kernel)).collect()
+    let products =
+        SpgemmVariant::ALL.iter().map(|one| product_kernel(one.name(), Options::variant(*one)));
+    let reproducible = product_kernel(REPRODUCIBLE, Options::default().reproducible());
+    products
+        .chain([reproducible])
+        .chain(SpgeamVariant::ALL.iter().copied().map(sum_kernel))
+        .collect()
 }
 
-fn product_kernel<T: Scalar>(variant: SpgemmVariant) -> ClosureKernel<T> {
-    ClosureKernel::new(Op::Spgemm, variant.name(), Platform::Wgpu, move |device, problem| {
+fn product_kernel<T: Scalar>(
+    name: &'static str,
+    options: Options<SpgemmVariant>,
+) -> ClosureKernel<T> {
+    let variant = options.variant;
+    ClosureKernel::new(Op::Spgemm, name, Platform::Wgpu, move |device, problem| {
         let (gpu, product) = (device.gpu()?, sparse_product_of(problem)?);
-        let plan = Plan::Spgemm(Spgemm::new(gpu.context(), Options::variant(variant)));
+        let plan = Plan::Spgemm(Spgemm::new(gpu.context(), options));
         let operands = [product.a().slices(), product.b().slices()];
-        prepare(
-            gpu,
-            plan,
-            variant.name(),
-            operands,
-            [T::one(); 2],
-            Box::new(|| product.products_by_row()),
-        )
+        prepare(gpu, plan, name, operands, [T::one(); 2], Box::new(|| product.products_by_row()))
     })
-    .scheduled(schedule_of(variant.name()))
+    .scheduled(schedule_of(name))
     .looping(move |problem: &Problem<T>| {
         let product = sparse_product_of(problem).ok()?;
         let of_row = |row| variant.loop_len(product.b().cols(), product.run_lens(row));
@@ -90,8 +92,13 @@ fn prepare<'a, T: Scalar>(
     gpu.queue().submit([]);
     gpu.wait()?;
     gpu.count_upload(start);
-    let results =
-        Results { bindings: Bindings::new(gpu), sizes: Vec::new(), latest: 0, poison: None };
+    let results = Results {
+        bindings: Bindings::new(gpu),
+        sizes: Vec::new(),
+        latest: 0,
+        entries: 0,
+        poison: None,
+    };
     Ok(Box::new(SparseResultJob {
         plan,
         name,
@@ -119,6 +126,8 @@ struct Results<'a, T> {
     sizes: Vec<usize>,
     /// An index into `sizes`.
     latest: usize,
+    /// The result's, which may be fewer than its buffers have room for.
+    entries: usize,
     /// What the next run's buffers are filled with once they are sized.
     poison: Option<T>,
 }
@@ -165,6 +174,7 @@ impl<T: Scalar> SparseResultJob<'_, T> {
         let (gpu, [alpha, beta]) = (self.results.bindings.gpu, self.scales);
         let shape = any_plan!(&mut self.plan, Spgemm | Spgeam, plan => block_on(plan.analyse(&self.operands)));
         let c = self.results.of_shape(gpu.reported(shape)?)?;
+        self.results.entries = c.shape().nnz;
         gpu.enqueue_recording(&match &self.plan {
             Plan::Spgemm(plan) => plan.recording(&c),
             Plan::Spgeam(plan) => plan.recording(&c, alpha, beta),
@@ -178,7 +188,8 @@ impl<T: Scalar> SparseResultJob<'_, T> {
             Plan::Spgemm(plan) => block_on(plan.compute(&self.operands, result)),
             Plan::Spgeam(plan) => block_on(plan.compute(&self.operands, alpha, beta, result)),
         };
-        gpu.reported(outcome).map(drop)
+        self.results.entries = gpu.reported(outcome)?.shape().nnz;
+        Ok(())
     }
 }
 
@@ -201,8 +212,10 @@ impl<T: Scalar> Job<T> for SparseResultJob<'_, T> {
 
     fn read_back(&mut self) -> Result<Output<T>, JobError> {
         let ([row_ptr, col_idx, values], bindings) = (self.results.names(), &self.results.bindings);
-        let (row_ptr, col_idx) = (bindings.read(&row_ptr)?, bindings.read(&col_idx)?);
-        Ok(Output::Sparse(SparseOutput { row_ptr, col_idx, values: bindings.read(&values)? }))
+        let (mut col_idx, mut values) = (bindings.read(&col_idx)?, bindings.read(&values)?);
+        col_idx.truncate(self.results.entries);
+        values.truncate(self.results.entries);
+        Ok(Output::Sparse(SparseOutput { row_ptr: bindings.read(&row_ptr)?, col_idx, values }))
     }
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
@@ -216,6 +229,10 @@ impl<T: Scalar> Job<T> for SparseResultJob<'_, T> {
             passes.iter().filter(|(pass, _)| pass.divides_work()).map(|(_, seconds)| seconds);
         let workers = any_plan!(&self.plan, Spgemm | Spgeam, plan => block_on(plan.workers()))?;
         Ok(Some(partition_of(workers, &(self.work_by_row)()).made_in_each_run(dividing.sum())))
+    }
+
+    fn extra_bytes(&self) -> Option<u64> {
+        Some(any_plan!(&self.plan, Spgemm | Spgeam, plan => plan.extra_bytes()))
     }
 
     fn variant(&self) -> Option<String> {

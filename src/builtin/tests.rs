@@ -35,7 +35,10 @@ fn products_with_dense_operands_are_right_in_each_shape_of_team() {
             ("spmv/auto/f32/mostly_empty:rows=3000,count=90,len=96", "filled_rows, 8 lanes"),
             ("spmm/auto/f32/banded:n=500,half_width=6@n=8", "row_split"),
             ("spmm/auto/f32/uniform:rows=500,per_row=9@n=12", "row_split"),
-            ("spmm/auto/f32/arrow:n=900@n=16", "merge_path"),
+            ("spmm/teams/f32/arrow:n=900@n=16", "common/add_pieces"),
+            ("spmm/teams/f32/powerlaw:rows=300,nnz=6000,exponent=0.7@n=70", "spmm/teams"),
+            ("dsmm/row_split/f32/uniform:rows=99,per_row=9@n=70,beta=2", "dsmm/rows"),
+            ("dsmm/sliced/f32/stencil:points=5,side=9@n=21,beta=2", "sliced/lines"),
         ] {
             check(device, case, expected);
         }
@@ -50,6 +53,9 @@ fn a_guess_that_patterns_are_the_same_gives_way_to_any_one_difference() {
             ("arrow:n=3000+same@alpha=2,beta=-0.5,bases=101", "same_pattern"),
             ("mostly_empty:rows=9000,count=3,len=2+same@bases=010", "same_pattern"),
             ("uniform:rows=900,per_row=9+transposed@bases=011", "merge_path"),
+            // The most shares that need no partitioning, and one more.
+            ("identity:n=163754+shifted", "spgeam/gather"),
+            ("identity:n=163756+shifted", "spgeam/partition"),
             // Only the device sees these differences: the last column, and then one row pointer.
             (
                 "literal:cols=3,cells=1_._._._2_.+literal:cols=3,cells=3_._._._._4",
@@ -72,10 +78,15 @@ fn sparse_products_are_right_in_each_size_of_row_table_and_share() {
             format!("{left}+uniform:rows=100,cols=2^22,per_row={per_row}")
         };
         for (kernel, input, expected) in [
-            ("auto", "stencil:points=5,side=20+same".into(), "hash_row"),
-            ("auto", "banded:n=200,half_width=20+same".into(), "spgemm/narrow_rows (fill)"),
-            ("auto", "banded:n=400,half_width=50+same".into(), "spgemm/narrow_rows (fill)"),
-            ("auto", "uniform:rows=900,per_row=9+same".into(), "merge_rows"),
+            ("auto", "stencil:points=5,side=54+same".into(), "hash_row"),
+            ("hash_row", "banded:n=200,half_width=20+same".into(), "spgemm/narrow_rows (fill)"),
+            ("hash_row", "banded:n=400,half_width=50+same".into(), "spgemm/narrow_rows (fill)"),
+            ("auto", "uniform:rows=2900,per_row=4+same".into(), "merge_rows"),
+            (
+                "merge_rows",
+                "powerlaw:rows=9,cols=2000,nnz=2400,exponent=2+uniform:rows=2000,cols=70000,per_row=24".into(),
+                "spgemm/split_rows/mark",
+            ),
             (
                 "hash_row",
                 times_scattered("uniform:rows=70,cols=100,per_row=16", 5),

@@ -8,6 +8,9 @@ use super::engine::check_buffer;
 use super::error::{Error, Result, require};
 use super::{Context, Real};
 
+/// What shaders call the buffers of a matrix, or of a pair.
+pub(super) const ARRAYS: [&str; 3] = ["row_ptr", "col_idx", "values"];
+
 /// The size of a sparse matrix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names are the usual ones")]
@@ -38,6 +41,11 @@ impl Shape {
             _ => return Ok(()),
         };
         Err(Error::Limit(cause))
+    }
+
+    /// Of the three arrays of a CSR matrix.
+    pub(super) fn bytes<T>(self) -> usize {
+        4 * (self.rows + 1) + self.nnz * (4 + size_of::<T>())
     }
 
     /// Shaders load entries four at a time.
@@ -119,7 +127,7 @@ impl<T> CsrSlices<'_, T> {
 /// A CSR matrix in three buffers. Clones share them.
 ///
 /// Plans read the values each time that they run, so you may write new ones to
-/// [`values`](Self::values). A new pattern needs a new plan.
+/// [`values`](Self::values). One that was told its [calls](super::Options::calls) may have a copy to update. A new pattern needs a new plan.
 #[derive(Clone, Debug)]
 pub struct DeviceCsr<T> {
     shape: Shape,

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use super::csr::{check_apart, check_scalar};
+use super::csr::{ARRAYS, check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader, locked};
 use super::error::Result;
 use super::survey::{self, RowLens};
 use super::workers::{Crew, Jobs};
-use super::{Choice, Context, DeviceCsr, Processor, Real, Recording, Shape};
+use super::{Choice, Context, DeviceCsr, Options, Processor, Real, Recording, Shape};
 
 /// A solver multiplies a few pairs of vectors over and over, and this many stay bound.
 const CALLS_KEPT: usize = 16;
@@ -22,7 +22,11 @@ pub(super) struct DenseProduct<T> {
     pub a: Shape,
     /// The number of dense vectors.
     pub width: usize,
+    /// How many products the caller expects to make.
+    pub calls: Option<u64>,
     pub passes: Vec<Planned>,
+    /// Fills the plan's own copy of the values, if it has one.
+    pub copying: Recording,
     pub choice: Choice,
     pub crews: Vec<Crew>,
     recent: Mutex<VecDeque<(Arguments, Recording)>>,
@@ -30,18 +34,17 @@ pub(super) struct DenseProduct<T> {
 
 impl<T: Real> DenseProduct<T> {
     /// With the matrix bound as common/product.wgsl declares it, and no passes yet.
-    pub fn new(
+    pub fn new<V>(
         context: &Context,
         matrix: &DeviceCsr<T>,
         width: usize,
         variant: &str,
+        options: Options<V>,
     ) -> Result<Self> {
         check_scalar::<T>(context)?;
         let (a, mut planner) = (matrix.shape(), Planner::new(context));
         a.check_dense(width)?;
-        for (name, buffer) in
-            ["row_ptr", "col_idx", "values"].into_iter().zip(matrix.operands(context)?)
-        {
+        for (name, buffer) in ARRAYS.into_iter().zip(matrix.operands(context)?) {
             planner.insert(name, buffer);
         }
         for (name, count) in
@@ -49,9 +52,20 @@ impl<T: Real> DenseProduct<T> {
         {
             planner.count(name, count);
         }
-        let (passes, crews, recent) = Default::default();
+        let (passes, copying, crews, recent) = Default::default();
         let (matrix, choice) = (matrix.clone(), Choice::asked_for(variant));
-        Ok(Self { planner, matrix, a, width, passes, choice, crews, recent })
+        Ok(Self {
+            planner,
+            matrix,
+            a,
+            width,
+            calls: options.calls,
+            passes,
+            copying,
+            choice,
+            crews,
+            recent,
+        })
     }
 
     pub fn has_output(&self) -> bool {
@@ -65,6 +79,34 @@ impl<T: Real> DenseProduct<T> {
     /// Whether one thread can take a whole row of this length under the driver's loop cap.
     pub fn can_walk(&self, row_len: usize) -> bool {
         self.planner.context.profile().can_loop(quad_loop_len(row_len, 1))
+    }
+
+    /// Whether this many columns of the dense operand are more than a GPU keeps in its cache.
+    pub fn outgrows_cache(&self, columns: usize) -> bool {
+        let processor = self.processor();
+        processor.has_many_cores() && self.a.cols * columns * size_of::<T>() > processor.cache_bytes
+    }
+
+    /// The most threads in a workgroup.
+    pub fn most_threads(&self) -> usize {
+        let limits = &self.planner.context.profile().limits;
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
+            as usize
+    }
+
+    /// Whether to copy the values to a layout that takes this many calls to pay for itself.
+    pub fn may_repack(&self, calls_to_pay: u64) -> bool {
+        self.processor().has_many_cores() && self.calls.is_some_and(|calls| calls >= calls_to_pay)
+    }
+
+    /// Submits the pass that fills a copy of the values, and keeps it for when they change.
+    pub fn copy_values_by(&mut self, pass: Planned) -> Result<()> {
+        self.copying = self.planner.bind(&[pass], &Call::NONE)?;
+        self.planner.context.submit(&self.copying, |_| {})
+    }
+
+    pub fn extra_bytes(&self) -> u64 {
+        self.planner.bytes_besides(&ARRAYS)
     }
 
     pub async fn row_lens(&mut self) -> Result<RowLens> {
@@ -150,6 +192,17 @@ macro_rules! dense_product_methods {
             beta: T,
         ) -> Result<super::Recording> {
             self.0.recording(x, y, [alpha, beta])
+        }
+
+        /// Records the passes that bring a plan up to date once the matrix's values have changed. Only
+        /// a plan that [repacked](super::Options::calls) the matrix has any. It analyses nothing again.
+        pub fn encode_values(&self, encoder: &mut wgpu::CommandEncoder) {
+            self.0.copying.encode(encoder);
+        }
+
+        /// The device memory that it keeps, besides the operands.
+        pub fn extra_bytes(&self) -> u64 {
+            self.0.extra_bytes()
         }
 
         /// The kernel that it runs, and why.

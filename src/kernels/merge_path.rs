@@ -2,11 +2,17 @@
 
 use super::Real;
 use super::dense_product::DenseProduct;
-use super::engine::{Call, Planner, Shader, shader_constant};
+use super::engine::{Planner, Shader, shader_constant};
 use super::error::Result;
+use super::pieces::Strides;
+use super::thresholds::spmv::ROOM_FOR_FIRST_ROW;
 use super::workers::{Crew, Jobs};
 
 const SHARES_PER_CARRY_GROUP: usize = shader_constant("common/add_carries.wgsl", "THREADS");
+pub(super) const WINDOW_QUADS: usize = shader_constant("spmv/window.wgsl", "QUADS");
+/// The entries that fit SpMV's window however they align.
+pub(super) const WINDOW_LEN: usize = 4 * WINDOW_QUADS - 3;
+pub(super) const WHOLE_ROWS_SHARE: usize = WINDOW_LEN - ROOM_FOR_FIRST_ROW;
 
 /// How the columns of the dense operands are dealt to threads.
 #[derive(Clone, Copy)]
@@ -33,6 +39,10 @@ impl Packing {
     pub fn across(width: usize, packs: usize) -> Self {
         let columns = Self::widest(width).columns.min(1 << (width / packs).max(1).ilog2());
         Self { columns, packs: width / columns }
+    }
+
+    pub fn row_major(self) -> Strides {
+        [[self.packs, 1]; 2]
     }
 
     pub fn shader<T: Real>(self, path: &'static str) -> Shader {
@@ -74,9 +84,15 @@ pub(super) fn plan<T: Real>(
     Ok(())
 }
 
+/// Submits spmv/cut_rows.wgsl. Returns its `cuts`, and the number of shares between them.
+pub(super) fn cut_at_rows<T: Real>(plan: &mut DenseProduct<T>) -> Result<(wgpu::Buffer, usize)> {
+    let shares = (plan.a.rows + plan.a.nnz).div_ceil(WHOLE_ROWS_SHARE);
+    let cuts = plan.planner.scratch::<[u32; 2]>("cuts", shares + 1)?;
+    let shader = Shader::of::<T>("spmv/cut_rows.wgsl").with_u32("SHARE", WHOLE_ROWS_SHARE);
+    submit_cuts(&plan.planner, &shader, shares).map(|()| (cuts, shares))
+}
+
 /// Runs a shader that has a thread for each end of a share.
-pub(super) fn submit_cuts(planner: &Planner, shader: &Shader, shares: usize) -> Result<()> {
-    let cuts = planner.threads(shader, shares + 1)?.dividing_work();
-    let unscaled = Call { buffers: &[], numbers: &[("alpha", 0.0), ("beta", 0.0)] };
-    planner.context.submit(&planner.bind(&[cuts], &unscaled)?, |_| {})
+fn submit_cuts(planner: &Planner, shader: &Shader, shares: usize) -> Result<()> {
+    planner.submit(&[planner.threads(shader, shares + 1)?.dividing_work()])
 }

@@ -35,6 +35,7 @@
 //! A call that needs an answer from the device is `async`, so it works in a browser too. Elsewhere,
 //! [`block_on`] waits for one. docs/library.md has more, and examples/ has whole programs.
 
+mod column_blocks;
 mod csr;
 mod dense_product;
 mod dsmm;
@@ -44,17 +45,20 @@ pub(crate) mod error;
 mod merge_path;
 mod options;
 mod pair;
+mod pieces;
 mod profile;
 mod real;
 mod sample;
 pub(crate) mod scan;
 mod sddmm;
+mod sliced;
 mod sparse_result;
 mod spgeam;
 mod spgemm;
 mod spmm;
 mod spmv;
 mod survey;
+mod teams;
 mod thresholds;
 mod transpose;
 mod workers;

@@ -12,6 +12,10 @@
 pub struct Options<V> {
     /// The kernel to run.
     pub variant: V,
+    /// See [`calls`](Self::calls).
+    pub calls: Option<u64>,
+    /// See [`reproducible`](Self::reproducible).
+    pub is_reproducible: bool,
 }
 
 impl<V> Options<V> {
@@ -20,7 +24,24 @@ impl<V> Options<V> {
     /// Only `Auto` and `MergePath` keep under a driver's [loop cap](super::Profile::loop_cap). The
     /// others give wrong results on rows that are long enough to meet it.
     pub fn variant(variant: V) -> Self {
-        Self { variant }
+        Self { variant, calls: None, is_reproducible: false }
+    }
+
+    /// Says about how many products with a dense operand the plan will make, so that it spends only
+    /// as much on analysis as they repay.
+    ///
+    /// It also lets `Auto` repack the matrix, which the fastest kernels need. The plan then has its
+    /// own copy of the values: after changing them, call [`encode_values`](super::Spmv::encode_values).
+    #[must_use]
+    pub fn calls(self, calls: u64) -> Self {
+        Self { calls: Some(calls), ..self }
+    }
+
+    /// Rules out the kernels whose sums may differ in their last bits from run to run. Asking for one
+    /// of those by name is then an error.
+    #[must_use]
+    pub fn reproducible(self) -> Self {
+        Self { is_reproducible: true, ..self }
     }
 }
 

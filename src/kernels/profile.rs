@@ -3,9 +3,11 @@
 use wgpu::Features;
 
 use super::Context;
-use super::engine::{Call, Planner, Shader, shader_constant};
+use super::engine::{Planner, Shader, shader_constant};
 use super::error::Result;
-use super::thresholds::{GPU_THREADS_TO_FILL, SOFTWARE_SCRATCH_BYTES};
+use super::thresholds::{
+    GPU_CACHE_BYTES, GPU_CORES, GPU_THREADS_TO_FILL, SOFTWARE_CORES, SOFTWARE_SCRATCH_BYTES,
+};
 
 /// The features that make some kernel faster, or let it compute in `f64`.
 const USEFUL_FEATURES: Features = Features::SUBGROUP
@@ -59,6 +61,10 @@ pub struct Processor {
     /// The threads that it takes to keep all its cores busy. 0 if there are so few cores that one
     /// long row holds up no others.
     pub threads_to_fill: usize,
+    /// Its multiprocessors, or threads of the host. WebGPU does not tell, so set this if you know.
+    pub cores: usize,
+    /// How much of a dense operand stays in its last cache while a matrix streams through.
+    pub cache_bytes: usize,
     /// The most scratch memory that stays in its cache, where that is worth more passes.
     pub cached_bytes: Option<usize>,
     /// Whether neighbouring threads' small loads are served together.
@@ -73,6 +79,8 @@ impl Processor {
     /// Any real GPU is taken to be like the H100 that the kernels were tuned on.
     pub const GPU: Self = Self {
         threads_to_fill: GPU_THREADS_TO_FILL,
+        cores: GPU_CORES,
+        cache_bytes: GPU_CACHE_BYTES,
         cached_bytes: None,
         coalesces_loads: true,
         has_slow_barriers: false,
@@ -82,6 +90,8 @@ impl Processor {
     /// A GPU emulated on the host, such as lavapipe or SwiftShader.
     pub const SOFTWARE: Self = Self {
         threads_to_fill: 0,
+        cores: SOFTWARE_CORES,
+        cache_bytes: SOFTWARE_SCRATCH_BYTES,
         cached_bytes: Some(SOFTWARE_SCRATCH_BYTES),
         coalesces_loads: false,
         has_slow_barriers: true,
@@ -156,6 +166,5 @@ async fn ordered_subgroups(context: &Context) -> Result<Option<u32>> {
 /// What one workgroup leaves in the first word of a buffer.
 async fn one_word(planner: &mut Planner, shader: &Shader, name: &str) -> Result<u32> {
     let buffer = planner.scratch::<u32>(name, 2)?;
-    let recording = planner.bind(&[planner.workgroups(shader, 1)?], &Call::NONE)?;
-    Ok(planner.context.read_after(&recording, &buffer, 0..1).await?[0])
+    Ok(planner.read(&[planner.workgroups(shader, 1)?], &buffer, 0..1).await?[0])
 }

@@ -5,6 +5,7 @@ use super::engine::{Planned, Planner, Shader, shader_constant};
 use super::error::Result;
 
 const BLOCK: usize = shader_constant("scan/block.wgsl", "BLOCK");
+const THREADS: usize = shader_constant("scan/block.wgsl", "THREADS");
 
 /// Has a shader's own scans, whose sums must fit a `u32`, use subgroups where the device allows.
 pub(super) fn by_subgroups(shader: Shader, profile: &Profile) -> Shader {
@@ -46,6 +47,8 @@ fn plan_level(
     let mut passes = Vec::new();
     if blocks > 1 {
         passes.push(pass(planner, "scan/reduce.wgsl")?);
+    }
+    if blocks > THREADS {
         passes.extend(plan_level(planner, &sums, blocks, 0, level + 1)?);
     }
     passes.push(pass(planner, "scan/spread.wgsl")?);
@@ -60,7 +63,7 @@ mod tests {
     #[test]
     fn sums_are_right_at_every_level_and_stop_at_the_largest_u32() {
         on_an_adapter(|gpu| {
-            let lens = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1, BLOCK * BLOCK - 1, BLOCK * BLOCK + 5];
+            let lens = [0, 1, 2, BLOCK - 1, BLOCK, BLOCK + 1, BLOCK * THREADS - 1, BLOCK * THREADS];
             for (len, largest) in lens.map(|len| (len, 7)).into_iter().chain([(3 * BLOCK, 1 << 22)])
             {
                 let items: Vec<u32> =

@@ -1,12 +1,13 @@
-//! What the plans of `spgemm` and `spgeam` share: count each row's entries, read their total back,
-//! and leave the passes that fill the result.
+//! What the plans of `spgemm` and `spgeam` share: count each row's entries, fill the result, and read
+//! their total back, between the two or after both.
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::csr::{check_apart, check_scalar};
+use super::csr::{ARRAYS, check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader};
 use super::error::{Error, Result, require};
+use super::thresholds::FEW_RESULT_ENTRIES;
 use super::workers::Crew;
 use super::{Choice, Context, CsrPair, DeviceCsr, Profile, Real, Recording, Shape, scan};
 
@@ -29,6 +30,22 @@ impl Phase {
     }
 }
 
+/// What a kernel knows of the result's entries, once it has planned all its passes.
+pub(super) enum Entries {
+    Known(usize),
+    /// The steps that are enqueued will leave their number, plus `base`, as the sum of these words of a buffer.
+    Counted {
+        buffer: wgpu::Buffer,
+        words: Range<usize>,
+        base: u32,
+        most: usize,
+    },
+}
+
+fn total(counts: &[u32], base: u32) -> usize {
+    counts.iter().sum::<u32>().saturating_sub(base) as usize
+}
+
 /// Scratch buffers are kept from one analysis to the next.
 pub(super) struct SparseResult<T> {
     pub planner: Planner,
@@ -46,6 +63,8 @@ pub(super) struct SparseResult<T> {
     /// Repeats whatever part of the analysis depends on the values.
     pub refresh: Vec<Planned>,
     pub fill: Vec<Planned>,
+    /// The entries that the last result had room for, and did not need.
+    spare: usize,
     scalar: PhantomData<T>,
 }
 
@@ -65,6 +84,7 @@ impl<T: Real> SparseResult<T> {
             shape: None,
             refresh,
             fill,
+            spare: 0,
             scalar,
         }
     }
@@ -74,9 +94,9 @@ impl<T: Real> SparseResult<T> {
         check_scalar::<T>(&self.planner.context)?;
         (self.shape, self.choice, [self.a, self.b]) =
             (None, Choice::asked_for(variant), operands.shapes);
-        (self.crews, self.pending, self.refresh, self.fill) = Default::default();
+        (self.crews, self.pending, self.refresh, self.fill, self.spare) = Default::default();
         let (Self { a, b, planner, .. }, [a_base, b_base]) = (&mut *self, operands.bases);
-        for (name, buffer) in ["row_ptr", "col_idx", "values"].into_iter().zip(&operands.buffers) {
+        for (name, buffer) in ARRAYS.into_iter().zip(&operands.buffers) {
             planner.insert(name, buffer.clone());
         }
         for (name, count) in
@@ -108,82 +128,128 @@ impl<T: Real> SparseResult<T> {
         self.enqueue(steps.into_iter().map(Planned::dividing_work));
     }
 
-    /// Runs what is enqueued, and then reads some words of a buffer.
-    pub async fn read(&mut self, buffer: &wgpu::Buffer, words: Range<usize>) -> Result<Vec<u32>> {
+    fn take_pending(&mut self) -> Result<Recording> {
         let stand_ins = [0, 1, 2].map(|at| (RESULT[at], &self.buffers[3 + at]));
         let call = Call { buffers: &stand_ins, numbers: &[("alpha", 0.0), ("beta", 0.0)] };
-        let recording = self.planner.bind(&std::mem::take(&mut self.pending), &call)?;
+        self.planner.bind(&std::mem::take(&mut self.pending), &call)
+    }
+
+    /// Runs what is enqueued, and then reads some words of a buffer.
+    pub async fn read(&mut self, buffer: &wgpu::Buffer, words: Range<usize>) -> Result<Vec<u32>> {
+        let recording = self.take_pending()?;
         self.planner.context.read_after(&recording, buffer, words).await
     }
 
-    /// Runs `counting`, which leaves each row's count in its row pointer. Makes those the pointers,
-    /// and returns the total.
-    pub async fn count_rows(&mut self, counting: Vec<Planned>) -> Result<usize> {
-        let (rows, counts) = (self.a.rows, self.buffers[3].clone());
-        self.enqueue(counting);
-        let scan = scan::plan(&mut self.planner, STAND_INS[0], rows, self.c_base)?;
+    /// Whether room for this many entries costs less than waiting to learn how many are needed.
+    pub fn is_small(&self, entries: usize) -> bool {
+        entries <= FEW_RESULT_ENTRIES.min(self.profile().largest_binding() / size_of::<T>() / 2)
+    }
+
+    /// Follows enqueued passes that leave each row's count in its row pointer, at `most` in all.
+    /// `fill` will find the pointers in the result.
+    pub fn fill_counted_rows(&mut self, most: usize, fill: Vec<Planned>) -> Result<Entries> {
+        let (rows, base) = (self.a.rows, self.c_base);
+        let scan = scan::plan(&mut self.planner, STAND_INS[0], rows, base)?;
         self.enqueue(scan);
-        Ok(self.read(&counts, rows..rows + 1).await?[0].saturating_sub(self.c_base) as usize)
+        self.fill = vec![self.planner.copy(STAND_INS[0], RESULT[0], rows + 1)?];
+        self.fill.extend(fill);
+        let most = most.min(rows.saturating_mul(self.b.cols));
+        Ok(Entries::Counted { buffer: self.buffers[3].clone(), words: rows..rows + 1, base, most })
     }
 
-    /// Ends an analysis that has left row pointers for `fill` to find in the result.
-    pub fn finish_with_pointers(&mut self, nnz: usize, fill: Vec<Planned>) -> Result<Shape> {
-        let pointers = self.planner.copy(STAND_INS[0], RESULT[0], self.a.rows + 1)?;
-        self.finish(nnz, [pointers].into_iter().chain(fill).collect())
+    /// As `fill_counted_rows`, where the same passes count and fill.
+    pub fn count_rows_then_fill(
+        &mut self,
+        most: usize,
+        mut passes: impl FnMut(&mut Planner, Phase) -> Result<Vec<Planned>>,
+    ) -> Result<Entries> {
+        let counting = passes(&mut self.planner, Phase::Count)?;
+        self.enqueue(counting);
+        let fill = passes(&mut self.planner, Phase::Fill)?;
+        self.fill_counted_rows(most, fill)
     }
 
-    pub fn finish(&mut self, nnz: usize, fill: Vec<Planned>) -> Result<Shape> {
+    fn shape_with(&self, nnz: usize) -> Shape {
+        Shape { rows: self.a.rows, cols: self.b.cols, nnz }
+    }
+
+    /// Ends an analysis.
+    pub async fn find_shape(&mut self, entries: Entries) -> Result<Shape> {
+        let nnz = match entries {
+            Entries::Known(nnz) => nnz,
+            Entries::Counted { buffer, words, base, .. } => {
+                total(&self.read(&buffer, words).await?, base)
+            }
+        };
         if nnz > Shape::MAX_ENTRIES {
             let most = Shape::MAX_ENTRIES;
             let cause =
                 format!("the result has at least {nnz} entries: 32-bit indices allow {most}");
             return Err(Error::Limit(cause));
         }
-        self.fill = fill;
-        Ok(*self.shape.insert(Shape { rows: self.a.rows, cols: self.b.cols, nnz }))
+        Ok(*self.shape.insert(self.shape_with(nnz)))
     }
 
-    /// The whole analysis, for passes that count each row and later fill it.
-    pub async fn count_rows_then_fill(
-        &mut self,
-        mut passes: impl FnMut(&mut Planner, Phase) -> Result<Vec<Planned>>,
-    ) -> Result<Shape> {
-        let counting = passes(&mut self.planner, Phase::Count)?;
-        let nnz = self.count_rows(counting).await?;
-        let fill = passes(&mut self.planner, Phase::Fill)?;
-        self.finish_with_pointers(nnz, fill)
-    }
-
-    /// The steps that fill `c`. Unless the analysis `is_fresh`, the values may have changed since.
-    pub fn recording(
-        &self,
-        c: &DeviceCsr<T>,
-        scales: [f64; 2],
-        is_fresh: bool,
-    ) -> Result<Recording> {
+    /// The steps that fill `c` from the values as they then are.
+    pub fn recording(&self, c: &DeviceCsr<T>, scales: [f64; 2]) -> Result<Recording> {
         let shape =
             self.shape.ok_or_else(|| Error::Invalid("no operands have been analysed".into()))?;
+        self.bind_to(c, shape, scales, &[&self.refresh[..], &self.fill].concat())
+    }
+
+    /// Binds steps that fill `c`, if it has this shape.
+    pub fn bind_to(
+        &self,
+        c: &DeviceCsr<T>,
+        shape: Shape,
+        [alpha, beta]: [f64; 2],
+        steps: &[Planned],
+    ) -> Result<Recording> {
         let given = c.shape();
         require!(given == shape, "the result is {shape:?}, and `c` is {given:?}");
         let [row_ptr, col_idx, values] = c.operands(&self.planner.context)?;
         let buffers = [(RESULT[0], &row_ptr), (RESULT[1], &col_idx), (RESULT[2], &values)];
         check_apart(&buffers, &Vec::from_iter(&self.buffers))?;
-        let call =
-            Call { buffers: &buffers, numbers: &[("alpha", scales[0]), ("beta", scales[1])] };
-        let refresh = if is_fresh { &[][..] } else { &self.refresh };
-        self.planner.bind(&[refresh, &self.fill].concat(), &call)
+        let call = Call { buffers: &buffers, numbers: &[("alpha", alpha), ("beta", beta)] };
+        self.planner.bind(steps, &call)
     }
 
-    /// Submits the fill of an analysis that has just ended, into the buffers that `result` gives.
-    pub fn submit_fill(
-        &self,
-        shape: Shape,
+    /// Ends an analysis, and submits the fill into the buffers that `result` gives.
+    pub async fn compute(
+        &mut self,
+        entries: Entries,
         scales: [f64; 2],
-        result: &mut dyn FnMut(Shape) -> Result<DeviceCsr<T>>,
+        mut result: impl FnMut(Shape) -> Result<DeviceCsr<T>>,
     ) -> Result<DeviceCsr<T>> {
-        let c = result(shape)?;
-        self.planner.context.submit(&self.recording(&c, scales, true)?, |_| {})?;
-        Ok(c)
+        match entries {
+            Entries::Counted { buffer, words, base, most } if self.is_small(most) => {
+                let room = self.shape_with(most);
+                let c = result(room)?;
+                let halves = [self.take_pending()?, self.bind_to(&c, room, scales, &self.fill)?];
+                let whole = halves.iter().flat_map(|half| half.steps()).cloned().collect();
+                let counts = self.planner.context.read_after(&whole, &buffer, words).await?;
+                let shape = self.find_shape(Entries::Known(total(&counts, base))).await?;
+                self.spare = most.saturating_sub(shape.nnz);
+                DeviceCsr::from_buffers(
+                    shape,
+                    c.row_ptr().clone(),
+                    c.col_idx().clone(),
+                    c.values().clone(),
+                )
+            }
+            entries => {
+                let shape = self.find_shape(entries).await?;
+                let c = result(shape)?;
+                self.planner
+                    .context
+                    .submit(&self.bind_to(&c, shape, scales, &self.fill)?, |_| {})?;
+                Ok(c)
+            }
+        }
+    }
+
+    pub fn extra_bytes(&self) -> u64 {
+        self.planner.bytes_besides(&ARRAYS) + (self.spare * (4 + size_of::<T>())) as u64
     }
 }
 
@@ -193,6 +259,11 @@ macro_rules! sparse_result_methods {
         /// The kernel that the last analysis chose, and why.
         pub fn choice(&self) -> &super::Choice {
             &self.plan.choice
+        }
+
+        /// The device memory that it keeps, and any that the last result has to spare.
+        pub fn extra_bytes(&self) -> u64 {
+            self.plan.extra_bytes()
         }
 
         /// How the last analysis divided the work.

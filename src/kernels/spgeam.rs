@@ -3,13 +3,13 @@
 use super::engine::{Planned, Shader, shader_constant};
 use super::error::{Result, require};
 use super::options::variants;
-use super::sparse_result::{Phase, SparseResult, sparse_result_methods};
+use super::sparse_result::{Entries, Phase, SparseResult, sparse_result_methods};
 use super::workers::{Crew, Jobs};
 use super::{Choice, Context, CsrPair, DeviceCsr, Options, Real, Recording, Shape, scan, survey};
 
 const ROW_THREADS: usize = shader_constant("spgeam/row.wgsl", "THREADS");
 const SHARE_LEN: usize = shader_constant("spgeam/path.wgsl", "SHARE");
-const SOURCES_PER_SHARE: usize = shader_constant("spgeam/path.wgsl", "SOURCES_PER_SHARE");
+const FEW_SHARES: usize = shader_constant("spgeam/path.wgsl", "FEW_SHARES");
 const SAME_SPAN: usize = shader_constant("spgeam/same_pattern.wgsl", "SPAN");
 
 variants! {
@@ -76,10 +76,11 @@ impl<T: Real> Spgeam<T> {
             let comparison = same_pattern(&self.plan, Phase::Count)?;
             self.plan.enqueue(comparison);
             if self.plan.read(&flag, 0..1).await? == [0] {
-                return finish_same_pattern(&mut self.plan);
+                return finish_same_pattern(&mut self.plan).await;
             }
         }
-        self.merge().await
+        let entries = self.merge().await?;
+        self.plan.find_shape(entries).await
     }
 
     /// The numeric step: records the passes that fill `c` from the operands' values as they then
@@ -102,14 +103,16 @@ impl<T: Real> Spgeam<T> {
     /// # Errors
     /// As for `encode`.
     pub fn recording(&self, c: &DeviceCsr<T>, alpha: T, beta: T) -> Result<Recording> {
-        self.plan.recording(c, [alpha.into(), beta.into()], false)
+        self.plan.recording(c, [alpha.into(), beta.into()])
     }
 
     /// Both steps at once, into the buffers that `result` gives for a shape. The numeric step is
-    /// submitted, and not waited for.
+    /// submitted, and may not have ended.
     ///
-    /// Where the operands may have one pattern, this adds them while it compares them, which is
-    /// quicker than the two steps. If they then differ, `result` is called a second time.
+    /// It is quicker than the two steps. For a small sum it asks `result` for as many entries as
+    /// there could be, and so waits only once: the matrix that it returns has the true shape. Where
+    /// the operands may have one pattern, it adds them while it compares them. If they then differ,
+    /// `result` is called a second time.
     ///
     /// # Errors
     /// As for the two steps, or whatever `result` returns.
@@ -122,16 +125,15 @@ impl<T: Real> Spgeam<T> {
     ) -> Result<DeviceCsr<T>> {
         let scales = [alpha.into(), beta.into()];
         if let Some(flag) = self.begin(operands)? {
-            let c = result(finish_same_pattern(&mut self.plan)?)?;
-            let guess = self.plan.recording(&c, scales, true);
-            let shape = self.plan.shape.take();
-            if self.plan.planner.context.read_after(&guess?, &flag, 0..1).await? == [0] {
-                self.plan.shape = shape;
-                return Ok(c);
+            let (shape, adding) = (self.plan.a, same_pattern(&self.plan, Phase::Fill)?);
+            let c = result(shape)?;
+            let guess = self.plan.bind_to(&c, shape, scales, &adding)?;
+            if self.plan.planner.context.read_after(&guess, &flag, 0..1).await? == [0] {
+                return finish_same_pattern(&mut self.plan).await.map(|_| c);
             }
         }
-        let shape = self.merge().await?;
-        self.plan.submit_fill(shape, scales, &mut result)
+        let entries = self.merge().await?;
+        self.plan.compute(entries, scales, result).await
     }
 
     sparse_result_methods!();
@@ -152,74 +154,74 @@ impl<T: Real> Spgeam<T> {
         is_worth_it.then(|| self.plan.planner.scratch::<u32>("patterns_differ", 1)).transpose()
     }
 
-    async fn merge(&mut self) -> Result<Shape> {
+    async fn merge(&mut self) -> Result<Entries> {
         const PORTABLE: &str = "spgeam/wavefront_atomic.wgsl";
         let plan = &mut self.plan;
         match (self.variant, plan.profile().ordered_subgroups) {
-            (SpgeamVariant::Row, _) => row(plan).await,
+            (SpgeamVariant::Row, _) => row(plan),
             (SpgeamVariant::Wavefront, Some(size)) => {
-                sweep(plan, "spgeam/wavefront_subgroup.wgsl", if size > 32 { 64 } else { 32 }).await
+                sweep(plan, "spgeam/wavefront_subgroup.wgsl", if size > 32 { 64 } else { 32 })
             }
-            (SpgeamVariant::Wavefront | SpgeamVariant::Wavefront32, _) => {
-                sweep(plan, PORTABLE, 32).await
-            }
-            (SpgeamVariant::Wavefront64, _) => sweep(plan, PORTABLE, 64).await,
-            (SpgeamVariant::MergePath, _) => merge_path(plan).await,
+            (SpgeamVariant::Wavefront | SpgeamVariant::Wavefront32, _) => sweep(plan, PORTABLE, 32),
+            (SpgeamVariant::Wavefront64, _) => sweep(plan, PORTABLE, 64),
+            (SpgeamVariant::MergePath, _) => merge_path(plan),
             (SpgeamVariant::Auto, _) => auto(plan).await,
         }
     }
 }
 
 /// A pass in which workers take whole rows, `per_workgroup` of them together and `step` entries at a time.
-async fn by_rows<T: Real>(
+fn by_rows<T: Real>(
     plan: &mut SparseResult<T>,
     shader: impl Fn(Phase) -> Shader,
     per_workgroup: usize,
     step: usize,
-) -> Result<Shape> {
+) -> Result<Entries> {
     let workgroups = plan.a.rows.div_ceil(per_workgroup);
     plan.crews.push(Crew::known(Jobs::AllRows, per_workgroup, step));
-    plan.count_rows_then_fill(|planner, phase| {
+    plan.count_rows_then_fill(plan.a.nnz + plan.b.nnz, |planner, phase| {
         Ok(vec![planner.workgroups(&shader(phase), workgroups)?])
     })
-    .await
 }
 
-async fn row<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
-    by_rows(plan, |phase| phase.shader::<T>("spgeam/row.wgsl"), ROW_THREADS, 1).await
+fn row<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
+    by_rows(plan, |phase| phase.shader::<T>("spgeam/row.wgsl"), ROW_THREADS, 1)
 }
 
-async fn sweep<T: Real>(
-    plan: &mut SparseResult<T>,
-    path: &'static str,
-    lanes: usize,
-) -> Result<Shape> {
+fn sweep<T: Real>(plan: &mut SparseResult<T>, path: &'static str, lanes: usize) -> Result<Entries> {
     plan.choice.variant = format!("{}, {lanes} lanes", Shader::new(path).label());
     // A lane can take an entry of each operand in one step.
-    by_rows(plan, |phase| phase.shader::<T>(path).with_u32("LANES", lanes), 1, 2 * lanes).await
+    by_rows(plan, |phase| phase.shader::<T>(path).with_u32("LANES", lanes), 1, 2 * lanes)
 }
 
-async fn merge_path<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
+fn merge_path<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
     let shares = (plan.a.rows + plan.a.nnz + plan.b.nnz).div_ceil(SHARE_LEN);
     if shares == 0 {
         // With no rows, all that there is to write is the one row pointer.
-        return row(plan).await;
+        return row(plan);
     }
     let partition = Shader::of::<T>("spgeam/partition.wgsl");
     let merge = scan::by_subgroups(Shader::of::<T>("spgeam/merge_path.wgsl"), plan.profile());
     let (cuts, cut) = plan.planner.scratch_for(&partition, "cuts", shares + 1)?;
     let share_ptr = plan.planner.scratch::<u32>("share_ptr", shares + 1)?;
-    plan.planner.scratch_for(&merge, "sources", shares * SOURCES_PER_SHARE)?;
+    plan.planner.scratch_for(&merge, "merged", shares)?;
     let sizes = move |words: Vec<u32>| Jobs::between_cuts(&words, cut.words(), shares);
     plan.crews.push(Crew::on_device(&cuts, sizes, 1, SHARE_LEN + 1));
 
-    plan.enqueue_partitioning([plan.planner.threads(&partition, shares + 1)?]);
-    plan.enqueue([plan.planner.workgroups(&merge, shares)?]);
-    let scan = scan::plan(&mut plan.planner, "share_ptr", shares, 0)?;
-    plan.enqueue(scan);
-    let nnz = plan.read(&share_ptr, shares..shares + 1).await?[0] as usize;
-    let gather = plan.planner.workgroups(&Shader::of::<T>("spgeam/gather.wgsl"), shares)?;
-    plan.finish_with_pointers(nnz, vec![gather])
+    let are_few = shares <= FEW_SHARES && !plan.profile().processor.has_slow_barriers;
+    let merge = plan.planner.workgroups(&merge.with("ARE_FEW", are_few), shares)?;
+    if are_few {
+        plan.enqueue([merge]);
+    } else {
+        plan.enqueue_partitioning([plan.planner.threads(&partition, shares + 1)?]);
+        let scan = scan::plan(&mut plan.planner, "share_ptr", shares, 0)?;
+        plan.enqueue([merge].into_iter().chain(scan));
+    }
+    let gather = scan::by_subgroups(Shader::of::<T>("spgeam/gather.wgsl"), plan.profile());
+    plan.fill = vec![plan.planner.workgroups(&gather.with("ARE_FEW", are_few), shares)?];
+    let words = if are_few { 0..shares } else { shares..shares + 1 };
+    let most = (plan.a.nnz + plan.b.nnz).min(plan.a.rows.saturating_mul(plan.a.cols));
+    Ok(Entries::Counted { buffer: share_ptr, words, base: 0, most })
 }
 
 /// Compares the operands entry by entry. To fill, it adds them as it goes.
@@ -229,12 +231,13 @@ fn same_pattern<T: Real>(plan: &SparseResult<T>, phase: Phase) -> Result<Vec<Pla
     Ok(vec![plan.planner.clear("patterns_differ"), pass])
 }
 
-fn finish_same_pattern<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
+async fn finish_same_pattern<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
     plan.choice = Choice::new("same_pattern", "the operands have one pattern");
-    plan.finish(plan.a.nnz, same_pattern(plan, Phase::Fill)?)
+    plan.fill = same_pattern(plan, Phase::Fill)?;
+    plan.find_shape(Entries::Known(plan.a.nnz)).await
 }
 
-async fn auto<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
+async fn auto<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
     if plan.profile().processor.has_slow_barriers {
         let mut longest = (plan.a.nnz + plan.b.nnz).min(2 * plan.a.cols);
         if !plan.profile().can_loop(longest as u64 + 1) {
@@ -242,10 +245,10 @@ async fn auto<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
         }
         if plan.profile().can_loop(longest as u64 + 1) {
             plan.choice = Choice::new("row", "it has no barriers, which are slow on this device");
-            return row(plan).await;
+            return row(plan);
         }
     }
     plan.choice =
         Choice::new("merge_path", "the patterns differ, and it shares any rows out evenly");
-    merge_path(plan).await
+    merge_path(plan)
 }

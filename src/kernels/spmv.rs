@@ -1,21 +1,21 @@
 //! Host side of shaders/spmv/.
 
+use super::column_blocks::Blocks;
 use super::dense_product::{DenseProduct, dense_product_methods, quad_loop_len};
 use super::engine::{Shader, shader_constant};
-use super::error::Result;
-use super::merge_path::{self, Packing};
+use super::error::{Result, require};
+use super::merge_path::{self, Packing, WHOLE_ROWS_SHARE, WINDOW_LEN, WINDOW_QUADS};
 use super::options::variants;
-use super::survey::RowLens;
+use super::sliced::Slices;
+use super::survey::{self, Gathers, RowLens};
+use super::thresholds::column_blocks;
 use super::thresholds::spmv::*;
 use super::workers::{Crew, Jobs};
-use super::{Choice, Context, DeviceCsr, Options, Real, Shape};
+use super::{Choice, Context, DeviceCsr, Options, Real, Shape, scan};
 
 const VECTOR_THREADS: usize = shader_constant("spmv/vector.wgsl", "THREADS");
 const FILLED_THREADS: usize = shader_constant("spmv/filled_rows.wgsl", "THREADS");
 const FILLED_ROWS: usize = shader_constant("spmv/filled_rows.wgsl", "ROWS");
-const WINDOW_QUADS: usize = shader_constant("spmv/window.wgsl", "QUADS");
-/// The entries that fit the window however they align.
-const WINDOW_LEN: usize = 4 * WINDOW_QUADS - 3;
 
 variants! {
     /// The kernels of [`Spmv`].
@@ -30,6 +30,12 @@ variants! {
         WholeRows = "whole_rows",
         /// A workgroup per equal share of rows plus entries. Its time does not depend on skew.
         MergePath = "merge_path",
+        /// A thread per row, on a repacked matrix in which rows borrow their neighbours' columns. It
+        /// suits stencils, bands and blocks, and takes rows of up to 2,047 entries.
+        Sliced = "sliced",
+        /// A workgroup per block of rows, repacked in the order of their columns. It suits scattered
+        /// columns, and takes only `f32`. Its sums may differ in their last bits from run to run.
+        ColumnBlocks = "column_blocks",
     }
 }
 
@@ -48,7 +54,7 @@ impl SpmvVariant {
             }
             // Summing the rows within the window takes fewer iterations than it has quads.
             Self::WholeRows => Some(quad_loop_len(longest_row, WINDOW_QUADS) + WINDOW_QUADS as u64),
-            Self::MergePath | Self::Auto => None,
+            Self::MergePath | Self::Sliced | Self::ColumnBlocks | Self::Auto => None,
         }
     }
 }
@@ -68,7 +74,9 @@ impl<T: Real> Spmv<T> {
         a: &DeviceCsr<T>,
         options: Options<SpmvVariant>,
     ) -> Result<Self> {
-        let mut plan = DenseProduct::new(context, a, 1, options.variant.name())?;
+        let is_ruled_out = options.is_reproducible && options.variant == SpmvVariant::ColumnBlocks;
+        require!(!is_ruled_out, "`column_blocks` is not reproducible");
+        let mut plan = DenseProduct::new(context, a, 1, options.variant.name(), options)?;
         match options.variant {
             _ if !plan.has_output() => {}
             SpmvVariant::Row => row(&mut plan)?,
@@ -81,8 +89,16 @@ impl<T: Real> Spmv<T> {
                 filled_rows(&mut plan, mean)?;
             }
             SpmvVariant::WholeRows => whole_rows(&mut plan)?,
-            SpmvVariant::MergePath => by_merge_path(&mut plan)?,
-            SpmvVariant::Auto => auto(&mut plan).await?,
+            SpmvVariant::MergePath => by_merge_path(&mut plan, false)?,
+            SpmvVariant::Sliced => {
+                let lens = plan.row_lens().await?;
+                Slices::find(&mut plan, lens).await?.by_rows(&mut plan, Packing::scalars(1))?;
+            }
+            SpmvVariant::ColumnBlocks => {
+                let longest = plan.row_lens().await?.longest;
+                Blocks::cut(&mut plan, longest).await?.plan(&mut plan)?;
+            }
+            SpmvVariant::Auto => auto(&mut plan, options.is_reproducible).await?,
         }
         Ok(Self(plan))
     }
@@ -133,27 +149,68 @@ fn filled_rows<T: Real>(plan: &mut DenseProduct<T>, mean: usize) -> Result<()> {
 }
 
 fn whole_rows<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
-    const SHARE: usize = WINDOW_LEN - ROOM_FOR_FIRST_ROW;
-    let (shares, planner) = ((plan.a.rows + plan.a.nnz).div_ceil(SHARE), &mut plan.planner);
-    let cuts = planner.scratch::<[u32; 2]>("cuts", shares + 1)?;
-    let sized = |path| Shader::of::<T>(path).with_u32("SHARE", SHARE);
-    merge_path::submit_cuts(planner, &sized("spmv/cut_rows.wgsl"), shares)?;
-    plan.passes.push(planner.workgroups(&sized("spmv/whole_rows.wgsl"), shares)?);
+    let (cuts, shares) = merge_path::cut_at_rows(plan)?;
+    let shader = Shader::of::<T>("spmv/whole_rows.wgsl").with_u32("SHARE", WHOLE_ROWS_SHARE);
+    plan.passes.push(plan.planner.workgroups(&shader, shares)?);
     let jobs = move |words: Vec<u32>| Jobs::between_cuts(&words, 2, shares);
     plan.crews.push(Crew::on_device(&cuts, jobs, 1, 4 * WINDOW_QUADS));
     Ok(())
 }
 
-fn by_merge_path<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
-    let walk = Shader::of::<T>("spmv/merge_path.wgsl");
+fn by_merge_path<T: Real>(plan: &mut DenseProduct<T>, is_ordered: bool) -> Result<()> {
+    let shares = (plan.a.rows + plan.a.nnz).div_ceil(WINDOW_LEN);
+    plan.planner.scratch::<u32>("order", if is_ordered { shares } else { 0 })?;
+    let walk = Shader::of::<T>("spmv/merge_path.wgsl").with("IS_ORDERED", is_ordered);
     let threads =
         plan.planner.workgroups(&walk.clone().with_u32("SHARE", WINDOW_LEN), 0)?.workgroup_size();
-    merge_path::plan(plan, walk, Packing::scalars(1), WINDOW_LEN, threads)
+    merge_path::plan(plan, walk, Packing::scalars(1), WINDOW_LEN, threads)?;
+    if !is_ordered {
+        return Ok(());
+    }
+    let planner = &mut plan.planner;
+    let sort = Shader::of::<T>("spmv/order_shares.wgsl").with_u32("SHARE", WINDOW_LEN);
+    planner.scratch::<u32>("cursors", BANDS + 1)?;
+    planner.count("band_len", plan.a.cols.div_ceil(BANDS));
+    let mut steps = vec![planner.threads(&sort.clone().with("FILL", false), shares)?];
+    steps.extend(scan::plan(planner, "cursors", BANDS, 0)?);
+    steps.push(planner.threads(&sort, shares)?);
+    planner.discard(&["cursors"]);
+    planner.submit(&steps)
 }
 
 /// `spmm` and `dsmm` choose this way too, for one dense vector.
-pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
-    let lens @ RowLens { longest, mean, are_mostly_empty, are_in_step } = plan.row_lens().await?;
+pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>, is_reproducible: bool) -> Result<()> {
+    let (a, lens) = (plan.a, plan.row_lens().await?);
+    if let Some(slices) = Slices::if_they_pay(plan, lens).await? {
+        return slices.by_rows(plan, Packing::scalars(1));
+    }
+    let may_block = plan.may_repack(column_blocks::CALLS_TO_PAY)
+        && a.nnz >= column_blocks::LEAST_ENTRIES_PER_THREAD * plan.processor().threads_to_fill
+        && T::WGSL == "f32"
+        && !is_reproducible;
+    if !lens.are_in_step && (may_block || plan.outgrows_cache(1)) {
+        match survey::gathers(&mut plan.planner, a).await? {
+            Gathers::Sweeping if plan.outgrows_cache(1) => {
+                let reason = "x is larger than the cache, and is read several times over";
+                plan.choice = Choice::new("merge_path, in order of columns", reason);
+                return by_merge_path(plan, true);
+            }
+            Gathers::Scattered if may_block => {
+                let blocks = Blocks::cut(plan, lens.longest).await?;
+                if blocks.are_small_enough(a, plan.planner.context.profile()) {
+                    plan.choice.reason = "columns are scattered".into();
+                    return blocks.plan(plan);
+                }
+            }
+            Gathers::Local | Gathers::Scattered | Gathers::Sweeping => {}
+        }
+    }
+    by_row_lens(plan, lens)
+}
+
+/// The kernel that suits the matrix as it is.
+fn by_row_lens<T: Real>(plan: &mut DenseProduct<T>, lens: RowLens) -> Result<()> {
+    let RowLens { longest, mean, are_mostly_empty, are_in_step, .. } = lens;
     let has_slow_barriers = plan.processor().has_slow_barriers;
     if has_slow_barriers && plan.can_walk(longest) {
         plan.choice = Choice::new("row", "it has no barriers, which are slow on this device");
@@ -163,8 +220,8 @@ pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
         row(plan)
     } else if longest > LONGEST_FOR_A_WORKGROUP {
         plan.choice = Choice::new("merge_path", format!("a row must be split: {lens}"));
-        by_merge_path(plan)
-    } else if longest > LONGEST_FOR_A_TEAM.min(EVEN_SPREAD * mean) {
+        by_merge_path(plan, false)
+    } else if longest > LONGEST_FOR_A_TEAM || !lens.are_even() {
         plan.choice = Choice::new("whole_rows", format!("rows are long or uneven: {lens}"));
         whole_rows(plan)
     } else if are_mostly_empty {

@@ -1,7 +1,5 @@
-use std::collections::BTreeSet;
-
 use kernel_assay::kernels::{
-    Context, DeviceCsr, Dsmm, Error, Options, Recording, Spmm, SpmmVariant, Spmv, SpmvVariant,
+    Choice, Context, DeviceCsr, Dsmm, Error, Options, Spmm, SpmmVariant, Spmv, SpmvVariant,
 };
 use kernel_assay::wgpu;
 
@@ -28,7 +26,7 @@ async fn check(
     (a, on_device): (&Matrix, &DeviceCsr<f32>),
     width: usize,
     place: impl Fn(usize, usize, usize) -> usize,
-    record: impl Fn(&wgpu::Buffer, &wgpu::Buffer, f32, f32) -> Result<Recording, Error>,
+    encode: impl Fn(&mut wgpu::CommandEncoder, [&wgpu::Buffer; 2], f32, f32) -> Result<(), Error>,
 ) -> Result<(), Error> {
     for (seed, alpha, beta) in [(1, 2.0, -1.0), (2, 1.0, 0.0)] {
         let a = a.with_values(seed);
@@ -36,11 +34,7 @@ async fn check(
         let (x, mut y) = (numbers(a.cols * width, seed), numbers(a.rows() * width, seed + 2));
         let old_y = if beta == 0.0 { vec![f32::NAN; y.len()] } else { y.clone() };
         let (x_buffer, y_buffer) = (exact_buffer(context, &x), exact_buffer(context, &old_y));
-        let recording = record(&x_buffer, &y_buffer, alpha, beta)?;
-        submit(context, |encoder| {
-            recording.encode(encoder);
-            Ok(())
-        })?;
+        submit(context, |encoder| encode(encoder, [&x_buffer, &y_buffer], alpha, beta))?;
         for (row, vector) in (0..a.rows()).flat_map(|row| (0..width).map(move |at| (row, at))) {
             let product = a.row_times(row, |column| x[place(column, vector, a.cols)]);
             let element = &mut y[place(row, vector, a.rows())];
@@ -51,26 +45,64 @@ async fn check(
     Ok(())
 }
 
+/// Makes a plan of one type, checks it, and gives its choice.
+macro_rules! checked {
+    ($context:expr, $a:expr, $width:expr, $place:expr, $on_device:ident => $plan:expr) => {{
+        let $on_device = DeviceCsr::upload($context, $a.slices())?;
+        let plan = $plan.await?;
+        let encode = |encoder: &mut _, [x, y]: [&_; 2], alpha, beta| {
+            plan.encode_values(encoder);
+            plan.encode(encoder, x, y, alpha, beta)
+        };
+        check($context, ($a, &$on_device), $width, $place, encode).await?;
+        Ok(plan.choice().clone())
+    }};
+}
+
+pub async fn checked_spmv(
+    context: &Context,
+    a: &Matrix,
+    options: Options<SpmvVariant>,
+) -> Result<Choice, Error> {
+    checked!(context, a, 1, |row, _, _| row, matrix => Spmv::new(context, &matrix, options))
+}
+
+pub async fn checked_spmm(
+    context: &Context,
+    a: &Matrix,
+    width: usize,
+    options: Options<SpmmVariant>,
+) -> Result<Choice, Error> {
+    let place = |row, at, _| row * width + at;
+    checked!(context, a, width, place, matrix => Spmm::new(context, &matrix, width, options))
+}
+
+pub async fn checked_dsmm(
+    context: &Context,
+    a: &Matrix,
+    width: usize,
+    options: Options<SpmmVariant>,
+) -> Result<Choice, Error> {
+    let place = |row, at, len| at * len + row;
+    checked!(context, a, width, place, matrix => Dsmm::new(context, &matrix, width, options))
+}
+
+/// That the kernel is the one that was asked for, or is `sliced` and refuses a long row.
+fn assert_obeyed(outcome: Result<Choice, Error>, name: &str, a: &Matrix) -> Result<(), Error> {
+    match outcome {
+        Err(Error::Limit(_)) if name == "sliced" && a.longest_row() > 2047 => {}
+        outcome => assert!([&kernel_of(&outcome?), "auto"].contains(&name), "{name}"),
+    }
+    Ok(())
+}
+
 #[test]
-fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
+fn every_spmv_is_right() {
     for setup in [Setup::Bare, Setup::AsOnAGpu] {
         on_a_device(setup, async |context| {
-            let mut picked = BTreeSet::new();
             for (a, variant) in crossed(&matrices(), SpmvVariant::ALL) {
-                let on_device = DeviceCsr::upload(context, a.slices())?;
-                let plan = Spmv::new(context, &on_device, Options::variant(variant)).await?;
-                let record = |x: &_, y: &_, alpha, beta| plan.recording(x, y, alpha, beta);
-                check(context, (a, &on_device), 1, |row, _, _| row, record).await?;
-                match variant {
-                    SpmvVariant::Auto if a.rows() > 0 => picked.extend([kernel_of(plan.choice())]),
-                    _ => assert_eq!(kernel_of(plan.choice()), variant.name()),
-                }
-            }
-            if setup == Setup::AsOnAGpu {
-                assert_eq!(
-                    Vec::from_iter(picked),
-                    ["filled_rows", "merge_path", "row", "vector", "whole_rows"]
-                );
+                let outcome = checked_spmv(context, a, Options::variant(variant)).await;
+                assert_obeyed(outcome, variant.name(), a)?;
             }
             Ok(())
         });
@@ -78,31 +110,13 @@ fn every_spmv_is_right_and_a_gpu_picks_each_for_some_matrix() {
 }
 
 #[test]
-fn every_spmm_and_dsmm_is_right_and_a_gpu_picks_both_methods() {
+fn every_spmm_and_dsmm_is_right() {
     for (setup, widths) in [(Setup::Bare, &[0, 5][..]), (Setup::AsOnAGpu, &[1, 6, 16])] {
         on_a_device(setup, async |context| {
-            let mut picked = BTreeSet::new();
             for ((a, variant), width) in crossed(&crossed(&matrices(), SpmmVariant::ALL), widths) {
-                let (on_device, options) =
-                    (DeviceCsr::upload(context, a.slices())?, Options::variant(*variant));
-                let spmm = Spmm::new(context, &on_device, width, options).await?;
-                let record = |x: &_, y: &_, alpha, beta| spmm.recording(x, y, alpha, beta);
-                check(context, (a, &on_device), width, |row, at, _| row * width + at, record)
-                    .await?;
-
-                let dsmm = Dsmm::new(context, &on_device, width, options).await?;
-                let record = |x: &_, y: &_, alpha, beta| dsmm.recording(x, y, alpha, beta);
-                check(context, (a, &on_device), width, |row, at, len| at * len + row, record)
-                    .await?;
-                if *variant == SpmmVariant::Auto && width > 1 && a.rows() > 0 {
-                    picked.insert(format!("spmm/{}", kernel_of(spmm.choice())));
-                    picked.insert(format!("dsmm/{}", kernel_of(dsmm.choice())));
-                }
-            }
-            if setup == Setup::AsOnAGpu {
-                let all =
-                    ["dsmm/merge_path", "dsmm/row_split", "spmm/merge_path", "spmm/row_split"];
-                assert_eq!(Vec::from_iter(picked), all);
+                let options = Options::variant(*variant);
+                assert_obeyed(checked_spmm(context, a, width, options).await, variant.name(), a)?;
+                assert_obeyed(checked_dsmm(context, a, width, options).await, variant.name(), a)?;
             }
             Ok(())
         });

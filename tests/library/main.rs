@@ -1,5 +1,6 @@
 //! The `kernels` library, called as a user's program would call it.
 
+mod choices;
 mod dense_products;
 mod misuse;
 mod model;
@@ -22,6 +23,8 @@ enum Setup {
     Bare,
     /// All that the adapter has, with kernels choosing as they would on a GPU.
     AsOnAGpu,
+    /// The same, on a GPU so small that a test's matrices fill it and outgrow its cache.
+    AsOnATinyGpu,
 }
 
 /// Runs `test` on the sanitizer, which must find nothing, and then on a driver.
@@ -54,6 +57,10 @@ fn open(adapter: &wgpu::Adapter, setup: Setup) -> Context {
     let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
     let mut profile = block_on(Context::new(&device, &queue)).unwrap().profile().clone();
     profile.processor = if setup == Setup::Bare { Processor::SOFTWARE } else { Processor::GPU };
+    if setup == Setup::AsOnATinyGpu {
+        let processor = &mut profile.processor;
+        (processor.threads_to_fill, processor.cores, processor.cache_bytes) = (128, 3, 1 << 16);
+    }
     Context::with_profile(&device, &queue, profile)
 }
 

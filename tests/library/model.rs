@@ -34,15 +34,26 @@ impl Matrix {
 
     /// Each row has at most `len(row)` entries, in unrelated columns.
     pub fn scattered(rows: usize, cols: usize, len: impl Fn(usize) -> usize) -> Self {
-        let column = |row, at| ((scrambled(scrambled(row * 4099 + at)) % cols) as u32, 0.0);
-        let row = |row| (0..len(row)).map(|at| column(row, at)).collect();
-        Self::from_rows(cols, (0..rows).map(row)).with_values(0)
+        let column = |row, at| scrambled(scrambled(row * 4099 + at)) % cols;
+        Self::with_columns(rows, cols, |row| (0..len(row)).map(move |at| column(row, at)))
     }
 
     pub fn banded(n: usize, half_width: usize) -> Self {
-        let band = |row: usize| row.saturating_sub(half_width)..n.min(row + half_width + 1);
-        let row = |row| band(row).map(|column| (column as u32, 0.0)).collect();
-        Self::from_rows(n, (0..n).map(row)).with_values(0)
+        Self::with_columns(n, n, |row| row.saturating_sub(half_width)..n.min(row + half_width + 1))
+    }
+
+    /// Each row has these columns.
+    pub fn with_columns<C: Iterator<Item = usize>>(
+        rows: usize,
+        cols: usize,
+        columns: impl Fn(usize) -> C,
+    ) -> Self {
+        let row = |row| columns(row).map(|column| (column as u32, 0.0)).collect();
+        Self::from_rows(cols, (0..rows).map(row)).with_values(0)
+    }
+
+    pub fn longest_row(&self) -> usize {
+        (0..self.rows()).map(|row| self.row(row).count()).max().unwrap_or(0)
     }
 
     pub fn with_values(&self, seed: usize) -> Self {

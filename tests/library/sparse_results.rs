@@ -27,9 +27,14 @@ fn joined(context: &Context, [a, b]: &[Matrix; 2]) -> Result<CsrPair<f32>, Error
 #[test]
 fn every_product_can_be_repeated_for_new_values_and_a_gpu_picks_each_method() {
     let pairs = [
-        [Matrix::banded(201, 3), Matrix::banded(201, 2)],
+        [Matrix::banded(21, 3), Matrix::banded(21, 2)],
+        [Matrix::banded(201, 3), Matrix::with_columns(201, 50_001, |row| row..row + 5)],
         [Matrix::scattered(301, 900, |_| 9), Matrix::scattered(900, 50_001, |_| 9)],
         [Matrix::scattered(2, 900, |_| 700), Matrix::scattered(900, 1 << 17, |_| 40)],
+        [
+            Matrix::scattered(9, 900, |row| 300 * usize::from(row == 4)),
+            Matrix::scattered(900, 1 << 20, |_| 12),
+        ],
         [Matrix::scattered(5, 3, |_| 0), Matrix::banded(3, 1)],
         [Matrix::scattered(0, 3, |_| 0), Matrix::banded(3, 1)],
     ];
@@ -56,6 +61,8 @@ fn every_product_can_be_repeated_for_new_values_and_a_gpu_picks_each_method() {
                 }
             }
             if setup == Setup::AsOnAGpu {
+                let has_bitmaps = picked.remove("bitmap_rows");
+                assert_eq!(has_bitmaps, context.profile().loop_cap.is_none());
                 assert_eq!(Vec::from_iter(picked), ["hash_row", "merge_path", "merge_rows"]);
             }
             Ok(())

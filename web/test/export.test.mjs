@@ -73,8 +73,8 @@ function npy(path) {
 
 const skewed = "rmat:scale=8,degree=6";
 for (const [op, kernels, input, output] of [
-  ["spmv", ["row", "vector", "filled_rows", "whole_rows", "merge_path", "auto"], `${skewed}@alpha=2,beta=-1,`, "y"],
-  ["spmm", ["row_split", "merge_path"], `${skewed}@n=6,`, "y"],
+  ["spmv", ["row", "vector", "filled_rows", "whole_rows", "merge_path", "sliced", "column_blocks", "auto"], `${skewed}@alpha=2,beta=-1,`, "y"],
+  ["spmm", ["row_split", "merge_path", "teams"], `${skewed}@n=6,`, "y"],
   ["dsmm", ["element", "merge_path"], `${skewed}@n=5,beta=2,`, "y"],
   ["spgemm", ["dense_row", "hash_row", "merge_rows", "merge_path"], `${skewed}+same@`, "c_values"],
   ["spgeam", ["row", "wavefront", "merge_path"], `${skewed}+transposed@`, "c_values"],

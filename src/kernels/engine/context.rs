@@ -18,7 +18,7 @@ use crate::kernels::error::{Error, Result, require, within_limit};
 /// at the last element and an empty operand can still be bound.
 const PADDING: usize = 32;
 /// Reads of up to this many bytes share their staging buffers.
-const SMALL_READ: u64 = 256;
+const SMALL_READ: u64 = 1024;
 /// Past this many uniform buffers, those that are kept are forgotten.
 const MOST_CONSTANTS: usize = 1024;
 

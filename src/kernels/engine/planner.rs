@@ -4,6 +4,7 @@
 //! A name that is known when a step is planned keeps that value. Any other comes from each call.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::pipeline::{Layout, Variable};
@@ -28,6 +29,8 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     pub const NONE: Self = Self { buffers: &[], numbers: &[] };
+    /// For an analysis, whose shaders share a uniform with those that scale.
+    const UNSCALED: Self = Self { buffers: &[], numbers: &[("alpha", 0.0), ("beta", 0.0)] };
 }
 
 /// A step that may still lack what its call gives.
@@ -98,6 +101,32 @@ impl Planner {
         let variable = pipeline.variables.iter().find(|variable| variable.name == name);
         let layout = variable.ok_or_else(|| missing("variable", name))?.layout.clone();
         Ok((self.scratch::<u32>(name, len * layout.words())?, layout))
+    }
+
+    /// Lets buffers go, once the steps that are already planned have run.
+    pub(in crate::kernels) fn discard(&mut self, names: &[&str]) {
+        self.buffers.retain(|name, _| !names.contains(&name.as_str()));
+    }
+
+    /// The size of all its buffers but these.
+    pub(in crate::kernels) fn bytes_besides(&self, names: &[&str]) -> u64 {
+        let others = self.buffers.iter().filter(|(name, _)| !names.contains(&name.as_str()));
+        others.map(|(_, buffer)| buffer.size()).sum()
+    }
+
+    /// Submits steps of an analysis.
+    pub(in crate::kernels) fn submit(&self, steps: &[Planned]) -> Result<()> {
+        self.context.submit(&self.bind(steps, &Call::UNSCALED)?, |_| {})
+    }
+
+    /// Runs steps of an analysis, and then reads some words of a buffer.
+    pub(in crate::kernels) async fn read(
+        &self,
+        steps: &[Planned],
+        buffer: &wgpu::Buffer,
+        words: Range<usize>,
+    ) -> Result<Vec<u32>> {
+        self.context.read_after(&self.bind(steps, &Call::UNSCALED)?, buffer, words).await
     }
 
     /// From now on, passes bind `variable` to the buffer called `buffer`.

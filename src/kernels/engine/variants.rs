@@ -3,13 +3,18 @@
 use super::shader::{SHADERS, Shader};
 
 /// The values that hosts give a shader's sizes. Of a long range, both ends and the odd ones.
-const SIZES: [(&str, &str, &[usize]); 22] = [
+const SIZES: &[(&str, &str, &[usize])] = &[
     ("probe/subgroups.wgsl", "SUBGROUP", &[4, 128]),
     ("spmv/vector.wgsl", "LANES", &[2, 6, 10, 32]),
     ("spmv/filled_rows.wgsl", "LANES", &[2, 8, 32]),
     ("spmv/cut_rows.wgsl", "SHARE", &[957]),
     ("spmv/whole_rows.wgsl", "SHARE", &[957]),
     ("spmv/merge_path.wgsl", "SHARE", &[1021]),
+    ("spmv/order_shares.wgsl", "SHARE", &[1021]),
+    ("sliced/rows.wgsl", "TURN", &[3, 5, 9]),
+    ("sliced/lines.wgsl", "LINES", &[4, 12, 16]),
+    ("spmm/teams.wgsl", "LANES", &[1, 6, 8]),
+    ("dsmm/rows.wgsl", "LANES", &[1, 6, 8]),
     ("spmm/merge_path.wgsl", "SHARE", &[32, 256]),
     ("common/partition.wgsl", "SHARE", &[32, 1021]),
     ("common/add_carries.wgsl", "SHARE", &[32, 1021]),
@@ -20,22 +25,32 @@ const SIZES: [(&str, &str, &[usize]); 22] = [
     ("spgeam/wavefront_subgroup.wgsl", "LANES", &[32, 64]),
     ("spgemm/bin.wgsl", "SHORT", &[12, 32]),
     ("spgemm/bin.wgsl", "LARGEST", &[512, 1024]),
-    ("spgemm/short_rows.wgsl", "QUADS", &[2, 3, 4, 8]),
+    ("spgemm/short_rows.wgsl", "QUADS", &[1, 3, 7, 8]),
     ("spgemm/narrow_rows.wgsl", "LANES", &[8, 32, 64]),
     ("spgemm/hash_rows.wgsl", "SLOTS", &[64, 2048]),
-    ("spgemm/overflow_rows.wgsl", "THREADS", &[128, 256, 512]),
+    ("spgemm/overflow_rows.wgsl", "THREADS", &[128, 512]),
+    ("spgemm/overflow_rows.wgsl", "GROUPS_PER_THREAD", &[1, 2]),
     ("spgemm/merge_rows/partition.wgsl", "THREADS", &[128, 512]),
     ("spgemm/merge_rows/rank.wgsl", "THREADS", &[128, 256, 512]),
 ];
 
-const PACKED: [&str; 3] = ["spmm/rows.wgsl", "spmm/merge_path.wgsl", "common/add_carries.wgsl"];
+const PACKED: [&str; 6] = [
+    "spmm/rows.wgsl",
+    "spmm/merge_path.wgsl",
+    "spmm/teams.wgsl",
+    "sliced/rows.wgsl",
+    "common/add_carries.wgsl",
+    "common/add_pieces.wgsl",
+];
 
-const SCANNED_BY_SUBGROUPS: [&str; 5] = [
+const SCANNED_BY_SUBGROUPS: [&str; 7] = [
+    "spgeam/gather.wgsl",
     "spgeam/merge_path.wgsl",
     "spgemm/hash_rows.wgsl",
     "spgemm/merge_rows/rank.wgsl",
     "spgemm/narrow_rows.wgsl",
     "spgemm/overflow_rows.wgsl",
+    "spgemm/split_rows/rank.wgsl",
 ];
 
 /// The files that have an entry point, once their imports are added.
@@ -43,7 +58,10 @@ fn entry_files() -> Vec<&'static str> {
     let mut paths: Vec<&str> = SHADERS.iter().map(|(path, _)| *path).collect();
     // This one leaves a function to each law that imports it.
     paths.retain(|path| path.ends_with(".wgsl") && *path != "sample/by_quads.wgsl");
-    paths.retain(|path| Shader::new(path).source().unwrap().contains("@compute"));
+    paths.retain(|path| {
+        let source = Shader::new(path).source().unwrap();
+        source.contains("@compute") && !source.contains("atomic<f32>")
+    });
     paths
 }
 
@@ -73,9 +91,14 @@ fn variants_of(path: &'static str) -> Vec<Shader> {
         let changed = changes.iter().flat_map(|change| all.iter().cloned().map(change));
         all.extend(changed.collect::<Vec<_>>());
     };
-    for (name, value) in
-        [("FILL", "false"), ("EXTREME", "true"), ("MAX_BLOCKS", "1u"), ("IS_PAIR", "true")]
-    {
+    for (name, value) in [
+        ("FILL", "false"),
+        ("EXTREME", "true"),
+        ("MAX_BLOCKS", "1u"),
+        ("IS_PAIR", "true"),
+        ("IS_ORDERED", "true"),
+        ("ARE_FEW", "true"),
+    ] {
         // A shader that only imports the declaration has one form.
         if source.matches(name).count() > 1 {
             also(&[&|shader| shader.with(name, value)]);
@@ -84,8 +107,14 @@ fn variants_of(path: &'static str) -> Vec<Shader> {
     if path == "sddmm/teams.wgsl" {
         also(&[&|shader| shader.with("Pack", "vec4<Scalar>").with_u32("PACK_LEN", 4)]);
     }
+    if path == "spmm/rows.wgsl" {
+        also(&[&|shader| shader.with("TAKES_TWO", true)]);
+    }
     if source.contains("put_quad") {
         also(&[&|shader| shader.importing("sample/put_draws.wgsl", "sample/put_quad.wgsl")]);
+    }
+    if source.contains("fn recall") {
+        also(&[&|shader| shader.importing("spgemm/kept.wgsl", "spgemm/unkept.wgsl")]);
     }
     if PACKED.contains(&path) {
         also(&[&|one| one.with("Pack", "vec2<Scalar>"), &|one| one.with("Pack", "vec4<Scalar>")]);

@@ -2,13 +2,21 @@
 
 use super::{Census, bitmap, cost, hash_row, merge_path, merge_rows};
 use crate::kernels::error::Result;
-use crate::kernels::sparse_result::SparseResult;
-use crate::kernels::{Choice, Real, Shape};
+use crate::kernels::sparse_result::{Entries, SparseResult};
+use crate::kernels::{Choice, Real};
 
-pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -> Result<Shape> {
+pub(super) async fn plan<T: Real>(
+    census: &Census,
+    is_reproducible: bool,
+    plan: &mut SparseResult<T>,
+) -> Result<Entries> {
     let (profile, a, b) = (plan.profile(), plan.a, plan.b);
     let are_in_step =
         census.products_in_step >= (census.products - census.products_in_last_bin) / 2;
+    if is_reproducible && !(are_in_step && census.products_in_last_bin == 0) {
+        plan.choice = Choice::new("merge_path", "its sums are reproducible");
+        return merge_path::plan(census, plan).await;
+    }
     let share = (!are_in_step && !profile.processor.has_slow_barriers)
         .then(|| cost::best_share(census, plan));
     let by_rows = share.as_ref().map_or_else(|| cost::in_step(census, plan), |share| share.cost);
@@ -30,13 +38,13 @@ pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -
         merge_path::plan(census, plan).await
     } else if let Some(share) = share {
         plan.choice = Choice::new("merge_rows", "neighbouring rows meet unrelated rows of B");
-        merge_rows::plan(census, share.capacity, plan).await
+        merge_rows::plan(census, share.capacity, plan)
     } else {
         let reason = match are_in_step {
             true => "most rows are narrow, or meet the same rows of B as their neighbours",
             false => "it has few barriers, which are slow on this device",
         };
         plan.choice = Choice::new("hash_row", reason);
-        hash_row::plan(census, plan).await
+        hash_row::plan(census, is_reproducible, plan).await
     }
 }

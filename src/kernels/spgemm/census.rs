@@ -14,12 +14,18 @@ pub(super) const BINS: usize = shader_constant(SHADER, "BINS");
 pub(super) const NARROW_BIN: usize = shader_constant(SHADER, "NARROW");
 /// The most products in a row of the bin before the last.
 pub(super) const LARGEST_TABLE: usize = shader_constant(SHADER, "LARGEST");
+/// Rows with more products than this are counted by their size.
+pub(super) const LEAST_SIZED: usize = shader_constant(SHADER, "LEAST_SIZED");
 
 pub(super) struct Census {
     pub rows_in_bin: Vec<u32>,
+    /// Those of up to twice `LEAST_SIZED` products, of up to four times, and so on.
+    rows_by_size: Vec<u32>,
     pub products: usize,
     pub most_in_a_row: usize,
     pub widest_narrow_row: usize,
+    /// In entries of A.
+    pub longest_short_row: usize,
     pub products_in_last_bin: usize,
     /// Those of narrow rows, and of short rows that follow their neighbours.
     pub products_in_step: usize,
@@ -28,17 +34,14 @@ pub(super) struct Census {
 }
 
 impl Census {
-    /// Numbers the products, in `product_ptr`, and counts the rows by their share of them.
+    /// Numbers the products, and counts the rows by their share of them.
     pub async fn take<T: Real>(plan: &mut SparseResult<T>) -> Result<Self> {
+        number_products(plan)?;
         let (binning, a) = (binning::<T>(plan.profile(), Phase::Count), plan.a);
         let planner = &mut plan.planner;
-        planner.scratch::<u32>("product_ptr", a.nnz + 1)?;
         let binned_rows = planner.scratch::<u32>("binned_rows", a.rows)?;
         let (buffer, layout) = planner.scratch_for(&binning, "census", 1)?;
-        let counting = planner.threads(&Shader::of::<T>("spgemm/count_products.wgsl"), a.nnz)?;
-        let mut steps = vec![planner.clear("census"), counting];
-        steps.extend(scan::plan(planner, "product_ptr", a.nnz, 0)?);
-        steps.push(planner.threads(&binning, a.rows)?);
+        let steps = [planner.clear("census"), planner.threads(&binning, a.rows)?];
         plan.enqueue_partitioning(steps);
 
         let words = plan.read(&buffer, 0..layout.words()).await?;
@@ -50,14 +53,43 @@ impl Census {
         }
         Ok(Self {
             rows_in_bin: layout.member(&words, "rows_in_bin").into(),
+            rows_by_size: layout.member(&words, "rows_by_size").into(),
             products,
             most_in_a_row: count("most_in_a_row"),
             widest_narrow_row: count("widest_narrow_row"),
+            longest_short_row: count("longest_short_row"),
             products_in_last_bin: count("products_in_last_bin"),
             products_in_step: count("products_in_step"),
             binned_rows,
         })
     }
+
+    /// For each class of rows past `products`, a power of two: their number, and what each is past.
+    fn sizes_past(&self, products: usize) -> impl Iterator<Item = (usize, usize)> {
+        let class = |(at, rows): (usize, &u32)| (*rows as usize, LEAST_SIZED << at);
+        self.rows_by_size.iter().enumerate().map(class).filter(move |(_, past)| *past >= products)
+    }
+
+    /// The rows with more than this many products, which is a power of two.
+    pub fn rows_past(&self, products: usize) -> usize {
+        self.sizes_past(products).map(|(rows, _)| rows).sum()
+    }
+
+    /// Together they have more products than this, and at most twice as many.
+    pub fn least_products_past(&self, products: usize) -> usize {
+        self.sizes_past(products).map(|(rows, past)| rows * past).sum()
+    }
+}
+
+/// Enqueues the passes that fill `product_ptr`.
+pub(super) fn number_products<T: Real>(plan: &mut SparseResult<T>) -> Result<()> {
+    let (entries, planner) = (plan.a.nnz, &mut plan.planner);
+    planner.scratch::<u32>("product_ptr", entries + 1)?;
+    let counting = Shader::of::<T>("spgemm/count_products.wgsl");
+    let mut steps = vec![planner.threads(&counting, entries.div_ceil(4))?];
+    steps.extend(scan::plan(planner, "product_ptr", entries, 0)?);
+    plan.enqueue_partitioning(steps);
+    Ok(())
 }
 
 /// The shader that counts each bin's rows, or that fills `binned_rows` with them.

@@ -1,16 +1,16 @@
 //! Host side of spgemm/dense_row.wgsl.
 
 use super::room::batch_len;
+use crate::kernels::Real;
 use crate::kernels::engine::shader_constant;
 use crate::kernels::error::Result;
-use crate::kernels::sparse_result::SparseResult;
+use crate::kernels::sparse_result::{Entries, SparseResult};
 use crate::kernels::workers::{Crew, Jobs};
-use crate::kernels::{Real, Shape};
 
 const SHADER: &str = "spgemm/dense_row.wgsl";
 const THREADS: usize = shader_constant(SHADER, "THREADS");
 
-pub(super) async fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
+pub(super) fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
     let (rows, cols) = (plan.a.rows, plan.b.cols);
     let words = cols.div_ceil(32);
     let sizes = [4 * words, size_of::<T>() * cols];
@@ -19,7 +19,7 @@ pub(super) async fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
     plan.planner.scratch::<u32>("flags", slots * words)?;
     plan.planner.scratch::<T>("accumulators", slots * cols)?;
     plan.crews.push(Crew::known(Jobs::AllRows, 1, THREADS));
-    plan.count_rows_then_fill(|planner, phase| {
+    plan.count_rows_then_fill(usize::MAX, |planner, phase| {
         let shader = phase.shader::<T>(SHADER);
         let batch = |first_row: usize| {
             let end_row = rows.min(first_row + slots);
@@ -29,7 +29,6 @@ pub(super) async fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Shape> {
         };
         (0..rows).step_by(slots).map(batch).collect()
     })
-    .await
 }
 
 /// Iterations over A's entries and their rows of B, and then over one thread's flag words and bits.

@@ -1,14 +1,14 @@
 //! Rows binned by their products, and each bin given the method and table size that fits it.
 
-use super::bitmap::{Bitmap, adds_atomically};
+use super::bitmap::{Bitmap, LongRows, adds_atomically};
 use super::census::{BINS, Census, NARROW_BIN, binning};
 use super::room::largest_table;
 use crate::kernels::engine::{Planned, Planner, shader_constant};
 use crate::kernels::error::Result;
-use crate::kernels::sparse_result::{Phase, SparseResult};
+use crate::kernels::sparse_result::{Entries, Phase, SparseResult};
 use crate::kernels::thresholds::spgemm::*;
 use crate::kernels::workers::{Crew, Jobs};
-use crate::kernels::{Profile, Real, Shape, scan};
+use crate::kernels::{Profile, Real, scan};
 
 const SHORT_THREADS: usize = shader_constant("spgemm/short_rows.wgsl", "THREADS");
 const NARROW_THREADS: usize = shader_constant("spgemm/narrow_rows.wgsl", "THREADS");
@@ -23,7 +23,6 @@ enum Method {
     Narrow(usize),
     /// For rows of at most this many columns.
     Table(usize),
-    Bitmap(Bitmap),
 }
 
 /// A stretch of `binned_rows`.
@@ -33,10 +32,15 @@ struct Bin {
     method: Method,
 }
 
-pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -> Result<Shape> {
+/// Only a bitmap sums in no fixed order. With `is_reproducible`, it gets just the last bin.
+pub(super) async fn plan<T: Real>(
+    census: &Census,
+    is_reproducible: bool,
+    plan: &mut SparseResult<T>,
+) -> Result<Entries> {
     let (mut starts, mut bins, mut start) = ([0_u32; BINS], Vec::<Bin>::new(), 0);
-    for (bin, &len) in census.rows_in_bin.iter().enumerate() {
-        let method = method_for::<T>(bin, census, plan);
+    for (bin, &len) in census.rows_in_bin[..BINS - 1].iter().enumerate() {
+        let method = method_for::<T>(bin, census, plan.profile());
         match bins.last_mut() {
             Some(last) if last.method == method => last.len += len as usize,
             _ => bins.extend((len > 0).then_some(Bin {
@@ -45,10 +49,15 @@ pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -
                 method,
             })),
         }
-        starts[bin] = start;
         start += len;
+        starts[bin + 1] = start;
     }
-    move_to_bitmap::<T>(&mut bins, plan.profile(), plan.b.cols);
+    let end = (start + census.rows_in_bin[BINS - 1]) as usize;
+    if !is_reproducible {
+        leave_to_bitmap::<T>(&mut bins, end, plan.profile(), plan.b.cols);
+    }
+    let first_long = bins.iter().map(|bin| bin.len).sum();
+    let long_rows = LongRows::new(census, [first_long, end - first_long], plan)?;
     // The longest rows start first, so that the short ones fill in around them.
     bins.reverse();
     plan.crews.extend(bins.iter().map(|bin| bin.crew(&census.binned_rows)));
@@ -56,58 +65,51 @@ pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -
     let (binning, planner) = (binning::<T>(plan.profile(), Phase::Fill), &mut plan.planner);
     let longest = planner.scratch::<u32>("longest", 1)?;
     planner.insert("bin_starts", planner.context.constant(bytemuck::cast_slice(&starts).into()));
-    let steps = [
-        planner.clear("longest"),
-        planner.copy("bin_starts", "census", BINS)?,
-        planner.threads(&binning, plan.a.rows)?,
-    ];
+    let steps =
+        [planner.copy("bin_starts", "census", BINS)?, planner.threads(&binning, plan.a.rows)?];
+    // Where products share columns, the fill's tables can be smaller than the count's.
+    let has_tables = bins.iter().any(|bin| matches!(bin.method, Method::Table(_)));
+    let fits_tables = has_tables && !plan.is_small(census.products);
+    plan.enqueue(fits_tables.then(|| plan.planner.clear("longest")));
     plan.enqueue_partitioning(steps);
 
     let passes = |planner: &mut Planner, phase, longest| -> Result<Vec<_>> {
-        bins.iter().map(|bin| bin.pass::<T>(planner, phase, longest)).collect()
+        let long = long_rows.passes::<T>(planner, phase)?.into_iter().map(Ok);
+        long.chain(bins.iter().map(|bin| bin.pass::<T>(planner, phase, longest))).collect()
     };
     let counting = passes(&mut plan.planner, Phase::Count, usize::MAX)?;
-    let nnz = plan.count_rows(counting).await?;
-    // Where products share columns, the fill's tables can be smaller than the count's.
-    let longest = match bins.iter().any(|bin| matches!(bin.method, Method::Table(_))) {
-        true => plan.read(&longest, 0..1).await?[0] as usize,
-        false => usize::MAX,
-    };
+    plan.enqueue(counting);
+    let longest =
+        if fits_tables { plan.read(&longest, 0..1).await?[0] as usize } else { usize::MAX };
     let fill = passes(&mut plan.planner, Phase::Fill, longest)?;
-    plan.finish_with_pointers(nnz, fill)
+    plan.fill_counted_rows(census.products, fill)
 }
 
-fn method_for<T: Real>(bin: usize, census: &Census, plan: &SparseResult<T>) -> Method {
-    let (profile, has_one_size) = (plan.profile(), plan.profile().processor.has_slow_compiler);
+fn method_for<T: Real>(bin: usize, census: &Census, profile: &Profile) -> Method {
+    let has_one_size = profile.processor.has_slow_compiler;
     match bin {
         ..NARROW_BIN if has_one_size => Method::Short(ONLY_SHORT_ROW / 4),
-        ..NARROW_BIN => Method::Short(2 << bin),
+        ..NARROW_BIN => Method::Short(census.longest_short_row.div_ceil(4).min(2 << bin)),
         NARROW_BIN if has_one_size => Method::Narrow(largest_table::<T>(profile) / SLOTS_PER_LANE),
         NARROW_BIN => {
             let lanes = census.widest_narrow_row.div_ceil(SLOTS_PER_LANE);
             Method::Narrow(lanes.next_power_of_two().max(LEAST_NARROW_LANES))
         }
-        last if last == BINS - 1 => Method::Bitmap(Bitmap::spanning::<T>(plan.b.cols, profile)),
         table => Method::Table(8 << table),
     }
 }
 
-/// Gives the rows of large tables to a bitmap of one window, where that is quicker.
-fn move_to_bitmap<T: Real>(bins: &mut Vec<Bin>, profile: &Profile, cols: usize) {
-    let bitmap = Bitmap::spanning::<T>(cols, profile);
-    if !adds_atomically::<T>(profile)
-        || profile.processor.has_slow_barriers
-        || cols > bitmap.window()
-    {
-        return;
-    }
+/// Drops the bins of large tables, where a bitmap of one window is quicker. `end` is that of all bins.
+fn leave_to_bitmap<T: Real>(bins: &mut Vec<Bin>, end: usize, profile: &Profile, cols: usize) {
     let first = bins.partition_point(|bin| {
         matches!(bin.method, Method::Short(_) | Method::Narrow(_) | Method::Table(..=SMALL_TABLE))
     });
-    let len = bins[first..].iter().map(|bin| bin.len).sum();
-    if len > 0 && (cols <= SHORT_WINDOW || len <= FEW_ROWS) {
-        bins[first] = Bin { start: bins[first].start, len, method: Method::Bitmap(bitmap) };
-        bins.truncate(first + 1);
+    if adds_atomically::<T>(profile)
+        && !profile.processor.has_slow_barriers
+        && cols <= Bitmap::spanning::<T>(cols, profile).window()
+        && bins.get(first).is_some_and(|bin| cols <= SHORT_WINDOW || end - bin.start <= FEW_ROWS)
+    {
+        bins.truncate(first);
     }
 }
 
@@ -117,7 +119,6 @@ impl Bin {
             Method::Short(_) => (SHORT_THREADS, 1),
             Method::Narrow(lanes) => (NARROW_THREADS.div_ceil(lanes), lanes),
             Method::Table(_) => (1, HASH_THREADS),
-            Method::Bitmap(bitmap) => (1, bitmap.capacity() + 1),
         };
         let Self { start, len, .. } = *self;
         Crew::on_device(
@@ -162,7 +163,6 @@ impl Bin {
                 let shader = phase.shader::<T>("spgemm/hash_rows.wgsl").with_u32("SLOTS", room);
                 planner.workgroups(&scan::by_subgroups(shader, profile), self.len)
             }
-            Method::Bitmap(bitmap) => bitmap.pass::<T>(planner, phase, [self.start, self.len]),
         }
     }
 }

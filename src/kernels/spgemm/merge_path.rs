@@ -7,9 +7,9 @@ use super::Census;
 use super::room::batch_len;
 use crate::kernels::engine::{Planned, Planner, Shader, shader_constant};
 use crate::kernels::error::Result;
-use crate::kernels::sparse_result::{Phase, SparseResult};
+use crate::kernels::sparse_result::{Entries, Phase, SparseResult};
 use crate::kernels::workers::{Crew, Jobs};
-use crate::kernels::{Profile, Real, Shape, scan};
+use crate::kernels::{Profile, Real, scan};
 
 const TILE: usize = shader_constant("spgemm/merge_path/batch.wgsl", "TILE");
 const PARTITION: &str = "spgemm/merge_path/partition.wgsl";
@@ -35,7 +35,7 @@ pub(super) fn batch_capacity<T: Real>(census: &Census, profile: &Profile) -> Res
     Ok(capacity.min(census.products))
 }
 
-pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -> Result<Shape> {
+pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -> Result<Entries> {
     let (capacity, rows) = (batch_capacity::<T>(census, plan.profile())?, plan.a.rows);
     plan.planner.scratch::<[T; 2]>("sort_terms", capacity)?;
     plan.planner.scratch::<[u32; 2]>("sort_keys", capacity)?;
@@ -58,10 +58,9 @@ pub(super) async fn plan<T: Real>(census: &Census, plan: &mut SparseResult<T>) -
         plan.crews.push(Crew::computed(move || last.tile_sizes(), 1, TILE));
     }
     // The last batch is still in scratch, so it goes first.
-    let mut fill;
-    (plan.refresh, fill) = batches.pop().expect("there is a batch");
-    fill.extend(batches.into_iter().rev().flat_map(|(sort, fill)| [sort, fill]).flatten());
-    plan.finish(nnz, fill)
+    (plan.refresh, plan.fill) = batches.pop().expect("there is a batch");
+    plan.fill.extend(batches.into_iter().rev().flat_map(|(sort, fill)| [sort, fill]).flatten());
+    Ok(Entries::Known(nnz))
 }
 
 impl Batch {

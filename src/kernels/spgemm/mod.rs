@@ -5,23 +5,25 @@ mod bitmap;
 mod census;
 mod cost;
 mod dense_row;
+mod few_rows;
 mod hash_row;
 mod merge_path;
 mod merge_rows;
 mod room;
+mod split_rows;
 
 use self::census::Census;
 use super::error::{Result, require};
 use super::options::variants;
-use super::sparse_result::{SparseResult, sparse_result_methods};
+use super::sparse_result::{Entries, SparseResult, sparse_result_methods};
 use super::{Context, CsrPair, DeviceCsr, Options, Real, Recording, Shape};
 
 /// A product has no scales, though its shaders share a uniform with the sum's.
 const UNSCALED: [f64; 2] = [1.0; 2];
 
 variants! {
-    /// The kernels of [`Spgemm`]. `HashRow` and `MergeRows`, and so `Auto`, sum in an order that
-    /// may vary from run to run.
+    /// The kernels of [`Spgemm`]. `HashRow` and `MergeRows` sum in an order that may vary from run
+    /// to run. So does `Auto`, unless it is asked to be [reproducible](Options::reproducible).
     SpgemmVariant {
         /// A workgroup per row, with an accumulator for every column. It is the plain one, for comparison.
         DenseRow = "dense_row",
@@ -67,7 +69,7 @@ impl SpgemmVariant {
 /// ```
 pub struct Spgemm<T> {
     plan: SparseResult<T>,
-    variant: SpgemmVariant,
+    options: Options<SpgemmVariant>,
 }
 
 impl<T: Real> Spgemm<T> {
@@ -77,7 +79,7 @@ impl<T: Real> Spgemm<T> {
 
     /// A plan with no operands yet.
     pub fn new(context: &Context, options: Options<SpgemmVariant>) -> Self {
-        Self { plan: SparseResult::new(context), variant: options.variant }
+        Self { plan: SparseResult::new(context), options }
     }
 
     /// The symbolic step: finds the shape of the result. It replaces any earlier analysis and
@@ -86,27 +88,8 @@ impl<T: Real> Spgemm<T> {
     /// # Errors
     /// If the operands' shapes do not fit, or the work is past the device's limits.
     pub async fn analyse(&mut self, operands: &CsrPair<T>) -> Result<Shape> {
-        let (plan, [a, b]) = (&mut self.plan, operands.shapes);
-        plan.begin(operands, self.variant.name())?;
-        require!(operands.bases == [0; 2], "the operands of a product count from 0");
-        require!(
-            a.cols == b.rows,
-            "A is {} x {} and B is {} x {}, but a product needs a row of B for each column of A",
-            a.rows,
-            a.cols,
-            b.rows,
-            b.cols
-        );
-        match self.variant {
-            SpgemmVariant::DenseRow => dense_row::plan(plan).await,
-            SpgemmVariant::HashRow => hash_row::plan(&Census::take(plan).await?, plan).await,
-            SpgemmVariant::MergeRows => {
-                let census = Census::take(plan).await?;
-                merge_rows::plan(&census, cost::best_share(&census, plan).capacity, plan).await
-            }
-            SpgemmVariant::MergePath => merge_path::plan(&Census::take(plan).await?, plan).await,
-            SpgemmVariant::Auto => auto::plan(&Census::take(plan).await?, plan).await,
-        }
+        let entries = self.plan_passes(operands).await?;
+        self.plan.find_shape(entries).await
     }
 
     /// The numeric step: records the passes that fill `c` from the operands' values as they then
@@ -123,22 +106,57 @@ impl<T: Real> Spgemm<T> {
     /// # Errors
     /// As for `encode`.
     pub fn recording(&self, c: &DeviceCsr<T>) -> Result<Recording> {
-        self.plan.recording(c, UNSCALED, false)
+        self.plan.recording(c, UNSCALED)
     }
 
     /// Both steps at once, into the buffers that `result` gives for a shape. The numeric step is
-    /// submitted, and not waited for. With `MergePath` this is nearly twice as quick as the two steps.
+    /// submitted, and may not have ended.
+    ///
+    /// It is quicker than the two steps. For a small product it asks `result` for as many entries as
+    /// there could be, which spares a wait: the matrix that it returns has the true shape.
     ///
     /// # Errors
     /// As for the two steps, or whatever `result` returns.
     pub async fn compute(
         &mut self,
         operands: &CsrPair<T>,
-        mut result: impl FnMut(Shape) -> Result<DeviceCsr<T>>,
+        result: impl FnMut(Shape) -> Result<DeviceCsr<T>>,
     ) -> Result<DeviceCsr<T>> {
-        let shape = self.analyse(operands).await?;
-        self.plan.submit_fill(shape, UNSCALED, &mut result)
+        let entries = self.plan_passes(operands).await?;
+        self.plan.compute(entries, UNSCALED, result).await
     }
 
     sparse_result_methods!();
+
+    async fn plan_passes(&mut self, operands: &CsrPair<T>) -> Result<Entries> {
+        let (plan, [a, b]) = (&mut self.plan, operands.shapes);
+        let Options { variant, is_reproducible, .. } = self.options;
+        plan.begin(operands, variant.name())?;
+        require!(operands.bases == [0; 2], "the operands of a product count from 0");
+        require!(
+            a.cols == b.rows,
+            "A is {} x {} and B is {} x {}, but a product needs a row of B for each column of A",
+            a.rows,
+            a.cols,
+            b.rows,
+            b.cols
+        );
+        let may_vary = matches!(variant, SpgemmVariant::HashRow | SpgemmVariant::MergeRows);
+        require!(!(may_vary && is_reproducible), "`{}` is not reproducible", variant.name());
+        match variant {
+            SpgemmVariant::DenseRow => dense_row::plan(plan),
+            SpgemmVariant::HashRow => hash_row::plan(&Census::take(plan).await?, false, plan).await,
+            SpgemmVariant::MergeRows => {
+                let census = Census::take(plan).await?;
+                merge_rows::plan(&census, cost::best_share(&census, plan).capacity, plan)
+            }
+            SpgemmVariant::MergePath => merge_path::plan(&Census::take(plan).await?, plan).await,
+            SpgemmVariant::Auto if !is_reproducible && few_rows::suits(plan) => {
+                few_rows::plan(plan)
+            }
+            SpgemmVariant::Auto => {
+                auto::plan(&Census::take(plan).await?, is_reproducible, plan).await
+            }
+        }
+    }
 }

@@ -1,0 +1,27 @@
+//! A product so small that waiting for a census would take longer than any method could save.
+
+use super::bitmap::{Bitmap, LongRows};
+use super::census;
+use crate::kernels::error::Result;
+use crate::kernels::sparse_result::{Entries, SparseResult};
+use crate::kernels::thresholds::spgemm::{FEW_ENTRIES, FEW_PRODUCTS, ROWS_IN_FEW_ROUNDS};
+use crate::kernels::{Choice, Real};
+
+/// From the shapes alone. No row can have more products than B has entries.
+pub(super) fn suits<T: Real>(plan: &SparseResult<T>) -> bool {
+    let (a, b, profile) = (plan.a, plan.b, plan.profile());
+    profile.processor.has_many_cores()
+        && profile.loop_cap.is_none()
+        && a.rows <= ROWS_IN_FEW_ROUNDS
+        && b.nnz <= FEW_ENTRIES
+        && a.nnz.saturating_mul(b.nnz) / b.rows.max(1) <= FEW_PRODUCTS
+        && b.cols <= Bitmap::spanning::<T>(b.cols, profile).window()
+        && plan.is_small(a.rows * b.cols)
+}
+
+pub(super) fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
+    plan.choice = Choice::new("bitmap_rows", "the product is small");
+    census::number_products(plan)?;
+    let rows = LongRows::all(plan)?;
+    plan.count_rows_then_fill(usize::MAX, |planner, phase| rows.passes::<T>(planner, phase))
+}
