@@ -5,6 +5,7 @@
 // zeros, so a quad that holds any real entry is safe to load and to gather through.
 
 // #import common/grid.wgsl
+// #import common/values.wgsl
 
 alias Scalar = f32;
 // The neighbouring columns of X and Y that one thread takes: a scalar, or a vector of them.
@@ -22,7 +23,6 @@ struct Params {
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> row_ptr: array<u32>;
 @group(0) @binding(2) var<storage, read> col_idx: array<vec4<u32>>;
-@group(0) @binding(3) var<storage, read> values: array<vec4<Scalar>>;
 @group(0) @binding(4) var<storage, read> x: array<Pack>;
 @group(0) @binding(5) var<storage, read_write> y: array<Pack>;
 

@@ -51,7 +51,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     var columns = col_idx[min(start / 4u, last_quad)];
     for (var quad = start / 4u; 4u * quad < end; quad += 1u) {
         let sources = columns * params.packs + pack;
-        let scales = values[quad];
+        let scales = quad_values(quad);
         columns = col_idx[min(quad + 1u, last_quad)];
         let first = scales.x * x[sources.x];
         let second = scales.y * x[sources.y];

@@ -27,7 +27,7 @@ fn quad_sum(scales: vec4<Scalar>, at: vec4<u32>, mask: vec4<bool>) -> Pack {
 }
 
 fn with_quad(sums: Sums, quad: u32, columns: vec4<u32>, mask: vec4<bool>, origins: vec2<u32>) -> Sums {
-    let scales = select(vec4<Scalar>(), values[quad], mask);
+    let scales = select(vec4<Scalar>(), quad_values(quad), mask);
     let at = columns * strides.x_row_stride;
     var more = Sums(sums.first + quad_sum(scales, at + origins.x, mask), Pack());
     if TAKES_TWO {

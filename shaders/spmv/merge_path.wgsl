@@ -39,8 +39,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let high = min(origin + local + THREADS, last_quad);
     let low_columns = col_idx[low];
     let high_columns = col_idx[high];
-    let low_values = values[low];
-    let high_values = values[high];
+    let low_values = quad_values(low);
+    let high_values = quad_values(high);
     var row = first_row + local;
     // Where rows are short a thread has several, and waiting for each in turn would tell.
     var span = span_of(row, open_row);

@@ -20,7 +20,7 @@ fn strided_sum(start: u32, end: u32, offset: u32, stride: u32, x_origin: u32) ->
     for (var quad = start / 4u + offset; 4u * quad < end; quad += stride) {
         let mask = quad_mask(quad, start, end);
         // Another row's entries gather from column 0, which stays in cache.
-        let products = values[quad] * gather(select(vec4(0u), col_idx[quad], mask) + x_origin);
+        let products = quad_values(quad) * gather(select(vec4(0u), col_idx[quad], mask) + x_origin);
         sums += select(Quad(), products, mask);
     }
     return total(sums);

@@ -38,7 +38,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     // Threads past the end load the last quad again, and no row reads what they store.
     let quad = min(origin + local, last_quad);
     let columns = col_idx[quad];
-    let scales = values[quad];
+    let scales = quad_values(quad);
     var row = start.x + local;
     var span = span_of(row, end.x);
     var next_span = span_of(row + THREADS, end.x);

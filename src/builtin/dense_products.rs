@@ -1,14 +1,17 @@
 //! `spmv`, `spmm` and `dsmm`, and the first two on a transposed copy.
 
+use half::f16;
+
 use super::{REPRODUCIBLE, any_plan, input_matrix, partition_of, schedule_of, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::kernel::{ClosureKernel, Job, Partition, Prepared, product_of};
 use crate::kernels::{
-    DeviceCsr, Dispatch, Dsmm, Options, Spmm, SpmmVariant, Spmv, SpmvVariant, Transposed, block_on,
+    DeviceCsr, Dispatch, Dsmm, Error, Options, Spmm, SpmmVariant, Spmv, SpmvVariant, Transposed,
+    block_on,
 };
-use crate::op::{Output, Problem, Product};
+use crate::op::{Half, Output, Problem, Product};
 use crate::scalar::Scalar;
-use crate::spec::{Op, Platform};
+use crate::spec::{Dtype, Op, Platform};
 
 #[derive(Clone, Copy)]
 enum Variant {
@@ -37,15 +40,21 @@ enum Plan<T> {
     Dsmm(Dsmm<T>),
 }
 
+/// Analyses a matrix that is on the device. It also gives the bytes of any transposed copy.
+type MakePlan<'a, T> = Box<dyn Fn() -> Result<(Plan<T>, u64), Error> + 'a>;
+/// Puts a product's matrix on the device.
+type Upload<T> =
+    for<'a> fn(&mut Bindings<'a>, &'a Product<T>, Request) -> Result<MakePlan<'a, T>, JobError>;
+
 pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
-    let reproducible = kernel(Variant::Spmv(SpmvVariant::Auto), true);
+    let reproducible = kernel(Variant::Spmv(SpmvVariant::Auto), true, plain);
     let wide = |kind: fn(SpmmVariant) -> Variant| SpmmVariant::ALL.iter().copied().map(kind);
     let variants = SpmvVariant::ALL.iter().copied().map(Variant::Spmv);
-    let plain = variants
+    let direct = variants
         .chain(wide(Variant::Spmm))
         .chain(wide(Variant::Dsmm))
-        .map(|variant| kernel(variant, false));
-    plain.chain([reproducible]).chain(transposed_kernels()).collect()
+        .map(|variant| kernel(variant, false, plain));
+    direct.chain([reproducible]).chain(transposed_kernels()).collect()
 }
 
 /// The copy is a matrix like any other, so every other variant on it is checked already.
@@ -54,10 +63,27 @@ fn transposed_kernels<T: Scalar>() -> [ClosureKernel<T>; 2] {
         (Op::SpmvT, Variant::Spmv(SpmvVariant::Auto)),
         (Op::SpmmT, Variant::Spmm(SpmmVariant::Auto)),
     ];
-    auto.map(|(op, variant)| kernel(variant, false).computing(op))
+    auto.map(|(op, variant)| kernel(variant, false, plain).computing(op))
 }
 
-fn kernel<T: Scalar>(variant: Variant, is_reproducible: bool) -> ClosureKernel<T> {
+/// Those that take f16 values, and their arithmetic.
+pub(super) fn half_kernels() -> (Vec<ClosureKernel<f32>>, Half) {
+    let repacks = [SpmvVariant::Sliced, SpmvVariant::ColumnBlocks];
+    let spmv =
+        SpmvVariant::ALL.iter().filter(|one| !repacks.contains(one)).map(|one| Variant::Spmv(*one));
+    let spmm = SpmmVariant::ALL
+        .iter()
+        .filter(|one| **one != SpmmVariant::Sliced)
+        .map(|one| Variant::Spmm(*one));
+    let kernels = spmv.chain(spmm).map(|variant| kernel(variant, false, of_f16));
+    (kernels.collect(), Half { sums: Dtype::F32, result: Dtype::F32 })
+}
+
+fn kernel<T: Scalar>(
+    variant: Variant,
+    is_reproducible: bool,
+    upload: Upload<T>,
+) -> ClosureKernel<T> {
     let (op, name) = match variant {
         Variant::Spmv(variant) => (Op::Spmv, variant.name()),
         Variant::Spmm(variant) => (Op::Spmm, variant.name()),
@@ -78,6 +104,7 @@ fn kernel<T: Scalar>(variant: Variant, is_reproducible: bool) -> ClosureKernel<T
             product_of(problem)?,
             Request { variant, calls, is_reproducible },
             name,
+            upload,
         )
     })
     .scheduled(schedule_of(name))
@@ -89,63 +116,87 @@ fn prepare<'a, T: Scalar>(
     product: &'a Product<T>,
     request: Request,
     name: &'static str,
+    upload: Upload<T>,
 ) -> Prepared<'a, T> {
     let mut bindings = Bindings::new(gpu);
     let (y, x) =
         (bindings.output::<T>("y", product.output_len())?, bindings.input("x", &product.x)?);
-    let a = input_matrix(&mut bindings, &product.a)?;
-    let copy = transposed_copy(gpu, product, &a)?;
-    let plan = plan(gpu, copy.as_ref().map_or(&a, Transposed::matrix), product.width, request)?;
+    let make_plan = upload(&mut bindings, product, request)?;
+    let (plan, copy_bytes) = gpu.reported(make_plan())?;
     let mut job = DenseProductJob {
         product,
-        request,
         name,
         bindings,
-        a,
-        copy,
+        make_plan,
         x,
         y,
         plan,
+        copy_bytes,
         passes: Vec::new(),
     };
     job.bind()?;
     Ok(Box::new(job))
 }
 
-fn transposed_copy<T: Scalar>(
-    gpu: &Gpu,
-    product: &Product<T>,
-    a: &DeviceCsr<T>,
-) -> Result<Option<Transposed<T>>, JobError> {
-    gpu.reported(product.is_transposed().then(|| Transposed::new(gpu.context(), a)).transpose())
+fn plain<'a, T: Scalar>(
+    bindings: &mut Bindings<'a>,
+    product: &'a Product<T>,
+    request: Request,
+) -> Result<MakePlan<'a, T>, JobError> {
+    let (a, context, width) =
+        (input_matrix(bindings, &product.a)?, bindings.gpu.context(), product.width);
+    Ok(Box::new(move || {
+        let copy = product.is_transposed().then(|| Transposed::new(context, &a)).transpose()?;
+        let a = copy.as_ref().map_or(&a, Transposed::matrix);
+        let plan = match request.variant {
+            Variant::Spmv(one) => {
+                Plan::Spmv(block_on(Spmv::new(context, a, request.options(one)))?)
+            }
+            Variant::Spmm(one) => {
+                Plan::Spmm(block_on(Spmm::new(context, a, width, request.options(one)))?)
+            }
+            Variant::Dsmm(one) => {
+                Plan::Dsmm(block_on(Dsmm::new(context, a, width, request.options(one)))?)
+            }
+        };
+        Ok((plan, copy.as_ref().map_or(0, Transposed::extra_bytes)))
+    }))
 }
 
-fn plan<T: Scalar>(
-    gpu: &Gpu,
-    a: &DeviceCsr<T>,
-    width: usize,
+fn of_f16<'a>(
+    bindings: &mut Bindings<'a>,
+    product: &'a Product<f32>,
     request: Request,
-) -> Result<Plan<T>, JobError> {
-    let context = gpu.context();
-    gpu.reported(match request.variant {
-        Variant::Spmv(one) => block_on(Spmv::new(context, a, request.options(one))).map(Plan::Spmv),
-        Variant::Spmm(one) => {
-            block_on(Spmm::new(context, a, width, request.options(one))).map(Plan::Spmm)
-        }
-        Variant::Dsmm(one) => {
-            block_on(Dsmm::new(context, a, width, request.options(one))).map(Plan::Dsmm)
-        }
-    })
+) -> Result<MakePlan<'a, f32>, JobError> {
+    let mut bytes: Vec<u8> =
+        product.a.values().iter().flat_map(|value| f16::from_f32(*value).to_le_bytes()).collect();
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let values = bindings.upload("values", bytes.into())?;
+    let (a, context, width) = (&product.a, bindings.gpu.context(), product.width);
+    let (row_ptr, col_idx) =
+        (bindings.input("row_ptr", a.row_ptr())?, bindings.input("col_idx", a.col_idx())?);
+    let a = DeviceCsr::from_buffers(a.shape(), row_ptr, col_idx, values)?;
+    Ok(Box::new(move || {
+        let plan = match request.variant {
+            Variant::Spmv(one) => {
+                Plan::Spmv(block_on(Spmv::of_f16(context, &a, request.options(one)))?)
+            }
+            Variant::Spmm(one) => {
+                Plan::Spmm(block_on(Spmm::of_f16(context, &a, width, request.options(one)))?)
+            }
+            Variant::Dsmm(_) => return Err(Error::Limit("`dsmm` takes no f16".into())),
+        };
+        Ok((plan, 0))
+    }))
 }
 
 struct DenseProductJob<'a, T> {
     product: &'a Product<T>,
-    request: Request,
     name: &'static str,
     bindings: Bindings<'a>,
-    a: DeviceCsr<T>,
-    /// What the plan multiplies by, if that is not `a`.
-    copy: Option<Transposed<T>>,
+    make_plan: MakePlan<'a, T>,
+    /// Of the transposed matrix, if the plan multiplies by one.
+    copy_bytes: u64,
     x: wgpu::Buffer,
     y: wgpu::Buffer,
     plan: Plan<T>,
@@ -167,9 +218,7 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
     /// All that making a plan costs once its shaders are compiled, by the wall clock.
     fn analyse(&mut self) -> Result<Elapsed, JobError> {
         let (gpu, start) = (self.bindings.gpu, std::time::Instant::now());
-        self.copy = transposed_copy(gpu, self.product, &self.a)?;
-        let a = self.copy.as_ref().map_or(&self.a, Transposed::matrix);
-        let plan = plan(gpu, a, self.product.width, self.request)?;
+        let (plan, _) = gpu.reported((self.make_plan)())?;
         gpu.wait()?;
         let elapsed = Elapsed { wall_s: start.elapsed().as_secs_f64(), device_s: None };
         self.plan = plan;
@@ -200,7 +249,7 @@ impl<T: Scalar> Job<T> for DenseProductJob<'_, T> {
 
     fn extra_bytes(&self) -> Option<u64> {
         let own = any_plan!(&self.plan, Spmv | Spmm | Dsmm, plan => plan.extra_bytes());
-        Some(own + self.copy.as_ref().map_or(0, Transposed::extra_bytes))
+        Some(own + self.copy_bytes)
     }
 
     fn variant(&self) -> Option<String> {

@@ -27,7 +27,7 @@ impl Registry {
         let mut single = sparse();
         single.push(counting::kernel());
         single.extend(samplers::kernels().chain(native::samplers()));
-        Self::shipped(single, sparse())
+        Self::shipped(single, sparse(), dense_products::half_kernels())
     }
 }
 

@@ -56,8 +56,16 @@ impl Registry {
     pub(crate) fn shipped(
         single: Vec<ClosureKernel<f32>>,
         double: Vec<ClosureKernel<f64>>,
+        (half, arithmetic): (Vec<ClosureKernel<f32>>, Half),
     ) -> Self {
-        Self { single: boxed(single), double: boxed(double), ..Self::default() }
+        let halves = vec![arithmetic; half.len()];
+        Self {
+            single: boxed(single),
+            double: boxed(double),
+            half: boxed(half),
+            halves,
+            ..Self::default()
+        }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.

@@ -38,6 +38,7 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub async fn cut<T: Real>(plan: &mut DenseProduct<T>, longest_row: usize) -> Result<Self> {
+        plan.check_repackable()?;
         if T::WGSL != "f32" {
             return Err(Error::Limit("`column_blocks` adds by 32-bit atomics, so only f32".into()));
         }

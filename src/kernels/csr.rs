@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use bytemuck::Pod;
 use wgpu::BufferUsages;
 
 use super::engine::check_buffer;
@@ -126,8 +127,12 @@ impl<T> CsrSlices<'_, T> {
 
 /// A CSR matrix in three buffers. Clones share them.
 ///
+/// `T` is a [`Real`], or `u16` for the bits of f16 values, which
+/// [`Spmv::of_f16`](super::Spmv::of_f16) and [`Spmm::of_f16`](super::Spmm::of_f16) take.
+///
 /// Plans read the values each time that they run, so you may write new ones to
-/// [`values`](Self::values). One that was told its [calls](super::Options::calls) may have a copy to update. A new pattern needs a new plan.
+/// [`values`](Self::values). One that was told its [calls](super::Options::calls) may have a copy to
+/// update. A new pattern needs a new plan.
 #[derive(Clone, Debug)]
 pub struct DeviceCsr<T> {
     shape: Shape,
@@ -135,18 +140,24 @@ pub struct DeviceCsr<T> {
     scalar: PhantomData<T>,
 }
 
-impl<T: Real> DeviceCsr<T> {
+impl<T: Pod> DeviceCsr<T> {
     /// Checks a matrix that counts from 0, and copies it to the device.
     ///
     /// # Errors
     /// If it is not valid CSR, or is past the device's limits.
     pub fn upload(context: &Context, matrix: CsrSlices<'_, T>) -> Result<Self> {
         matrix.check(0)?;
+        let values = match size_of::<T>().is_multiple_of(4) {
+            true => context.upload_parts("values", &[matrix.values])?,
+            // This fills up the last word with zeros.
+            false => context
+                .upload_parts::<u32>("values", &[&bytemuck::pod_collect_to_vec(matrix.values)])?,
+        };
         Self::from_buffers(
             matrix.shape(),
             context.upload_parts("row_ptr", &[matrix.row_ptr])?,
             context.upload_parts("col_idx", &[matrix.col_idx])?,
-            context.upload_parts("values", &[matrix.values])?,
+            values,
         )
     }
 

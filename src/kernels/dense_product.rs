@@ -1,11 +1,14 @@
 //! What the plans of `spmv`, `spmm` and `dsmm` share. Each kernel only adds its passes.
 
 use std::collections::VecDeque;
+use std::marker::PhantomData;
 use std::sync::Mutex;
+
+use bytemuck::Pod;
 
 use super::csr::{ARRAYS, check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader, locked};
-use super::error::Result;
+use super::error::{Error, Result};
 use super::survey::{self, RowLens};
 use super::workers::{Crew, Jobs};
 use super::{Choice, Context, DeviceCsr, Options, Processor, Real, Recording, Shape};
@@ -18,7 +21,10 @@ type Arguments = (wgpu::Buffer, wgpu::Buffer, [u64; 2]);
 
 pub(super) struct DenseProduct<T> {
     pub planner: Planner,
-    matrix: DeviceCsr<T>,
+    matrix: [wgpu::Buffer; 3],
+    scalar: PhantomData<T>,
+    /// Whether the matrix's values are f16, and not `T`.
+    has_half_values: bool,
     pub a: Shape,
     /// The number of dense vectors.
     pub width: usize,
@@ -34,9 +40,9 @@ pub(super) struct DenseProduct<T> {
 
 impl<T: Real> DenseProduct<T> {
     /// With the matrix bound as common/product.wgsl declares it, and no passes yet.
-    pub fn new<V>(
+    pub fn new<V, Stored: Pod>(
         context: &Context,
-        matrix: &DeviceCsr<T>,
+        matrix: &DeviceCsr<Stored>,
         width: usize,
         variant: &str,
         options: Options<V>,
@@ -53,10 +59,16 @@ impl<T: Real> DenseProduct<T> {
             planner.count(name, count);
         }
         let (passes, copying, crews, recent) = Default::default();
-        let (matrix, choice) = (matrix.clone(), Choice::asked_for(variant));
+        let has_half_values = size_of::<Stored>() == 2;
+        planner.substitute =
+            has_half_values.then_some(["common/half_values.wgsl", "common/values.wgsl"]);
+        let matrix = [matrix.row_ptr(), matrix.col_idx(), matrix.values()].map(Clone::clone);
+        let choice = Choice::asked_for(variant);
         Ok(Self {
             planner,
             matrix,
+            scalar: PhantomData,
+            has_half_values,
             a,
             width,
             calls: options.calls,
@@ -96,7 +108,17 @@ impl<T: Real> DenseProduct<T> {
 
     /// Whether to copy the values to a layout that takes this many calls to pay for itself.
     pub fn may_repack(&self, calls_to_pay: u64) -> bool {
-        self.processor().has_many_cores() && self.calls.is_some_and(|calls| calls >= calls_to_pay)
+        self.check_repackable().is_ok()
+            && self.processor().has_many_cores()
+            && self.calls.is_some_and(|calls| calls >= calls_to_pay)
+    }
+
+    /// A copy would hold `T`s, and so undo what f16 saves.
+    pub fn check_repackable(&self) -> Result<()> {
+        match self.has_half_values {
+            true => Err(Error::Limit("a matrix of f16 is not repacked".into())),
+            false => Ok(()),
+        }
     }
 
     /// Submits the pass that fills a copy of the values, and keeps it for when they change.
@@ -141,8 +163,8 @@ impl<T: Real> DenseProduct<T> {
         if let Some((_, recording)) = recent.iter().find(|(earlier, _)| *earlier == arguments) {
             return Ok(recording.clone());
         }
-        let (context, matrix) = (&self.planner.context, &self.matrix);
-        check_apart(&[("y", y)], &[x, matrix.row_ptr(), matrix.col_idx(), matrix.values()])?;
+        let (context, [row_ptr, col_idx, values]) = (&self.planner.context, &self.matrix);
+        check_apart(&[("y", y)], &[x, row_ptr, col_idx, values])?;
         let x = context.operand::<T>("x", x, self.a.cols * self.width)?;
         let y = context.operand::<T>("y", y, self.a.rows * self.width)?;
         let call =

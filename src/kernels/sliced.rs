@@ -23,6 +23,7 @@ pub(super) struct Slices {
 
 impl Slices {
     pub async fn find<T: Real>(plan: &mut DenseProduct<T>, lens: RowLens) -> Result<Self> {
+        plan.check_repackable()?;
         within_limit("a row", lens.longest as u64, "the most in a slice", LONGEST_ROW as u64)?;
         let (rows, planner) = (plan.a.rows, &mut plan.planner);
         let slices = rows.div_ceil(SLICE);

@@ -1,5 +1,7 @@
 //! Host side of shaders/spmm/.
 
+use bytemuck::Pod;
+
 use super::dense_product::{DenseProduct, dense_product_methods, quad_loop_len};
 use super::error::Result;
 use super::merge_path::{self, Packing};
@@ -53,6 +55,15 @@ impl<T: Real> Spmm<T> {
         width: usize,
         options: Options<SpmmVariant>,
     ) -> Result<Self> {
+        Self::plan(context, a, width, options).await
+    }
+
+    async fn plan(
+        context: &Context,
+        a: &DeviceCsr<impl Pod>,
+        width: usize,
+        options: Options<SpmmVariant>,
+    ) -> Result<Self> {
         let mut plan = DenseProduct::new(context, a, width, options.variant.name(), options)?;
         match options.variant {
             _ if !plan.has_output() => {}
@@ -76,6 +87,22 @@ impl<T: Real> Spmm<T> {
     }
 
     dense_product_methods!();
+}
+
+impl Spmm<f32> {
+    /// As [`new`](Self::new), for a matrix whose values are the bits of f16s. X, Y and the sums are
+    /// `f32`. The device needs no feature for this.
+    ///
+    /// # Errors
+    /// As for `new`, and if `options` name a kernel that repacks the matrix.
+    pub async fn of_f16(
+        context: &Context,
+        a: &DeviceCsr<u16>,
+        width: usize,
+        options: Options<SpmmVariant>,
+    ) -> Result<Self> {
+        Self::plan(context, a, width, options).await
+    }
 }
 
 async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {

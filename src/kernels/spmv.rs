@@ -1,5 +1,7 @@
 //! Host side of shaders/spmv/.
 
+use bytemuck::Pod;
+
 use super::column_blocks::Blocks;
 use super::dense_product::{DenseProduct, dense_product_methods, quad_loop_len};
 use super::engine::{Shader, shader_constant};
@@ -74,6 +76,14 @@ impl<T: Real> Spmv<T> {
         a: &DeviceCsr<T>,
         options: Options<SpmvVariant>,
     ) -> Result<Self> {
+        Self::plan(context, a, options).await
+    }
+
+    async fn plan(
+        context: &Context,
+        a: &DeviceCsr<impl Pod>,
+        options: Options<SpmvVariant>,
+    ) -> Result<Self> {
         let is_ruled_out = options.is_reproducible && options.variant == SpmvVariant::ColumnBlocks;
         require!(!is_ruled_out, "`column_blocks` is not reproducible");
         let mut plan = DenseProduct::new(context, a, 1, options.variant.name(), options)?;
@@ -104,6 +114,21 @@ impl<T: Real> Spmv<T> {
     }
 
     dense_product_methods!();
+}
+
+impl Spmv<f32> {
+    /// As [`new`](Self::new), for a matrix whose values are the bits of f16s. `x`, `y` and the sums
+    /// are `f32`. The device needs no feature for this.
+    ///
+    /// # Errors
+    /// As for `new`, and if `options` name a kernel that repacks the matrix.
+    pub async fn of_f16(
+        context: &Context,
+        a: &DeviceCsr<u16>,
+        options: Options<SpmvVariant>,
+    ) -> Result<Self> {
+        Self::plan(context, a, options).await
+    }
 }
 
 fn row<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {

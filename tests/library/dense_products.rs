@@ -1,5 +1,6 @@
 use kernel_assay::kernels::{
-    Choice, Context, DeviceCsr, Dsmm, Error, Options, Spmm, SpmmVariant, Spmv, SpmvVariant,
+    Choice, Context, CsrSlices, DeviceCsr, Dsmm, Error, Options, Recording, Spmm, SpmmVariant,
+    Spmv, SpmvVariant,
 };
 use kernel_assay::wgpu;
 
@@ -152,6 +153,60 @@ fn products_in_one_encoder_each_keep_their_own_scales() {
         submit(context, |encoder| (1..=40).try_for_each(|alpha| add(encoder, alpha)))?;
         let expected = (0..50).map(|row| 820.0 * a.row_times(row, |column| x[column]));
         assert_eq!(context.read::<f32>(&y, 50).await?, Vec::from_iter(expected));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_matrix_in_f16_gives_the_same_products_on_a_device_with_no_features() {
+    // The bits of -3 to 3.
+    const HALVES: [u16; 7] = [0xc200, 0xc000, 0xbc00, 0, 0x3c00, 0x4000, 0x4200];
+    let a = Matrix::scattered(41, 1501, |row| if row == 7 { 1100 } else { row % 6 });
+    let bits: Vec<u16> = a.values.iter().map(|value| HALVES[(value + 3.0) as usize]).collect();
+    let CsrSlices { rows, cols, row_ptr, col_idx, .. } = a.slices();
+    on_a_device(Setup::Bare, async |context| {
+        let halves =
+            DeviceCsr::upload(context, CsrSlices { rows, cols, row_ptr, col_idx, values: &bits })?;
+        let check = async |width: usize,
+                           record: &dyn Fn(
+            &wgpu::Buffer,
+            &wgpu::Buffer,
+        ) -> Result<Recording, Error>| {
+            let x = numbers(cols * width, 1);
+            let y = context.upload(&vec![f32::NAN; rows * width])?;
+            let recording = record(&context.upload(&x)?, &y)?;
+            submit(context, |encoder| {
+                recording.encode(encoder);
+                Ok(())
+            })?;
+            let element =
+                |at: usize| a.row_times(at / width, |column| x[column * width + at % width]);
+            assert_eq!(
+                context.read::<f32>(&y, rows * width).await?,
+                Vec::from_iter((0..rows * width).map(element))
+            );
+            Ok::<_, Error>(())
+        };
+        let mut refused = Vec::new();
+        for &variant in SpmvVariant::ALL {
+            match Spmv::of_f16(context, &halves, Options::variant(variant)).await {
+                Err(Error::Limit(_)) => refused.push(variant.name()),
+                plan => {
+                    let plan = plan?;
+                    check(1, &|x, y| plan.recording(x, y, 1.0, 0.0)).await?;
+                }
+            }
+        }
+        for &variant in SpmmVariant::ALL {
+            match Spmm::of_f16(context, &halves, 4, Options::variant(variant)).await {
+                Err(Error::Limit(_)) => refused.push(variant.name()),
+                plan => {
+                    let plan = plan?;
+                    check(4, &|x, y| plan.recording(x, y, 1.0, 0.0)).await?;
+                }
+            }
+        }
+        assert_eq!(refused, ["sliced", "column_blocks", "sliced"]);
         Ok(())
     });
 }

@@ -19,6 +19,8 @@ pub(crate) struct Planner {
     /// Variables that are bound to a buffer of another name.
     aliases: HashMap<&'static str, String>,
     numbers: HashMap<&'static str, f64>,
+    /// A file that its shaders import in place of another.
+    pub(in crate::kernels) substitute: Option<[&'static str; 2]>,
 }
 
 /// The buffers and numbers that change from one call to the next.
@@ -74,7 +76,14 @@ impl Planned {
 impl Planner {
     pub fn new(context: &Context) -> Self {
         let (buffers, aliases, numbers) = Default::default();
-        Self { context: context.clone(), buffers, aliases, numbers }
+        Self { context: context.clone(), buffers, aliases, numbers, substitute: None }
+    }
+
+    fn pipeline(&self, shader: &Shader) -> Result<Arc<Pipeline>> {
+        match self.substitute {
+            Some([path, usual]) => self.context.pipeline(&shader.clone().importing(path, usual)),
+            None => self.context.pipeline(shader),
+        }
     }
 
     pub fn insert(&mut self, name: &str, buffer: wgpu::Buffer) {
@@ -97,7 +106,7 @@ impl Planner {
         name: &str,
         len: usize,
     ) -> Result<(wgpu::Buffer, Layout)> {
-        let pipeline = self.context.pipeline(shader)?;
+        let pipeline = self.pipeline(shader)?;
         let variable = pipeline.variables.iter().find(|variable| variable.name == name);
         let layout = variable.ok_or_else(|| missing("variable", name))?.layout.clone();
         Ok((self.scratch::<u32>(name, len * layout.words())?, layout))
@@ -167,13 +176,13 @@ impl Planner {
 
     /// Enough workgroups for `threads` invocations.
     pub fn threads(&self, shader: &Shader, threads: usize) -> Result<Planned> {
-        let pipeline = self.context.pipeline(shader)?;
+        let pipeline = self.pipeline(shader)?;
         let workgroups = threads.div_ceil(pipeline.threads());
         self.pass(pipeline, workgroups)
     }
 
     pub fn workgroups(&self, shader: &Shader, workgroups: usize) -> Result<Planned> {
-        self.pass(self.context.pipeline(shader)?, workgroups)
+        self.pass(self.pipeline(shader)?, workgroups)
     }
 
     /// Folds a long grid into two dimensions, as common/grid.wgsl unfolds it. That may add a few

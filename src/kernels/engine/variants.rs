@@ -127,5 +127,8 @@ fn variants_of(path: &'static str) -> Vec<Shader> {
         };
         also(&[&|shader| by_subgroups(shader, 4), &|shader| by_subgroups(shader, 64)]);
     }
+    if source.matches("quad_values(").count() > 1 {
+        all.push(all[0].clone().importing("common/half_values.wgsl", "common/values.wgsl"));
+    }
     all
 }
