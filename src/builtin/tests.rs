@@ -83,8 +83,9 @@ fn sparse_products_are_right_in_each_size_of_row_table_and_share() {
             ("hash_row", "banded:n=400,half_width=50+same".into(), "spgemm/narrow_rows (fill)"),
             ("auto", "uniform:rows=2900,per_row=4+same".into(), "merge_rows"),
             (
-                "merge_rows",
-                "powerlaw:rows=9,cols=2000,nnz=2400,exponent=2+uniform:rows=2000,cols=70000,per_row=24".into(),
+                "auto",
+                "uniform:rows=9,cols=11000,per_row=900+uniform:rows=11000,cols=30000,per_row=24"
+                    .into(),
                 "spgemm/split_rows/mark",
             ),
             (

@@ -63,8 +63,10 @@ impl<T: Real> Dsmm<T> {
 
 async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
     let (a, height, lens) = (plan.a, plan.width, plan.row_lens().await?);
-    // Other rows would fetch a sector of memory for each element of X.
+    // Other rows would fetch a sector of memory for each element of X. In f64, an H100 takes several
+    // times as long this way as by transposing.
     if (lens.are_diagonal || !plan.outgrows_cache(height))
+        && T::WGSL == "f32"
         && let Some(slices) = Slices::if_they_pay(plan, lens).await?
     {
         return slices.by_lines(plan);

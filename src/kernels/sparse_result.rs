@@ -52,6 +52,8 @@ pub(super) struct SparseResult<T> {
     pub a: Shape,
     pub b: Shape,
     pub c_base: u32,
+    /// Whether a kernel that deals out whole rows may share the longest among workgroups.
+    pub may_split_rows: bool,
     pub choice: Choice,
     pub crews: Vec<Crew>,
     /// The operands' buffers, and then the stand-ins.
@@ -77,6 +79,7 @@ impl<T: Real> SparseResult<T> {
             a,
             b,
             c_base: 0,
+            may_split_rows: false,
             choice,
             crews,
             buffers,

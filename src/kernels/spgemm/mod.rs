@@ -132,6 +132,8 @@ impl<T: Real> Spgemm<T> {
         let (plan, [a, b]) = (&mut self.plan, operands.shapes);
         let Options { variant, is_reproducible, .. } = self.options;
         plan.begin(operands, variant.name())?;
+        // A kernel that is asked for by name stays row-based, so that schedules can be compared.
+        plan.may_split_rows = variant == SpgemmVariant::Auto;
         require!(operands.bases == [0; 2], "the operands of a product count from 0");
         require!(
             a.cols == b.rows,

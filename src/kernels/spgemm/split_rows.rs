@@ -38,7 +38,9 @@ impl SplitRows {
         }
         let count = census.rows_past(past);
         let most_pieces = census.products.min(2 * census.least_products_past(past)) / PIECE + count;
-        let is_possible = adds_atomically::<T>(profile) && profile.processor.has_many_cores();
+        let is_possible = plan.may_split_rows
+            && adds_atomically::<T>(profile)
+            && profile.processor.has_many_cores();
         (is_possible && census.most_in_a_row / 2 > past).then_some(Self {
             past,
             count,
