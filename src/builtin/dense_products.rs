@@ -49,7 +49,9 @@ type Upload<T> =
 pub(super) fn kernels<T: Scalar>() -> Vec<ClosureKernel<T>> {
     let reproducible = kernel(Variant::Spmv(SpmvVariant::Auto), true, plain);
     let wide = |kind: fn(SpmmVariant) -> Variant| SpmmVariant::ALL.iter().copied().map(kind);
-    let variants = SpmvVariant::ALL.iter().copied().map(Variant::Spmv);
+    let takes_type =
+        |one: &SpmvVariant| *one != SpmvVariant::ColumnBlocks || T::DTYPE == Dtype::F32;
+    let variants = SpmvVariant::ALL.iter().copied().filter(takes_type).map(Variant::Spmv);
     let direct = variants
         .chain(wide(Variant::Spmm))
         .chain(wide(Variant::Dsmm))
