@@ -2,7 +2,7 @@
 
 use super::dense_product::DenseProduct;
 use super::engine::{Shader, shader_constant};
-use super::error::{Result, within_limit};
+use super::error::{Error, Result};
 use super::merge_path::Packing;
 use super::scan;
 use super::survey::RowLens;
@@ -24,7 +24,11 @@ pub(super) struct Slices {
 impl Slices {
     pub async fn find<T: Real>(plan: &mut DenseProduct<T>, lens: RowLens) -> Result<Self> {
         plan.check_repackable()?;
-        within_limit("a row", lens.longest as u64, "the most in a slice", LONGEST_ROW as u64)?;
+        if lens.longest > LONGEST_ROW {
+            return Err(Error::Limit(format!(
+                "`sliced` takes rows of up to {LONGEST_ROW} entries"
+            )));
+        }
         let (rows, planner) = (plan.a.rows, &mut plan.planner);
         let slices = rows.div_ceil(SLICE);
         planner.scratch::<u32>("row_words", rows)?;

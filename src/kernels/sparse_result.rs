@@ -33,7 +33,7 @@ impl Phase {
 /// What a kernel knows of the result's entries, once it has planned all its passes.
 pub(super) enum Entries {
     Known(usize),
-    /// The steps that are enqueued will leave their number, plus `base`, as the sum of these words of a buffer.
+    /// Once the enqueued steps have run, these words of a buffer add up to their number plus `base`.
     Counted {
         buffer: wgpu::Buffer,
         words: Range<usize>,
