@@ -1,6 +1,7 @@
 //! Every fitted number by which a kernel chooses its method and sizes, with where it was measured.
 //!
-//! "H100" means f32 on an NVIDIA H100, on the matrices of the `speed` and `balance` suites.
+//! "H100" means f32 on an NVIDIA H100, on the `speed`, `balance` and `choice` suites and on real
+//! matrices. Never on `held_out`.
 //! "Mesa" means lavapipe and llvmpipe 22.3 on two cores.
 
 /// H100: with fewer threads, some multiprocessors idle. One iteration of a row's loop also takes

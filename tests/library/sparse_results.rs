@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use kernel_assay::kernels::{
     Context, CsrPair, DeviceCsr, Error, Options, Spgeam, SpgeamVariant, Spgemm, SpgemmVariant,
 };
+use kernel_assay::wgpu;
 
 use crate::model::Matrix;
 use crate::{Setup, crossed, exact_buffer, kernel_of, on_a_device, submit};
@@ -62,7 +63,9 @@ fn every_product_can_be_repeated_for_new_values_and_a_gpu_picks_each_method() {
             }
             if setup == Setup::AsOnAGpu {
                 let has_bitmaps = picked.remove("bitmap_rows");
-                assert_eq!(has_bitmaps, context.profile().loop_cap.is_none());
+                let profile = context.profile();
+                let has_atomics = profile.features.contains(wgpu::Features::SHADER_FLOAT32_ATOMIC);
+                assert_eq!(has_bitmaps, has_atomics && profile.loop_cap.is_none());
                 assert_eq!(Vec::from_iter(picked), ["hash_row", "merge_path", "merge_rows"]);
             }
             Ok(())

@@ -1,6 +1,6 @@
 //! A product so small that waiting for a census would take longer than any method could save.
 
-use super::bitmap::{Bitmap, LongRows};
+use super::bitmap::{Bitmap, LongRows, adds_atomically};
 use super::census;
 use crate::kernels::error::Result;
 use crate::kernels::sparse_result::{Entries, SparseResult};
@@ -11,6 +11,7 @@ use crate::kernels::{Choice, Real};
 pub(super) fn suits<T: Real>(plan: &SparseResult<T>) -> bool {
     let (a, b, profile) = (plan.a, plan.b, plan.profile());
     profile.processor.has_many_cores()
+        && adds_atomically::<T>(profile)
         && profile.loop_cap.is_none()
         && a.rows <= ROWS_IN_FEW_ROUNDS
         && b.nnz <= FEW_ENTRIES
