@@ -189,7 +189,7 @@ fn workgroup_for<T: Real>(plan: &DenseProduct<T>) -> (usize, usize) {
     };
     let slots =
         plan.planner.context.profile().limits.max_compute_workgroup_storage_size as usize / 4;
-    (most_threads.min(plan.most_threads()), most_slots.min(slots))
+    (most_threads.min(plan.planner.context.profile().most_threads()), most_slots.min(slots))
 }
 
 fn steps_between(start: Cut, end: Cut) -> usize {

@@ -99,13 +99,6 @@ impl<T: Real> DenseProduct<T> {
         processor.has_many_cores() && self.a.cols * columns * size_of::<T>() > processor.cache_bytes
     }
 
-    /// The most threads in a workgroup.
-    pub fn most_threads(&self) -> usize {
-        let limits = &self.planner.context.profile().limits;
-        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
-            as usize
-    }
-
     /// Whether to copy the values to a layout that takes this many calls to pay for itself.
     pub fn may_repack(&self, calls_to_pay: u64) -> bool {
         self.check_repackable().is_ok()

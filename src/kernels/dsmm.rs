@@ -139,7 +139,7 @@ fn transpose<T: Real>(
     length: usize,
 ) -> Result<()> {
     let is_portable = plan.processor().has_slow_barriers
-        || plan.most_threads() < TILE_THREADS
+        || plan.planner.context.profile().most_threads() < TILE_THREADS
         || size_of::<T>() > 4;
     let threads = if is_portable { PORTABLE_TILE_THREADS } else { TILE_THREADS };
     plan.planner.alias("lines", lines);

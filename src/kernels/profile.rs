@@ -134,6 +134,13 @@ impl Profile {
         self.loop_cap.is_none_or(|cap| iterations <= cap)
     }
 
+    /// The most threads in a workgroup of one dimension.
+    pub(super) fn most_threads(&self) -> usize {
+        let limits = &self.limits;
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
+            as usize
+    }
+
     /// The most bytes that one storage buffer may hold.
     pub fn largest_binding(&self) -> usize {
         let bytes = self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size);

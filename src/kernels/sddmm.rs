@@ -1,6 +1,6 @@
 //! Host side of shaders/sddmm/.
 
-use super::csr::{check_apart, check_scalar};
+use super::csr::{ARRAYS, check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader, shader_constant};
 use super::error::{Error, Result};
 use super::options::variants;
@@ -48,8 +48,7 @@ impl<T: Real> Sddmm<T> {
         check_scalar::<T>(context)?;
         let (shape, mut planner) = (a.shape(), Planner::new(context));
         shape.check_dense(width)?;
-        let names = ["row_ptr", "col_idx", "values"];
-        for (name, buffer) in names.into_iter().zip(a.operands(context)?) {
+        for (name, buffer) in ARRAYS.into_iter().zip(a.operands(context)?) {
             planner.insert(name, buffer);
         }
         planner.scratch::<u32>("entry_rows", shape.nnz)?;

@@ -48,8 +48,8 @@ fn lanes<T: Real>(plan: &DenseProduct<T>, packing: Packing, order: Order) -> usi
         _ if plan.outgrows_cache(plan.width) => TILE_LINES,
         _ => CACHED_TILE_LINES,
     };
-    let most =
-        (lines * LINE_BYTES / (packing.columns * size_of::<T>())).min(plan.most_threads() / TEAMS);
+    let most = (lines * LINE_BYTES / (packing.columns * size_of::<T>()))
+        .min(plan.planner.context.profile().most_threads() / TEAMS);
     packing.packs.div_ceil(packing.packs.div_ceil(most))
 }
 

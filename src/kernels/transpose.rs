@@ -1,6 +1,6 @@
 //! Host side of shaders/transpose/.
 
-use super::csr::check_apart;
+use super::csr::{ARRAYS, check_apart};
 use super::engine::{Call, Planned, Planner, Shader, shader_constant};
 use super::error::{Result, require};
 use super::options::variants;
@@ -170,8 +170,7 @@ impl Sort {
         cargo: Cargo,
     ) -> Result<Self> {
         let (a, mut planner) = (matrix.shape(), Planner::new(context));
-        let names = ["row_ptr", "col_idx", "values"];
-        for (name, buffer) in names.into_iter().zip(matrix.operands(context)?) {
+        for (name, buffer) in ARRAYS.into_iter().zip(matrix.operands(context)?) {
             planner.insert(name, buffer);
         }
         let (method, choice) = Method::of(context, variant, a);

@@ -20,9 +20,11 @@ pub(super) fn threads_within(profile: &Profile, wanted: usize, bytes_per_thread:
     let (limits, scan_bytes) =
         (&profile.limits, if profile.ordered_subgroups.is_some() { 1 } else { 6 });
     let bytes = (limits.max_compute_workgroup_storage_size as usize).saturating_sub(128);
-    let by_count =
-        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    1 << wanted.min(bytes / (bytes_per_thread + scan_bytes)).min(by_count as usize).max(32).ilog2()
+    1 << wanted
+        .min(bytes / (bytes_per_thread + scan_bytes))
+        .min(profile.most_threads())
+        .max(32)
+        .ilog2()
 }
 
 /// How many items to put in a batch, if each takes `sizes` bytes of two buffers. A batch has to
