@@ -3,7 +3,9 @@ use std::path::{Path, PathBuf};
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=shaders");
-    // `include_dir!` embeds this folder but cannot tell cargo to watch it.
+    // `include_dir!` embeds these folders but cannot tell cargo to watch them.
+    println!("cargo::rerun-if-changed=examples/arrays");
+    println!("cargo::rerun-if-changed=ops");
     println!("cargo::rerun-if-changed=suites");
 
     // Results say how the binary was built, since its `cpu` timings depend on that.

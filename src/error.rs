@@ -1,4 +1,4 @@
-//! The error for bad usage or input.
+//! The errors: one for bad usage or input, and one for a kernel that gave no result.
 
 use std::path::{Path, PathBuf};
 
@@ -41,6 +41,21 @@ impl From<crate::kernels::Error> for Error {
     fn from(error: crate::kernels::Error) -> Self {
         Self::Invalid(error.to_string())
     }
+}
+
+/// Why a kernel gave no result. `Fault` is another name for it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum JobError {
+    /// The case is past a limit of the device or the kernel, and is skipped. Name the limit.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The kernel could not do what it claims to. The case fails.
+    #[error("{0}")]
+    Failed(String),
+    /// The device is gone. The case counts as a crash, and the next one gets a new process.
+    #[error("device lost: {0}")]
+    DeviceLost(String),
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -13,6 +13,10 @@ pub mod kernels;
 pub mod sanitizer;
 
 #[cfg(feature = "sanitizer")]
+#[cfg_attr(not(feature = "harness"), allow(dead_code, reason = "references use the rest"))]
+mod lowering;
+
+#[cfg(feature = "sanitizer")]
 mod source_map;
 
 #[cfg(feature = "sanitizer")]
@@ -52,6 +56,15 @@ mod text_file;
 
 #[cfg(feature = "harness")]
 mod shader_text;
+
+#[cfg(feature = "harness")]
+mod shader_module;
+
+#[cfg(feature = "harness")]
+mod bounded;
+
+#[cfg(feature = "harness")]
+mod formula;
 
 #[cfg(feature = "harness")]
 mod distribution;
@@ -109,10 +122,10 @@ pub use {
     matrix::{Csr, Pattern, generate_matrix, read_matrix_market},
     native::host,
     op::{
-        Counting, Output, Problem, Product, SampledProduct, Sampler, SparseOutput, SparseProduct,
-        SparseSum, Transposition, Window,
+        Arrays, Counting, Output, Problem, Product, SampledProduct, Sampler, SparseOutput,
+        SparseProduct, SparseSum, Transposition, Window,
     },
     record::TestResult,
     scalar::Scalar,
-    spec::{Dtype, Irregularity, Op, Platform, Schedule},
+    spec::{Dtype, Irregularity, Op, OpName, Platform, Schedule},
 };

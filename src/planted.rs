@@ -1,5 +1,6 @@
 //! The kernels of `selftest`: correct controls, and copies of them with one fault planted in each.
 
+use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -54,7 +55,13 @@ struct Controls {
 
 /// The faults, and the manifests of the controls and then of each fault.
 pub(crate) fn planted_faults() -> Result<(Vec<PlantedFault>, Vec<Manifest>)> {
-    plant(embedded_shader)
+    plant(control_file)
+}
+
+/// The controls of the operations that are data are the examples that users read.
+fn control_file(path: &str) -> Option<&'static str> {
+    static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/examples/arrays");
+    embedded_shader(path).or_else(|| EXAMPLES.get_file(path)?.contents_utf8())
 }
 
 fn plant<'a>(
@@ -65,10 +72,16 @@ fn plant<'a>(
         // A checkout may have CRLF line ends, and the text that a fault replaces has LF.
         Ok(TextFile { path: path.into(), text: text.replace("\r\n", "\n") })
     };
-    let file = embedded("faults/controls.toml")?;
-    let (Controls { kernel: controls }, Faults { fault: faults }) =
-        (file.toml()?, embedded("faults/faults.toml")?.toml()?);
-    let mut manifests = vec![Manifest::gather(file, embedded)?];
+    let Faults { fault: faults } = embedded("faults/faults.toml")?.toml()?;
+    let (mut controls, mut manifests) = (Vec::new(), Vec::new());
+    for path in ["faults/controls.toml", "plain.toml", "other_algorithms.toml"] {
+        let mut file = embedded(path)?;
+        if !path.starts_with("faults") {
+            file.text = file.text.replace("\nname = \"", &format!("\nname = \"{CONTROL}_"));
+        }
+        controls.extend(file.toml::<Controls>()?.kernel);
+        manifests.push(Manifest::gather(file, embedded)?);
+    }
     for PlantedFault { op, name, control, replace, with, .. } in &faults {
         let is_its = |kernel: &&Table| {
             kernel["op"].as_str() == Some(op.name()) && kernel["name"].as_str() == Some(control)
@@ -103,15 +116,15 @@ mod tests {
         let (faults, manifests) = planted_faults().unwrap();
         Registry::default().with_manifests(&manifests).unwrap();
         assert!(faults.len() >= 40);
-        for op in Op::ALL {
-            assert!(faults.iter().any(|fault| fault.op == *op), "{op}");
+        for op in Op::built_in() {
+            assert!(faults.iter().any(|fault| fault.op == op), "{op}");
         }
     }
 
     #[test]
     fn a_checkout_with_crlf_line_ends_plants_the_same_faults() {
         let with_crlf = |path: &str| {
-            let lines = embedded_shader(path)?.lines();
+            let lines = control_file(path)?.lines();
             Some(&*lines.flat_map(|line| [line, "\r\n"]).collect::<String>().leak())
         };
         let [usual, converted] = [planted_faults(), plant(with_crlf)].map(|all| all.unwrap().1);

@@ -41,6 +41,11 @@ impl TextFile {
         1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
     }
 
+    /// `file:line`.
+    pub fn place_of(&self, offset: usize) -> String {
+        format!("{}:{}", self.path.display(), self.line_of(offset))
+    }
+
     pub fn at(&self, offset: usize, cause: impl ToString) -> Error {
         let (path, line) = (self.path.clone(), self.line_of(offset));
         Error::AtLine { path, line, cause: cause.to_string() }
@@ -54,12 +59,30 @@ impl TextFile {
         })
     }
 
+    /// As [`with`](Self::with), for a key that may be left out.
+    pub fn optional<R, V>(
+        &self,
+        key: &Option<Spanned<R>>,
+        read: impl FnOnce(&R) -> Result<V>,
+    ) -> Result<Option<V>> {
+        key.as_ref().map(|key| self.with(key, read)).transpose()
+    }
+
     pub fn toml<V: serde::de::DeserializeOwned>(&self) -> Result<V> {
         toml::from_str(&self.text).map_err(|error| {
             let cause = error.message().replace("a sequence", "a list in [brackets]");
             self.at(error.span().unwrap_or_default().start, cause.replace("field `", "key `"))
         })
     }
+}
+
+/// A table whose keys are the user's own.
+pub(crate) type Table = std::collections::BTreeMap<Spanned<String>, toml::Value>;
+
+pub(crate) fn in_written_order(table: &Table) -> Vec<(&Spanned<String>, &toml::Value)> {
+    let mut entries = Vec::from_iter(table);
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
 }
 
 /// The items of a list, or a lone value as a list of one.

@@ -64,7 +64,7 @@ impl Cublas {
         let status = match T::DTYPE {
             Dtype::F32 => geam!(cublasSgeam, (beta.widen() as f32)),
             Dtype::F64 => geam!(cublasDgeam, beta.widen()),
-            Dtype::F16 => unreachable!("no `Scalar` is f16"),
+            _ => unreachable!("a `Scalar` is f32 or f64"),
         };
         Ok(status.result()?)
     }

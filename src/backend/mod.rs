@@ -18,33 +18,16 @@ pub use cuda::Cuda;
 pub(crate) use cuda::{CudaBuffer, Sparse};
 pub(crate) use curand::Curand;
 pub use gpu::Gpu;
-pub(crate) use gpu::{
-    Bindings, Constants, Program, Rejection, SHADER_FEATURES, blocks_in, on_a_deep_stack,
-    submit_alone,
-};
+pub(crate) use gpu::{Bindings, submit_alone};
 #[cfg(test)]
 pub(crate) use gpu::{as_on_a_gpu, on_an_adapter};
 pub(crate) use host::describe_host;
 pub(crate) use selector::Selector;
 
+pub use crate::error::JobError;
 use crate::error::{Error, Result};
 use crate::record::{DeviceInfo, PassTime};
 use crate::spec::{Backend, Limits, Platform};
-
-/// Why a kernel gave no result. `Fault` is another name for it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum JobError {
-    /// The case is past a limit of the device or the kernel, and is skipped. Name the limit.
-    #[error("{0}")]
-    Unsupported(String),
-    /// The kernel could not do what it claims to. The case fails.
-    #[error("{0}")]
-    Failed(String),
-    /// The device is gone. The case counts as a crash, and the next one gets a new process.
-    #[error("device lost: {0}")]
-    DeviceLost(String),
-}
 
 /// How long some work took, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,8 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-
-use serde_json::{Map, Value};
+use std::time::Duration;
 
 use super::{Exit, say, warn};
 use crate::backend::{Device, Selector};
@@ -11,8 +10,9 @@ use crate::browser::Choice;
 use crate::builtin::{ExportedFile, export_passes};
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Registry};
+use crate::manifest::Manifest;
 use crate::matrix::Loader;
-use crate::op::{AnyInput, Export, Half, Problem, Window};
+use crate::op::{AnyInput, Export, Half, Problem, Window, allow_commands};
 use crate::record::DeviceKind;
 use crate::run;
 use crate::scalar::Scalar;
@@ -40,16 +40,26 @@ pub(super) struct Arguments {
     /// `default` gives passes that any browser can run, and `native` those of a run on this adapter
     #[arg(long, value_name = "native|default", default_value = "default")]
     limits: Limits,
+    /// A manifest that declares the case's operation. May be repeated
+    #[arg(long, value_name = "MANIFEST")]
+    kernels: Vec<PathBuf>,
+    /// Let a reference that is a program run, for at most a minute
+    #[arg(long)]
+    allow_commands: bool,
     #[command(flatten)]
     browser: Choice,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
+    arguments.kernels.iter().try_for_each(|path| Manifest::declare_operations(path))?;
+    allow_commands(arguments.allow_commands.then_some(Duration::from_mins(1)));
     let id: CaseId = arguments.case.parse()?;
     id.op.check_dtype(id.dtype)?;
     let input = AnyInput::parse(id.op, &id.input)?;
-    let input =
-        input.in_half((id.dtype == Dtype::F16).then(|| input.half().unwrap_or(Half::THROUGHOUT)));
+    let input = input.typed(
+        id.dtype,
+        (id.dtype == Dtype::F16).then(|| input.half().unwrap_or(Half::THROUGHOUT)),
+    );
     let id = CaseId { input: input.to_string(), ..id };
     let mut export = Export::new(&arguments.out, arguments.overwrite)?;
     // Draws are not made here, so their number takes no memory.
@@ -63,9 +73,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit> {
     input.export(&mut export);
     let builtin = Registry::builtin();
     let lack = match id.dtype {
-        Dtype::F32 => add_all(arguments, &id, &input, builtin.f32_kernels(), &mut export)?,
-        Dtype::F16 => add_all(arguments, &id, &input, builtin.f16_kernels(), &mut export)?,
         Dtype::F64 => add_all(arguments, &id, &input, builtin.f64_kernels(), &mut export)?,
+        dtype => add_all(arguments, &id, &input, builtin.kernels_in(dtype), &mut export)?,
     };
     let files = export.finish()?;
     say(format!("Wrote to {}:", arguments.out.display()));
@@ -132,24 +141,16 @@ fn refuse(refusal: Option<String>) -> Result<()> {
 }
 
 fn add_case<T: Scalar>(problem: &Problem<T>, export: &mut Export) -> Result<()> {
-    export.note("numbers", numbers(problem));
+    export.note("numbers", problem.operands().numbers().exactly::<T>());
     let Some(operation) = problem.operation() else { return problem.operands().export(export) };
     // Whatever can refuse the case comes before the first file.
     refuse(operation.refusal())?;
     let reference = operation.reference().map_err(Error::Invalid)?;
     export.note("input_hash", operation.hash());
     problem.operands().export(export)?;
-    reference.export(&operation.output_shape(), export)
-}
-
-/// Under a manifest's names, each with the very value that a kernel gets.
-fn numbers<T: Scalar>(problem: &Problem<T>) -> Map<String, Value> {
-    let numbers = problem.operands().numbers();
-    let exact = |typed: f64| match T::from_f64(typed).widen() {
-        finite if finite.is_finite() => Value::from(finite),
-        // JSON has no such number, and Python's `float` reads this text.
-        infinite => infinite.to_string().into(),
+    let Some(arrays) = problem.arrays() else {
+        return reference.export(&operation.output_shape(), export);
     };
-    let whole = numbers.whole.into_iter().map(|(name, count)| (name.into(), count.into()));
-    whole.chain(numbers.real.into_iter().map(|(name, real)| (name.into(), exact(real)))).collect()
+    export.note("tolerance", serde_json::json!(arrays.tolerance(&reference, 1.0)));
+    arrays.export_reference(&reference, export)
 }

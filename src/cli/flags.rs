@@ -10,9 +10,10 @@ use crate::browser::Choice;
 use crate::error::Result;
 use crate::kernel::Registry;
 use crate::manifest::{Lineup, Manifest};
+use crate::op::allow_commands;
 use crate::record::{Conditions, Shard};
 use crate::run::{Requirement, Selection, Wishes};
-use crate::spec::{Limits, Op, expand_argument};
+use crate::spec::{Limits, expand_argument};
 use crate::suite::{KnownIssues, Size};
 use crate::text_file::TextFile;
 
@@ -29,14 +30,14 @@ pub(super) struct CaseFlags {
     pub browser: Choice,
     /// Operations to run [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    pub op: Vec<Op>,
+    pub op: Vec<String>,
     /// Keep the cases whose whole id matches; `*` and `?` are wildcards, and `{a,b}` is either. May be repeated
     #[arg(long, value_name = "GLOB")]
     pub filter: Vec<String>,
     /// Seed of all generated matrices, values and draws
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// How long one step of a kernel may take
+    /// How long one step of a kernel, or a reference that is a program, may take
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_timeout)]
     pub timeout: Duration,
     /// Size of the timed matrices and the samples [default: large on a GPU, small elsewhere]
@@ -72,6 +73,9 @@ pub(super) struct RunFlags {
     /// Also run the built-in kernels and peers of the same operations, for comparison
     #[arg(long, requires = "kernels", help_heading = "Your own kernels")]
     pub with_builtin: bool,
+    /// Run the programs that a manifest's operations name as their references
+    #[arg(long, help_heading = "Your own kernels")]
+    pub allow_commands: bool,
     #[command(flatten)]
     pub cases: CaseFlags,
     /// Run only the Ith of N parts, from 1
@@ -106,7 +110,11 @@ impl CaseFlags {
             backends: self.backend.clone(),
             required: self.require.clone(),
             browser: self.browser.clone(),
-            selection: Selection { ops: self.op.clone(), filters, size: self.size },
+            selection: Selection {
+                ops: self.op.iter().map(|name| name.parse()).collect::<Result<_>>()?,
+                filters,
+                size: self.size,
+            },
             seed: self.seed,
             conditions: Conditions::USUAL,
             limits: self.limits,
@@ -138,6 +146,7 @@ impl RunFlags {
     }
 
     pub fn lineup<'a>(&self, registry: &'a Registry) -> Result<Lineup<'a>> {
+        allow_commands(self.allow_commands.then_some(self.cases.timeout));
         let manifests =
             self.kernels.iter().map(|path| Manifest::read(path, self.shader_dir.as_deref()));
         Lineup::new(registry, manifests.collect::<Result<_>>()?, self.with_builtin)

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::Registry;
 use crate::manifest::Lineup;
 use crate::planted::{CONTROL, PlantedFault, planted_faults};
-use crate::record::{Demand, Evidence, Record, Results, Status};
+use crate::record::{Demand, Evidence, Record, Results, Status, kernel_key};
 use crate::report::{ReportFolder, table};
 use crate::run::{Agenda, Case, Runner, Wishes};
 use crate::spec::{Backend, Op};
@@ -38,9 +38,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
     let mut flags = arguments.cases.clone();
     flags.size.get_or_insert(Size::Small);
     if !flags.filter.is_empty() {
-        flags.filter.push(format!("*/{CONTROL}*/f32/*"));
+        flags.filter.push(format!("*/{CONTROL}*/?32/*"));
     }
-    let mut trials = suite::load(&["sparse".into(), "samplers".into()], &lineup.infos())?;
+    let mut trials =
+        suite::load(&["sparse", "samplers", "arrays"].map(String::from), &lineup.infos())?;
     // The long scan takes seconds, so it is made only where a fault needs it.
     let is_scanned = |op: Op| faults.iter().any(|fault| fault.op == op && fault.is_rare);
     trials.retain_mut(|trial| {
@@ -55,8 +56,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Stop> {
     let is_untried =
         |fault: &&PlantedFault| agenda.devices.iter().all(|device| !fault.suits(device.backend));
     for fault in faults.iter().filter(is_untried) {
-        let demand =
-            Demand::of_kernel(&format!("{}/{}/f32", fault.op, fault.name), Evidence::Telling);
+        let demand = Demand::of_kernel(
+            &kernel_key(fault.op, &fault.name, fault.op.usual_dtype()),
+            Evidence::Telling,
+        );
         results.context.demands.retain(|other| *other != demand);
     }
     let untried = agenda.context.demands.len() - results.context.demands.len();

@@ -37,6 +37,7 @@ pub(super) fn run(
     if flags.cases.list {
         return Ok(list(&agenda));
     }
+    agenda.try_references()?;
     agenda.check_portability(&lineup, &flags.cases.browser)?;
     let (out, mut results) = (flags.folder.out.as_deref(), Results::new(agenda.context.clone()));
     let folder = match out {

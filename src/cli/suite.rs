@@ -12,7 +12,7 @@ use crate::suite;
   kernel-assay suite all --require vulkan --shard 2/4 --out shard-2
   kernel-assay suite sparse speed --kernels kernels.toml --with-builtin")]
 pub(super) struct Arguments {
-    /// quick, all, one of its parts (sparse, samplers, balance, speed), or a suite file
+    /// quick, all, one of its parts (sparse, samplers, arrays, balance, speed), or a suite file
     #[arg(required = true, value_name = "NAME|FILE.toml")]
     pub suites: Vec<String>,
     #[command(flatten)]

@@ -54,6 +54,7 @@ fn trials(registry: &Registry, arguments: &suite::Arguments) -> Result<Vec<Trial
     }
     let trials = crate::suite::load(&arguments.suites, &lineup.infos())?;
     let mut agenda = Agenda::new(flags.wishes()?, &trials, &lineup)?;
+    agenda.try_references()?;
     agenda.check_portability(&lineup, &flags.cases.browser)?;
     agenda.context.notices.iter().for_each(warn);
     let names: Vec<String> = agenda

@@ -8,7 +8,7 @@ mod windows;
 pub(crate) use closure::ClosureKernel;
 pub use partition::Partition;
 pub use registry::Registry;
-pub(crate) use registry::{KernelInfo, Lookup, check_name};
+pub(crate) use registry::{KernelInfo, Lookup, Sizing, check_name};
 pub(crate) use windows::{StraySearch, largest_window};
 
 use crate::backend::{Device, Elapsed, JobError};
@@ -42,6 +42,12 @@ pub trait Kernel<T: Scalar>: Send + Sync {
     /// Whether a sparse result may leave out entries that come to zero.
     fn drops_zeros(&self) -> bool {
         false
+    }
+
+    /// How many times the usual bound its algorithm needs, where its operation is data. Every report
+    /// shows a factor other than 1.
+    fn bound_factor(&self) -> f64 {
+        1.0
     }
 
     /// What it can take beyond sorted, unique and finite operands. Suites give it the cases of each

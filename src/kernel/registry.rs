@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{ClosureKernel, Kernel};
 use crate::error::{Result, ensure};
+use crate::formula::{Formula, NamedNumbers};
 use crate::op::Half;
+use crate::record::kernel_key;
 use crate::scalar::Scalar;
 use crate::spec::{Dtype, Irregularity, Op, Platform};
 
@@ -17,16 +19,30 @@ fn boxed<T: Scalar>(
 /// A set of kernels. Within one operation, scalar type and platform, names are unique.
 #[derive(Default)]
 pub struct Registry {
-    single: Vec<Box<dyn Kernel<f32>>>,
     double: Vec<Box<dyn Kernel<f64>>>,
-    /// They are given `f32` values that f16 has too.
-    half: Vec<Box<dyn Kernel<f32>>>,
-    /// The arithmetic of each of those.
+    /// The others are all given `f32`s: values that their own type has too, or an integer's bits.
+    by_dtype: BTreeMap<Dtype, Vec<Box<dyn Kernel<f32>>>>,
+    /// The arithmetic of each f16 kernel, in their order.
     halves: Vec<Half>,
     /// Those that did not ship with kernel-assay.
     added: HashSet<(Op, Dtype, String, Platform)>,
     /// The name that each of a manifest's tuned kernels has there, by [`KernelInfo::key`].
     families: BTreeMap<String, String>,
+    /// By the same key, for a manifest's kernels whose operations are data.
+    sizings: BTreeMap<String, Sizing>,
+}
+
+/// What the sizes of a kernel's own cases are chosen by.
+pub(crate) struct Sizing {
+    pub tiles: Vec<usize>,
+    pub domain: Vec<Formula>,
+}
+
+impl Sizing {
+    /// A condition on what is known only on the device is left until the case runs.
+    pub fn takes(&self, numbers: &mut NamedNumbers) -> bool {
+        self.domain.iter().all(|condition| condition.holds(numbers) != Ok(false))
+    }
 }
 
 /// What planning a run needs to know of a kernel.
@@ -42,12 +58,13 @@ pub(crate) struct KernelInfo<'a> {
     pub accepts: &'a [Irregularity],
     /// Present if its type is f16.
     pub half: Option<Half>,
+    pub sizing: Option<&'a Sizing>,
 }
 
 impl KernelInfo<'_> {
     /// `op/kernel/dtype`.
     pub fn key(&self) -> String {
-        crate::record::kernel_key(self.op, self.name, self.dtype)
+        kernel_key(self.op, self.name, self.dtype)
     }
 }
 
@@ -59,47 +76,48 @@ impl Registry {
         (half, arithmetic): (Vec<ClosureKernel<f32>>, Half),
     ) -> Self {
         let halves = vec![arithmetic; half.len()];
-        Self {
-            single: boxed(single),
-            double: boxed(double),
-            half: boxed(half),
-            halves,
-            ..Self::default()
-        }
+        let by_dtype = [(Dtype::F32, boxed(single)), (Dtype::F16, boxed(half))].into();
+        Self { double: boxed(double), by_dtype, halves, ..Self::default() }
     }
 
     /// Adds an `f32` kernel, in place of any that it shares name, operation and platform with.
+    /// Where the operation has only integers, as `sort` has, the kernel is of their type.
     ///
     /// # Panics
     /// If its name could not stand in a case id.
     #[must_use]
-    pub fn with_f32(mut self, kernel: impl Kernel<f32> + 'static) -> Self {
-        self.added.insert(insert(&mut self.single, Box::new(kernel)));
-        self
+    pub fn with_f32(self, kernel: impl Kernel<f32> + 'static) -> Self {
+        let dtype = Some(kernel.op().usual_dtype()).filter(|dtype| dtype.is_integer());
+        self.with_typed(kernel, dtype.unwrap_or(Dtype::F32), None)
     }
 
     /// As [`with_f32`](Self::with_f32), for an `f64` kernel.
     #[must_use]
     pub fn with_f64(mut self, kernel: impl Kernel<f64> + 'static) -> Self {
-        self.added.insert(insert(&mut self.double, Box::new(kernel)));
+        self.added.insert(insert(&mut self.double, Box::new(kernel), Dtype::F64));
         self
     }
 
-    /// The caller has checked its name, and that no f16 kernel has it.
-    pub(crate) fn with_f16(mut self, kernel: impl Kernel<f32> + 'static, half: Half) -> Self {
-        self.added.insert((kernel.op(), Dtype::F16, kernel.name().into(), kernel.platform()));
-        self.half.push(Box::new(kernel));
-        self.halves.push(half);
+    /// `half` is for an f16 kernel, whose name the caller has checked that no other has.
+    pub(crate) fn with_typed(
+        mut self,
+        kernel: impl Kernel<f32> + 'static,
+        dtype: Dtype,
+        half: Option<Half>,
+    ) -> Self {
+        self.added.insert(insert(self.by_dtype.entry(dtype).or_default(), Box::new(kernel), dtype));
+        self.halves.extend(half);
         self
     }
 
-    pub(crate) fn f16_kernels(&self) -> &[Box<dyn Kernel<f32>>] {
-        &self.half
+    /// Of any type but f64.
+    pub(crate) fn kernels_in(&self, dtype: Dtype) -> &[Box<dyn Kernel<f32>>] {
+        self.by_dtype.get(&dtype).map_or(&[], Vec::as_slice)
     }
 
     /// The `f32` kernels.
     pub fn f32_kernels(&self) -> &[Box<dyn Kernel<f32>>] {
-        &self.single
+        self.kernels_in(Dtype::F32)
     }
 
     /// The `f64` kernels.
@@ -111,18 +129,25 @@ impl Registry {
         self.families.insert(key, family.into());
     }
 
+    pub(crate) fn note_sizing(&mut self, key: String, sizing: Sizing) {
+        self.sizings.insert(key, sizing);
+    }
+
     pub(crate) fn families(&self) -> &BTreeMap<String, String> {
         &self.families
     }
 
     pub(crate) fn infos(&self) -> Vec<KernelInfo<'_>> {
-        let single = self.single.iter().map(|kernel| self.info(kernel.as_ref(), None));
-        let double = self.double.iter().map(|kernel| self.info(kernel.as_ref(), None));
-        let halves = self.half.iter().zip(&self.halves);
-        single
-            .chain(double)
-            .chain(halves.map(|(kernel, half)| self.info(kernel.as_ref(), Some(*half))))
-            .collect()
+        let mut infos =
+            Vec::from_iter(self.double.iter().map(|it| self.info(it.as_ref(), Dtype::F64, None)));
+        for (&dtype, kernels) in &self.by_dtype {
+            let half = |at: usize| (dtype == Dtype::F16).then(|| self.halves[at]);
+            infos.extend(
+                kernels.iter().enumerate().map(|(at, it)| self.info(it.as_ref(), dtype, half(at))),
+            );
+        }
+        infos.sort_by_key(|info| info.dtype);
+        infos
     }
 
     pub(crate) fn find(
@@ -138,12 +163,17 @@ impl Registry {
         })
     }
 
-    fn info<'a, T: Scalar>(&self, kernel: &'a dyn Kernel<T>, half: Option<Half>) -> KernelInfo<'a> {
-        let dtype = half.map_or(T::DTYPE, |_| Dtype::F16);
+    fn info<'a, T: Scalar>(
+        &'a self,
+        kernel: &'a dyn Kernel<T>,
+        dtype: Dtype,
+        half: Option<Half>,
+    ) -> KernelInfo<'a> {
         let (name, op, platform, is_peer) =
             (kernel.name(), kernel.op(), kernel.platform(), kernel.is_peer());
         let is_own = !is_peer && self.added.contains(&(op, dtype, name.to_owned(), platform));
-        KernelInfo { name, op, dtype, half, platform, is_peer, is_own, accepts: kernel.accepts() }
+        let (accepts, sizing) = (kernel.accepts(), self.sizings.get(&kernel_key(op, name, dtype)));
+        KernelInfo { name, op, dtype, half, platform, is_peer, is_own, accepts, sizing }
     }
 }
 
@@ -159,12 +189,13 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 fn insert<T: Scalar>(
     kernels: &mut Vec<Box<dyn Kernel<T>>>,
     kernel: Box<dyn Kernel<T>>,
+    dtype: Dtype,
 ) -> (Op, Dtype, String, Platform) {
     let (name, op, platform) = (kernel.name().to_owned(), kernel.op(), kernel.platform());
     check_name(&name).unwrap_or_else(|error| panic!("{error}"));
     kernels.retain(|other| (other.name(), other.op(), other.platform()) != (&name, op, platform));
     kernels.push(kernel);
-    (op, T::DTYPE, name, platform)
+    (op, dtype, name, platform)
 }
 
 /// Finds a kernel in a list of one scalar type.

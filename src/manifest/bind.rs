@@ -4,15 +4,14 @@ use naga::valid::GlobalUse;
 use naga::{ArraySize, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
-use super::formula::{Formula, Kind};
-use super::raw::Table;
 use super::recipe::{Argument, Field};
 use super::reflect::{Source, Variable, is_padding};
 use super::scope::Scope;
 use crate::error::{Error, Result, ensure};
+use crate::formula::{Formula, Kind};
 use crate::op::Content;
 use crate::spec::{Dtype, unknown};
-use crate::text_file::TextFile;
+use crate::text_file::{Table, TextFile};
 
 pub(super) struct Binder<'a> {
     pub manifest: &'a TextFile,
@@ -111,11 +110,17 @@ impl Binder<'_> {
                 dtype == Dtype::F16 && (elements.scalar == Some(Scalar::F16) || is_packed);
             let (fits, wanted) = match offer.content {
                 Content::Indices => (is_integer, "u32 or i32"),
+                Content::Scalars if dtype.is_integer() => (is_integer, dtype.name()),
                 Content::Scalars => (is_float || is_bits || is_half, dtype.name()),
                 Content::Counts => (is_float || is_integer, "f32, u32 or i32"),
             };
             let hint = match (offer.content, elements.scalar) {
                 (Content::Scalars, Some(Scalar::F16)) => ", unless the kernel's `dtype` is f16",
+                (Content::Scalars, Some(Scalar::U32))
+                    if self.scope.op.check_dtype(Dtype::U32).is_ok() =>
+                {
+                    ", unless the kernel's `dtype` is u32"
+                }
                 _ => "",
             };
             ensure!(fits, "its type is {ty}, and `{name}` is an array of {wanted}{hint}");
@@ -127,7 +132,7 @@ impl Binder<'_> {
                 );
             }
             ensure!(
-                elements.has_open_length,
+                elements.has_open_length || self.scope.op.is_declared(),
                 "its type is {ty}, and `{name}` needs an array with no fixed length"
             );
             self.scope.has_integer_output |= offer.content == Content::Counts && is_integer;

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 
 use bytemuck::Pod;
 
-use super::formula::Number;
-use super::operands::Numbers;
 use super::placement::Placement;
 use super::recipe::Recipe;
 use crate::backend::{Gpu, JobError};
+use crate::formula::{NamedNumbers, Number};
 use crate::matrix::{Csr, MAX_ENTRIES, Pattern, zigzag};
 use crate::memory::past_memory;
 use crate::op::{Buffers, Content, DenseNames, Offer};
@@ -63,7 +62,7 @@ pub(super) fn numbers(recipe: &Recipe, a: &Pattern) -> Vec<(&'static str, Number
 pub(super) fn convert<T: Scalar>(
     recipe: &Recipe,
     a: &Csr<T>,
-    numbers: &mut Numbers,
+    numbers: &mut NamedNumbers,
     gpu: &Gpu,
 ) -> Result<Buffers<'static>, JobError> {
     let binds = |names: &[&str]| names.iter().any(|name| recipe.bound.contains(*name));
@@ -138,7 +137,7 @@ fn check_size(format: &str, values: usize, a: &Pattern, gpu: &Gpu) -> Result<(),
 fn ell<T: Scalar>(
     recipe: &Recipe,
     a: &Csr<T>,
-    numbers: &mut Numbers,
+    numbers: &mut NamedNumbers,
 ) -> Result<Buffers<'static>, JobError> {
     let fixed = recipe.storage.padding.as_ref().map(|index| index.evaluate(numbers)).transpose()?;
     let shape = [a.rows(), a.max_row_len()];

@@ -11,13 +11,11 @@ use super::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use super::reflect::{Source, Variable, is_padding};
 use super::usage::Usage;
 use crate::error::Result;
+use crate::formula::BLANK;
 use crate::op::{Content, Offer, ResultKind};
 use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
 use crate::text_file::TextFile;
-
-/// Stands where nothing could be guessed. No formula holds it, so it cannot be run by mistake.
-pub(super) const BLANK: &str = "?";
 
 pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> Result<String> {
     let source = Source::compile(ShaderText::of(TextFile::read(shader, "a shader")?)?)?;

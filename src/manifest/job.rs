@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::formula::{Number, Values};
 use super::laid_output::LaidOutput;
 use super::loop_count;
-use super::operands::{self, Numbers};
+use super::operands;
 use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
+use crate::formula::{NamedNumbers, Values};
 use crate::kernel::{
     INDEX_POISON, Job, Prepared, SamplerJob, StraySearch, largest_window, sampler_of,
 };
@@ -30,7 +30,7 @@ pub(super) fn prepare<'a, T: Scalar>(
         recipe,
         problem,
         bindings: Bindings::new(gpu),
-        laid_output: None,
+        laid_outputs: Vec::new(),
         analysed: BTreeSet::new(),
         fixed: None,
         poison: None,
@@ -44,9 +44,9 @@ pub(super) fn prepare<'a, T: Scalar>(
     for (name, bytes) in operands::inputs(&job.recipe, problem, &mut job.numbers, gpu)? {
         job.bindings.upload(name, bytes)?;
     }
-    job.laid_output = LaidOutput::new(&job.recipe, &mut job.numbers, &mut job.bindings)?;
+    job.laid_outputs = LaidOutput::all(&job.recipe, &mut job.numbers, &mut job.bindings)?;
     match job.recipe.op.descriptor().result {
-        ResultKind::Dense if job.laid_output.is_some() => {}
+        ResultKind::Dense if !job.laid_outputs.is_empty() => {}
         ResultKind::Dense => {
             let shape = problem.operation().map(|operation| operation.output_shape());
             job.bindings.output::<T>(job.dense_name(), shape.iter().flatten().product())?;
@@ -64,8 +64,8 @@ struct RecipeJob<'a, T> {
     recipe: Arc<Recipe>,
     problem: &'a Problem<T>,
     bindings: Bindings<'a>,
-    numbers: Numbers,
-    laid_output: Option<LaidOutput<T>>,
+    numbers: NamedNumbers,
+    laid_outputs: Vec<LaidOutput<T>>,
     /// The scratch buffers that the analysis filled, which later runs must leave as they are.
     analysed: BTreeSet<String>,
     /// All of a run's dispatches, where none depends on what another wrote.
@@ -79,7 +79,11 @@ struct RecipeJob<'a, T> {
 impl<'a, T: Scalar> RecipeJob<'a, T> {
     fn check_assumptions(&mut self) -> Result<(), JobError> {
         for (name, assumed) in &self.recipe.op.vocabulary().assumptions {
-            if !self.recipe.bound.contains(*name) && self.numbers.number(name)?.real() != *assumed {
+            // A shader that was written for another value of a parameter says so in its domain.
+            let is_stated = self.recipe.op.is_declared()
+                && self.recipe.domain.iter().any(|it| it.mentions(name));
+            let is_told = is_stated || self.recipe.bound.contains(*name);
+            if !is_told && self.numbers.number(name)?.real() != *assumed {
                 return Err(JobError::Unsupported(format!(
                     "the manifest does not bind `{name}`, so it must be {assumed}"
                 )));
@@ -90,7 +94,7 @@ impl<'a, T: Scalar> RecipeJob<'a, T> {
 
     fn check_domain(&mut self) -> Result<(), JobError> {
         for condition in &self.recipe.domain {
-            if condition.evaluate(&mut self.numbers)? == Number::Whole(0) {
+            if !condition.holds(&mut self.numbers)? {
                 return Err(JobError::Unsupported(format!(
                     "outside the kernel's domain: {}",
                     condition.text
@@ -191,8 +195,12 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
             self.poison = initial.first().copied();
             return self.bindings.fill("c.row_ptr", INDEX_POISON);
         }
-        if let Some(output) = &self.laid_output {
-            return output.write(&self.bindings, initial);
+        if !self.laid_outputs.is_empty() {
+            let mut rest = initial;
+            return self
+                .laid_outputs
+                .iter()
+                .try_for_each(|output| output.write(&self.bindings, &mut rest));
         }
         match initial {
             [poison] => self.bindings.fill(self.dense_name(), *poison),
@@ -219,15 +227,16 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
         if self.recipe.op.has_sparse_result() {
             return self.read_sparse().map(Output::Sparse);
         }
-        if let Some(output) = &mut self.laid_output {
-            return output.read(&self.bindings).map(Output::Dense);
+        if !self.laid_outputs.is_empty() {
+            let outputs = self.laid_outputs.iter_mut().map(|output| output.read(&self.bindings));
+            return Ok(Output::Dense(outputs.collect::<Result<Vec<_>, _>>()?.concat()));
         }
         self.make_counts_floats()?;
         self.bindings.read(self.dense_name()).map(Output::Dense)
     }
 
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
-        let in_a_gap = self.laid_output.as_ref().and_then(|output| output.stray_write.clone());
+        let in_a_gap = self.laid_outputs.iter().find_map(|output| output.stray_write.clone());
         Ok(self.bindings.stray_write()?.or(in_a_gap))
     }
 

@@ -1,9 +1,10 @@
 //! A dense output that its kernel stores in another way than the operation does.
 
-use super::operands::Numbers;
 use super::placement::{Placement, from_halves, to_halves};
 use super::recipe::Recipe;
 use crate::backend::{Bindings, JobError};
+use crate::formula::NamedNumbers;
+use crate::op::Vocabulary;
 use crate::scalar::Scalar;
 
 /// What lies between an output's lines. Every type holds it exactly.
@@ -19,31 +20,36 @@ pub(super) struct LaidOutput<T> {
 }
 
 impl<T: Scalar> LaidOutput<T> {
-    /// Makes its buffer. `None` if the output is stored as usual.
-    pub fn new(
+    /// Makes their buffers. There are none if a lone output is stored as usual.
+    pub fn all(
         recipe: &Recipe,
-        numbers: &mut Numbers,
+        numbers: &mut NamedNumbers,
         bindings: &mut Bindings<'_>,
-    ) -> Result<Option<Self>, JobError> {
-        let vocabulary = recipe.op.vocabulary();
-        let name = vocabulary.outputs[0].0;
-        let Some(dense) = vocabulary.dense.iter().find(|dense| dense.name == name) else {
-            return Ok(None);
-        };
-        let (placement, is_half) =
-            (Placement::of(recipe, *dense, numbers)?, recipe.storage.halves.contains(name));
-        match is_half {
-            true => bindings.output::<u16>(name, placement.len().next_multiple_of(2))?,
-            false if placement.is_usual() => return Ok(None),
-            false => bindings.output::<T>(name, placement.len())?,
-        };
-        // Zeroing an output takes in its gaps.
-        let gap = T::from_f64(if recipe.cleared.contains(name) { 0.0 } else { GAP });
-        Ok(Some(Self { name, placement, is_half, gap, stray_write: None }))
+    ) -> Result<Vec<Self>, JobError> {
+        let Vocabulary { outputs, dense, .. } = recipe.op.vocabulary();
+        let mut all = Vec::new();
+        for dense in
+            dense.iter().filter(|dense| outputs.iter().any(|(name, _)| *name == dense.name))
+        {
+            let name = dense.name;
+            let (placement, is_half) =
+                (Placement::of(recipe, *dense, numbers)?, recipe.storage.halves.contains(name));
+            match is_half {
+                true => bindings.output::<u16>(name, placement.len().next_multiple_of(2))?,
+                false if placement.is_usual() && outputs.len() == 1 => break,
+                false => bindings.output::<T>(name, placement.len())?,
+            };
+            // Zeroing an output takes in its gaps.
+            let gap = T::from_f64(if recipe.cleared.contains(name) { 0.0 } else { GAP });
+            all.push(Self { name, placement, is_half, gap, stray_write: None });
+        }
+        Ok(all)
     }
 
-    pub fn write(&self, bindings: &Bindings<'_>, row_major: &[T]) -> Result<(), JobError> {
-        let laid = self.placement.lay_out(row_major, self.gap);
+    /// Takes its elements from the front of `row_major`.
+    pub fn write(&self, bindings: &Bindings<'_>, row_major: &mut &[T]) -> Result<(), JobError> {
+        let own = row_major.split_off(..self.placement.shape.iter().product()).unwrap_or(row_major);
+        let laid = self.placement.lay_out(own, self.gap);
         if self.is_half {
             bindings.write(self.name, &to_halves(&laid))
         } else {

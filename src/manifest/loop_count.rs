@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use naga::{Block, ResourceBinding, Statement};
 
-use super::formula::Formula;
-use super::recipe::{Argument, Pass, Recipe, Scratch, Step};
+use super::recipe::{Action, Argument, Pass, Recipe, Scratch};
 use super::reflect::Elements;
-use crate::backend::{Program, blocks_in};
+use crate::formula::Formula;
+use crate::shader_module::{Program, blocks_in};
 
 /// The scratch buffer whose one word is set by any invocation that reaches the count. A manifest
 /// cannot give a buffer this name.
@@ -18,7 +18,7 @@ pub(super) fn counting_to(iterations: u64, recipe: &Recipe) -> Option<Recipe> {
     let mut recipe = recipe.clone();
     recipe.scratch.insert(FLAG.into(), Scratch { len: Formula::whole(1), stride: 4 });
     for step in recipe.analysis.iter_mut().chain(&mut recipe.steps) {
-        if let Step::Pass(pass) = step {
+        if let Action::Pass(pass) = &mut step.action {
             add_counter(pass, iterations)?;
         }
     }

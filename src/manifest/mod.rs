@@ -4,7 +4,6 @@ mod assembly;
 mod bind;
 mod check;
 mod formats;
-mod formula;
 mod guess;
 mod job;
 mod laid_output;
@@ -20,6 +19,7 @@ mod reflect;
 mod scope;
 mod stage;
 mod storage;
+mod tiles;
 mod tuning;
 mod usage;
 
@@ -37,7 +37,7 @@ use self::recipe::Recipe;
 use crate::backend::Device;
 use crate::error::{Error, Result, ensure};
 use crate::kernel::{Kernel, Prepared, Registry};
-use crate::op::Problem;
+use crate::op::{Problem, declare_all};
 use crate::record::kernel_key;
 use crate::scalar::Scalar;
 use crate::shader_text::ShaderText;
@@ -51,6 +51,8 @@ pub(crate) struct Manifest {
     pub file: TextFile,
     /// By the name that the manifest, or an `#include`, gives each.
     pub shaders: BTreeMap<String, TextFile>,
+    /// The same for its operations' references. They are the user's own, so `--shader-dir` does not apply.
+    pub references: BTreeMap<String, TextFile>,
 }
 
 impl Manifest {
@@ -64,35 +66,63 @@ impl Manifest {
         })
     }
 
+    /// Makes its operations known, and leaves its kernels unread.
+    pub fn declare_operations(path: &Path) -> Result<()> {
+        declare(&TextFile::read(path, "a manifest")?).map(drop)
+    }
+
     /// Gets each shader that `file` names, and each file that those include, from `find`.
     pub fn gather(file: TextFile, find: impl Fn(&str) -> Result<TextFile>) -> Result<Self> {
-        let mut shaders = BTreeMap::<String, TextFile>::new();
-        let mut keep = |name: &str| {
-            if !shaders.contains_key(name) {
-                shaders.insert(name.into(), find(name)?);
-            }
-            Ok(shaders[name].clone())
-        };
+        let (mut shaders, references) = (BTreeMap::new(), declare(&file)?);
+        let mut keep = |name: &str| kept(&mut shaders, name, &find);
         for candidate in tuning::candidates(&file)? {
             for pass in &candidate.kernel.get_ref().pass {
                 assembly::shader_of(&file, pass.get_ref(), &mut keep)
                     .map_err(|error| candidate.blame(error))?;
             }
         }
-        Ok(Self { file, shaders })
+        Ok(Self { file, shaders, references })
     }
 
     /// `None` for a pass that names no shader.
     fn shader_of(&self, pass: &RawPass) -> Result<Option<ShaderText>> {
-        let absent = |name: &str| Error::io(Path::new(name))(std::io::ErrorKind::NotFound.into());
-        let mut find = |name: &str| self.shaders.get(name).cloned().ok_or_else(|| absent(name));
-        assembly::shader_of(&self.file, pass, &mut find)
+        assembly::shader_of(&self.file, pass, &mut |name| gathered(&self.shaders, name))
     }
 
     /// The texts that decide what its kernels do.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        [&self.file].into_iter().chain(self.shaders.values()).map(|file| file.text.as_str())
+        [&self.file]
+            .into_iter()
+            .chain(self.shaders.values())
+            .chain(self.references.values())
+            .map(|file| file.text.as_str())
     }
+}
+
+/// Returns the files that its operations' references are in.
+fn declare(file: &TextFile) -> Result<BTreeMap<String, TextFile>> {
+    let mut references = BTreeMap::new();
+    let beside = |name: &str| TextFile::read(&locate(file.folder(), name)?, "a reference");
+    declare_all(file, &mut |name| kept(&mut references, name, beside))?;
+    Ok(references)
+}
+
+fn kept(
+    files: &mut BTreeMap<String, TextFile>,
+    name: &str,
+    find: impl Fn(&str) -> Result<TextFile>,
+) -> Result<TextFile> {
+    if !files.contains_key(name) {
+        files.insert(name.into(), find(name)?);
+    }
+    gathered(files, name)
+}
+
+fn gathered(files: &BTreeMap<String, TextFile>, name: &str) -> Result<TextFile> {
+    files
+        .get(name)
+        .cloned()
+        .ok_or_else(|| Error::io(Path::new(name))(std::io::ErrorKind::NotFound.into()))
 }
 
 /// A shader's path starts from its manifest's folder. `init` cannot know where its output will be
@@ -116,7 +146,7 @@ fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 impl Registry {
-    /// Adds the kernels of a manifest, as `--kernels` and `--shader-dir` would.
+    /// Adds the operations and kernels of a manifest, as `--kernels` and `--shader-dir` would.
     ///
     /// # Errors
     /// Gives the file, line and cause of any fault in the manifest or its shaders.
@@ -125,6 +155,9 @@ impl Registry {
     }
 
     pub(crate) fn with_manifests(mut self, manifests: &[Manifest]) -> Result<Self> {
+        for Manifest { file, references, .. } in manifests {
+            declare_all(file, &mut |name| gathered(references, name))?;
+        }
         for manifest in manifests {
             for (offset, recipe) in check::recipes(manifest)? {
                 let Recipe { name, op, dtype, family, .. } = &recipe;
@@ -133,13 +166,16 @@ impl Registry {
                         .file
                         .at(offset, format!("another {op} kernel is called `{name}`")));
                 }
-                if let Some(family) = family {
-                    self.note_family(kernel_key(*op, name, *dtype), family);
+                let key = kernel_key(*op, name, *dtype);
+                if op.is_declared() {
+                    self.note_sizing(key.clone(), tiles::sizing(&recipe));
                 }
-                self = match (recipe.storage.half, *dtype == Dtype::F64) {
-                    (Some(half), _) => self.with_f16(Described(recipe.into()), half),
-                    (None, false) => self.with_f32(Described(recipe.into())),
-                    (None, true) => self.with_f64(Described(recipe.into())),
+                if let Some(family) = family {
+                    self.note_family(key, family);
+                }
+                self = match (*dtype, recipe.storage.half) {
+                    (Dtype::F64, _) => self.with_f64(Described(recipe.into())),
+                    (dtype, half) => self.with_typed(Described(recipe.into()), dtype, half),
                 };
             }
         }
@@ -164,6 +200,10 @@ impl<T: Scalar> Kernel<T> for Described {
 
     fn drops_zeros(&self) -> bool {
         self.0.drops_zeros
+    }
+
+    fn bound_factor(&self) -> f64 {
+        self.0.bound_factor
     }
 
     fn accepts(&self) -> &[Irregularity] {

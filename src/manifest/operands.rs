@@ -1,26 +1,22 @@
 //! One case's numbers and buffers, as a manifest's kernel takes them.
 
-use std::collections::HashMap;
-
 use super::formats;
-use super::formula::Number;
 use super::placement::{Placement, to_halves};
 use super::recipe::Recipe;
 use crate::backend::{Gpu, JobError};
+use crate::formula::{NamedNumbers, Number};
 use crate::op::{Buffers, Problem, Window};
 use crate::scalar::Scalar;
 
-pub(super) type Numbers = HashMap<&'static str, Number>;
-
-pub(super) fn numbers<T: Scalar>(recipe: &Recipe, problem: &Problem<T>) -> Numbers {
+pub(super) fn numbers<T: Scalar>(recipe: &Recipe, problem: &Problem<T>) -> NamedNumbers {
     let given = problem.operands().numbers();
     let whole = given.whole.into_iter().map(|(name, count)| (name, count.into()));
     let real = given.real.into_iter().map(|(name, real)| (name, Number::Real(real)));
-    let mut numbers: Numbers = whole.chain(real).collect();
+    let mut numbers: NamedNumbers = whole.chain(real).collect();
     if let Some(a) = problem.matrix().filter(|_| formats::are_offered(recipe.op)) {
         numbers.extend(formats::numbers(recipe, a));
     }
-    for dense in recipe.op.vocabulary().dense.iter().chain([&formats::DENSE]) {
+    for dense in [&formats::DENSE].into_iter().chain(&recipe.op.vocabulary().dense) {
         let placement = Placement::of(recipe, *dense, &mut numbers);
         numbers.extend(placement.map(|placement| (dense.ld, placement.ld.into())));
     }
@@ -31,7 +27,7 @@ pub(super) fn numbers<T: Scalar>(recipe: &Recipe, problem: &Problem<T>) -> Numbe
 pub(super) fn inputs<'a, T: Scalar>(
     recipe: &Recipe,
     problem: &'a Problem<T>,
-    numbers: &mut Numbers,
+    numbers: &mut NamedNumbers,
     gpu: &Gpu,
 ) -> Result<Buffers<'a>, JobError> {
     let mut buffers = problem.operands().buffers();

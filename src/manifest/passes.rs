@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Manifest;
-use super::operands::Numbers;
 use super::scope::Scope;
 use super::tuning::{candidates, fixed_numbers};
-use crate::backend::Program;
 use crate::error::Result;
+use crate::shader_module::Program;
 use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
 
@@ -37,8 +36,7 @@ impl Manifest {
                 let mut scope = Scope::new(op, Dtype::F32);
                 scope.fixed.extend(fixed_numbers(raw()).into_iter().chain(fixed_numbers([pass])));
                 let fixed = pass.constants.iter().filter_map(|(name, value)| {
-                    let number = scope.formula(value).ok()?.evaluate(&mut Numbers::new()).ok()?;
-                    Some((name.get_ref().clone(), number.real()))
+                    Some((name.get_ref().clone(), scope.formula(value).ok()?.constant()?))
                 });
                 passes.push(ShaderPass {
                     op,

@@ -3,10 +3,9 @@
 use half::f16;
 
 use super::formats::BSR;
-use super::formula::Values;
-use super::operands::Numbers;
 use super::recipe::Recipe;
 use crate::backend::JobError;
+use crate::formula::{NamedNumbers, Values};
 use crate::op::DenseNames;
 use crate::scalar::Scalar;
 
@@ -27,7 +26,11 @@ impl Placement {
         Self { shape, room: shape, is_column_major, ld: shape[usize::from(!is_column_major)] }
     }
 
-    pub fn of(recipe: &Recipe, dense: DenseNames, numbers: &mut Numbers) -> Result<Self, JobError> {
+    pub fn of(
+        recipe: &Recipe,
+        dense: DenseNames,
+        numbers: &mut NamedNumbers,
+    ) -> Result<Self, JobError> {
         let (mut shape, mut room) = ([1; 2], [1; 2]);
         for (axis, extent) in dense.extents.iter().enumerate() {
             shape[axis] = numbers.number(extent)?.real() as usize;

@@ -1,11 +1,10 @@
 //! A manifest as it is written. docs/manifests.md describes each key.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-pub(super) type Table = BTreeMap<Spanned<String>, Value>;
+use crate::text_file::Table;
+
 type Key<V> = Option<Spanned<V>>;
 
 #[derive(Deserialize)]
@@ -13,6 +12,9 @@ type Key<V> = Option<Spanned<V>>;
 pub(super) struct RawManifest {
     #[serde(default)]
     pub kernel: Vec<Spanned<RawKernel>>,
+    /// They are read with the other operations.
+    #[serde(default)]
+    pub op: Vec<serde::de::IgnoredAny>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -34,6 +36,9 @@ pub(super) struct RawKernel {
     pub capacity: Key<Value>,
     pub zeroed: Key<Value>,
     pub uncleared: Key<Value>,
+    pub bound_factor: Key<f64>,
+    #[serde(default)]
+    pub starts_as: Table,
     #[serde(default)]
     pub scratch: Table,
     #[serde(default)]
@@ -60,6 +65,9 @@ pub(super) struct RawPass {
     pub scan: Key<String>,
     pub into: Key<String>,
     pub length: Key<Value>,
+    #[serde(default)]
+    pub repeat: Table,
+    pub when: Key<Value>,
     #[serde(default)]
     pub analysis: bool,
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::formula::Formula;
 use super::reflect::Elements;
 use super::storage::Storage;
-use crate::backend::Program;
+use crate::formula::Formula;
+use crate::shader_module::Program;
 use crate::spec::{Dtype, Irregularity, Op};
 
 #[derive(Clone)]
@@ -17,6 +17,7 @@ pub(super) struct Recipe {
     pub op: Op,
     pub dtype: Dtype,
     pub drops_zeros: bool,
+    pub bound_factor: f64,
     pub accepts: Vec<Irregularity>,
     pub storage: Storage,
     pub domain: Vec<Formula>,
@@ -43,8 +44,21 @@ pub(super) struct Scratch {
 }
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(super) struct Step {
+    pub action: Action,
+    /// The loops that it is in, from the outermost: each one's counter, and how often it goes round.
+    pub repeats: Vec<(&'static str, Formula)>,
+    pub when: Option<Formula>,
+}
+
+#[derive(Clone)]
+pub(super) enum Action {
     Pass(Pass),
+    /// Gives a buffer an input's contents, for a kernel that works in place.
+    Copy {
+        input: String,
+        into: String,
+    },
     /// An exclusive prefix sum of `length` counts, with their total after them.
     PrefixSum {
         counts: String,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, ArraySize, Handle, Scalar, ShaderStage, Type, TypeInner};
 
-use crate::backend::Program;
 use crate::error::{Error, Result};
+use crate::shader_module::Program;
 use crate::shader_text::ShaderText;
 use crate::source_map::Place;
 use crate::spec::unknown;

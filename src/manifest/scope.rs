@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::Value;
 
 use super::formats::{self, BSR, BSR_SIZES};
-use super::formula::{Formula, Kind, Names, Number};
-use super::guess::BLANK;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
+use crate::formula::{Formula, Kind, Names, Number, check_filled, check_plain_name};
 use crate::op::{DenseNames, Offer};
 use crate::spec::{Dtype, Op, unknown};
 
@@ -25,6 +24,8 @@ pub(super) struct Scope {
     pub has_blocks: bool,
     /// The manifest's own settings, where they are plain numbers.
     pub fixed: BTreeMap<String, Number>,
+    /// Of the loops that the current pass is in.
+    pub counters: Vec<&'static str>,
 }
 
 impl Scope {
@@ -40,6 +41,7 @@ impl Scope {
             is_half,
             has_blocks: false,
             fixed,
+            counters: Vec::new(),
         }
     }
 
@@ -54,7 +56,21 @@ impl Scope {
 
     fn numbers(&self) -> Vec<&str> {
         let lds = self.dense().filter(|dense| dense.extents.len() == 2).map(|dense| dense.ld);
-        self.op.vocabulary().numbers().chain(formats::number_names(self.op)).chain(lds).collect()
+        self.op
+            .vocabulary()
+            .numbers()
+            .chain(formats::number_names(self.op))
+            .chain(lds)
+            .chain(self.counters.iter().copied())
+            .collect()
+    }
+
+    /// Refuses a name of the manifest's own that is malformed or taken. `kind` says what it is to name.
+    pub fn check_new(&self, name: &str, kind: &str) -> Result<()> {
+        check_plain_name(name, kind)?;
+        let is_number = self.op.vocabulary().numbers().any(|known| known == name);
+        ensure!(!is_number && !self.is_buffer(name), "{} already has a `{name}`", self.op);
+        Ok(())
     }
 
     fn check_blocks(&self, name: &str) -> Result<()> {
@@ -83,26 +99,11 @@ impl Scope {
     }
 
     pub fn formula(&mut self, value: &Value) -> Result<Formula> {
-        let text = match value {
-            Value::String(text) => text.trim().to_owned(),
-            Value::Integer(whole) => whole.to_string(),
-            Value::Float(real) => format!("{real:?}"),
-            Value::Boolean(truth) => u8::from(*truth).to_string(),
-            _ => {
-                return Err(Error::Invalid(format!(
-                    "expected a number or a formula, not a TOML {}",
-                    value.type_str()
-                )));
-            }
-        };
-        check_filled(&text)?;
-        Formula::parse(&text, self)
+        Formula::read(value, self)
     }
 
     pub fn count(&mut self, value: &Value) -> Result<Formula> {
-        let formula = self.formula(value)?;
-        ensure!(formula.kind == Kind::Whole, "`{}` is not an integer", formula.text);
-        Ok(formula)
+        Formula::read_count(value, self)
     }
 
     /// Checks a formula without counting its names as bound.
@@ -133,7 +134,12 @@ impl Names for Scope {
 
     /// An operation's number hides a setting of the same name.
     fn fixed(&self, name: &str) -> Option<Number> {
-        let is_hidden = self.op.vocabulary().numbers().any(|known| known == name);
+        let is_hidden = self
+            .op
+            .vocabulary()
+            .numbers()
+            .chain(self.counters.iter().copied())
+            .any(|known| known == name);
         self.fixed.get(name).copied().filter(|_| !is_hidden)
     }
 
@@ -142,9 +148,4 @@ impl Names for Scope {
         ensure!(self.written.contains(buffer), "`{buffer}` is read before any pass has written it");
         Ok(())
     }
-}
-
-pub(super) fn check_filled(text: &str) -> Result<()> {
-    ensure!(text != BLANK, "`init` could not guess this, so replace its \"{BLANK}\"");
-    Ok(())
 }

@@ -6,31 +6,21 @@ use bytemuck::Pod;
 use naga::{Scalar, ScalarKind};
 
 use super::check::MAX_WORKGROUPS;
-use super::formula::{Formula, Number, Values};
-use super::operands::Numbers;
-use super::recipe::{Argument, Field, Grid, Pass, Recipe, Step};
-use crate::backend::{Bindings, Constants, JobError};
+use super::recipe::{Action, Argument, Field, Grid, Pass, Recipe, Step};
+use crate::backend::{Bindings, JobError};
+use crate::formula::{Formula, NamedNumbers, Number, Values};
 use crate::kernel::{INDEX_POISON, check_result_size};
 use crate::kernels::{Binding, Dispatch, NamedBuffer, scan};
 use crate::op::ResultKind;
+use crate::shader_module::Constants;
 
-/// The numbers of a case, where no buffer can be read.
-impl Values for Numbers {
-    fn number(&mut self, name: &str) -> Result<Number, JobError> {
-        self.get(name)
-            .copied()
-            .ok_or_else(|| JobError::Failed(format!("`{name}` is not known yet")))
-    }
-
-    fn element(&mut self, buffer: &str, _: i128) -> Result<u32, JobError> {
-        Err(JobError::Failed(format!("`{buffer}` cannot be read yet")))
-    }
-}
+/// Of all of a kernel's `repeat`s together, in one run.
+const MOST_LAPS: usize = 4096;
 
 pub(super) struct Stage<'a, 'b, T> {
     pub recipe: &'b Recipe,
     pub bindings: &'b mut Bindings<'a>,
-    pub numbers: &'b mut Numbers,
+    pub numbers: &'b mut NamedNumbers,
     /// Buffers that have their size and contents for this run.
     pub ready: BTreeSet<String>,
     /// What a sparse result's values are filled with once it is sized, in a checked run.
@@ -48,10 +38,57 @@ pub(super) fn slot(recipe: &Recipe, name: &str) -> String {
 
 impl<T: Pod> Stage<'_, '_, T> {
     pub fn add(&mut self, steps: &[Step]) -> Result<(), JobError> {
-        steps.iter().try_for_each(|step| match step {
-            Step::Pass(pass) => self.pass(pass),
-            Step::PrefixSum { counts, into, length } => self.scan(counts, into, length.as_ref()),
-        })
+        self.add_within(0, steps, &mut 0)
+    }
+
+    /// `steps` share their first `depth` loops. Neighbours whose next loops are alike share that too.
+    fn add_within(
+        &mut self,
+        depth: usize,
+        steps: &[Step],
+        laps: &mut usize,
+    ) -> Result<(), JobError> {
+        let next_loop =
+            |step: &Step| step.repeats.get(depth).map(|(name, it)| (*name, it.text.clone()));
+        for neighbours in steps.chunk_by(|a, b| next_loop(a) == next_loop(b)) {
+            let Some((counter, times)) = neighbours[0].repeats.get(depth) else {
+                neighbours.iter().try_for_each(|step| self.step(step))?;
+                continue;
+            };
+            let times = times.count(self)?;
+            *laps += times;
+            if *laps > MOST_LAPS {
+                return Err(JobError::Unsupported(format!(
+                    "its passes repeat more than {MOST_LAPS} times here"
+                )));
+            }
+            for lap in 0..times {
+                self.numbers.insert(counter, lap.into());
+                self.add_within(depth + 1, neighbours, laps)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, Step { action, when, .. }: &Step) -> Result<(), JobError> {
+        if !when.as_ref().map_or(Ok(true), |condition| condition.holds(self))? {
+            return Ok(());
+        }
+        match action {
+            Action::Pass(pass) => self.pass(pass),
+            Action::PrefixSum { counts, into, length } => self.scan(counts, into, length.as_ref()),
+            Action::Copy { input, into } => {
+                let target = self.make_ready(into)?;
+                let bytes = self.bindings.extent(input)?.0.min(self.bindings.extent(&target)?.0);
+                self.copy(input, &target, bytes / 4)
+            }
+        }
+    }
+
+    fn copy(&mut self, source: &str, target: &str, words: usize) -> Result<(), JobError> {
+        self.bindings.planner.alias("copied", source);
+        self.pending.extend(over_words(self.bindings, "manifest/copy.wgsl", target, words)?);
+        Ok(())
     }
 
     fn count_of(&self, name: &str) -> usize {
@@ -105,8 +142,7 @@ impl<T: Pod> Stage<'_, '_, T> {
             )));
         }
         if source != target {
-            self.bindings.planner.alias("copied", &source);
-            self.pending.extend(over_words(self.bindings, "manifest/copy.wgsl", &target, length)?);
+            self.copy(&source, &target, length)?;
         }
         let origin = if into == "c.row_ptr" { self.count_of("c.base") } else { 0 };
         let passes = scan::plan(&mut self.bindings.planner, &target, length, origin as u32)?;
@@ -140,6 +176,15 @@ impl<T: Pod> Stage<'_, '_, T> {
                     if *is_length_read && held == 0 && !grid.contains(&0) {
                         return Err(JobError::Unsupported(format!(
                             "the shader reads the length of `{name}`, and WebGPU cannot bind an empty buffer"
+                        )));
+                    }
+                    if !elements.has_open_length
+                        && self.recipe.op.is_declared()
+                        && slot == *name
+                        && elements.least_bytes.next_multiple_of(4) != held
+                    {
+                        return Err(JobError::Unsupported(format!(
+                            "the shader gives `{name}` a fixed length, and this case another"
                         )));
                     }
                     let seen = if *is_length_read { held } else { held + guard };

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::Value;
 
 use super::formats::{BSR, ELL};
-use super::formula::Formula;
-use super::operands::Numbers;
 use super::raw::RawKernel;
-use super::scope::{Scope, check_filled};
+use super::scope::Scope;
 use crate::error::{Error, Result, ensure};
-use crate::op::Half;
+use crate::formula::{Formula, NamedNumbers, check_filled};
+use crate::op::{Content, Half};
 use crate::spec::{Dtype, unknown};
 use crate::text_file::{TextFile, one_or_many, strings};
 
@@ -56,7 +55,7 @@ impl Storage {
                 );
                 scope.written.clear();
                 let index = scope.aside(|scope| scope.count(index))?;
-                let fixed = index.evaluate(&mut Numbers::new()).map_or(0.0, |index| index.real());
+                let fixed = index.constant().unwrap_or(0.0);
                 ensure!(
                     (i32::MIN.into()..=u32::MAX.into()).contains(&fixed),
                     "`{}` does not fit 32 bits",
@@ -107,7 +106,7 @@ fn block_size(scope: &mut Scope, size: &Value) -> Result<[usize; 2]> {
         ))
     };
     let side = |side: &Value| {
-        let side = scope.aside(|scope| scope.count(side))?.count(&mut Numbers::new()).ok();
+        let side = scope.aside(|scope| scope.count(side))?.count(&mut NamedNumbers::new()).ok();
         side.filter(|side| (1..=MAX_BLOCK_SIDE).contains(side)).ok_or_else(wrong)
     };
     match one_or_many(size).iter().map(side).collect::<Result<Vec<_>>>()?[..] {
@@ -136,6 +135,9 @@ fn arithmetic(
         check_filled(name).and_then(|()| Half::parse_part(name))
     })?;
     ensure!(!halves.is_empty(), "its `dtype` is f16, and it binds no array of f16");
-    let stores_f16 = halves.contains(scope.op.vocabulary().outputs[0].0);
+    let outputs = scope.op.vocabulary().outputs.iter().filter(|(_, it)| *it != Content::Indices);
+    let widths: BTreeSet<bool> = outputs.map(|(name, _)| halves.contains(*name)).collect();
+    ensure!(widths.len() < 2, "its outputs must be all f16 or all f32");
+    let stores_f16 = widths.contains(&true);
     Ok(Some(Half { sums, result: if stores_f16 { Dtype::F16 } else { Dtype::F32 } }))
 }

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::{Spanned, Value};
 
 use super::assembly::text_of;
-use super::formula::{Kind, Number};
-use super::operands::Numbers;
 use super::raw::{RawKernel, RawManifest, RawPass};
 use super::scope::Scope;
 use crate::error::{Error, Result, ensure};
+use crate::formula::{Kind, Number};
 use crate::spec::Dtype;
 use crate::text_file::{TextFile, one_or_many};
 
@@ -73,7 +72,7 @@ fn is_ruled_out(kernel: &RawKernel) -> bool {
     scope.fixed = fixed_numbers(kernel.pass.iter().map(Spanned::get_ref));
     let conditions = one_or_many(domain.get_ref()).iter().filter_map(|it| scope.formula(it).ok());
     (conditions.filter(|condition| condition.kind == Kind::Truth))
-        .any(|condition| matches!(condition.evaluate(&mut Numbers::new()), Ok(Number::Whole(0))))
+        .any(|condition| condition.constant() == Some(0.0))
 }
 
 /// A setting with a list. Those of one name take their values together, in every pass.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, Binding, BuiltIn, Expression, Function, Module, Statement, TypeInner};
 
-use crate::backend::{Program, blocks_in};
+use crate::shader_module::{Program, blocks_in};
 
 #[derive(Default)]
 pub(super) struct Usage<'a> {

@@ -2,21 +2,25 @@
 
 use super::descriptor::Inputs;
 use super::input::SizeOf;
-use super::{Export, Half, Input, SamplerInput};
+use super::{ArrayInput, Export, Half, Input, SamplerInput};
 use crate::error::Result;
 use crate::matrix::MatrixSpec;
-use crate::spec::{Irregularities, Op};
+use crate::spec::{Dtype, Irregularities, Op};
 
 /// The last part of any case id.
 #[derive(Clone)]
 pub(crate) enum AnyInput {
     Sparse(Box<Input>),
     Sampler(SamplerInput),
+    Arrays(ArrayInput),
 }
 
 impl AnyInput {
     pub fn parse(op: Op, text: &str) -> Result<Self> {
-        match op.descriptor().inputs {
+        match &op.descriptor().inputs {
+            Inputs::Arrays(declaration) => {
+                ArrayInput::read(declaration.definition, text).map(Self::Arrays)
+            }
             Inputs::Sparse(..) => Input::parse(op, text).map(Self::from),
             Inputs::Sampler => SamplerInput::parse(op, text).map(Self::Sampler),
         }
@@ -26,6 +30,7 @@ impl AnyInput {
         match self {
             Self::Sparse(input) => input.op,
             Self::Sampler(input) => input.sampler.op(),
+            Self::Arrays(input) => input.definition.op,
         }
     }
 
@@ -34,6 +39,7 @@ impl AnyInput {
         match self {
             Self::Sparse(input) => input.refusal(size_of),
             Self::Sampler(input) => Ok(input.refusal()),
+            Self::Arrays(input) => Ok(input.refusal()),
         }
     }
 
@@ -41,6 +47,7 @@ impl AnyInput {
     pub fn bulk(&self, size_of: SizeOf<'_>) -> Result<u64> {
         match self {
             Self::Sparse(input) => input.bulk(size_of),
+            Self::Arrays(input) => Ok(input.bulk()),
             Self::Sampler(input) => Ok(input.bulk()),
         }
     }
@@ -49,6 +56,7 @@ impl AnyInput {
     pub fn most_numbers(&self, size_of: SizeOf<'_>) -> Result<u64> {
         match self {
             Self::Sparse(input) => input.most_numbers(size_of),
+            Self::Arrays(input) => Ok(input.elements()),
             Self::Sampler(input) => Ok(input.bulk()),
         }
     }
@@ -56,14 +64,14 @@ impl AnyInput {
     pub fn matrix(&self) -> Option<&MatrixSpec> {
         match self {
             Self::Sparse(input) => Some(&input.a),
-            Self::Sampler(_) => None,
+            Self::Sampler(_) | Self::Arrays(_) => None,
         }
     }
 
     /// The contents of any file that it has read already. A matrix's file is read later.
     pub fn file_bytes(&self) -> &[u8] {
         match self {
-            Self::Sparse(_) => &[],
+            Self::Sparse(_) | Self::Arrays(_) => &[],
             Self::Sampler(input) => input.file_bytes(),
         }
     }
@@ -72,29 +80,31 @@ impl AnyInput {
     pub fn irregularities(&self) -> Irregularities {
         match self {
             Self::Sparse(input) => input.with,
-            Self::Sampler(_) => Irregularities::NONE,
+            Self::Sampler(_) | Self::Arrays(_) => Irregularities::NONE,
         }
     }
 
     pub fn half(&self) -> Option<Half> {
         match self {
             Self::Sparse(input) => input.half,
+            Self::Arrays(input) => input.half,
             Self::Sampler(_) => None,
         }
     }
 
-    /// The same input for a kernel of that arithmetic.
-    pub fn in_half(&self, half: Option<Half>) -> Self {
+    /// The same input for a kernel of that type and arithmetic.
+    pub fn typed(&self, dtype: Dtype, half: Option<Half>) -> Self {
         match self {
             Self::Sparse(input) => Input { half, ..(**input).clone() }.into(),
             Self::Sampler(_) => self.clone(),
+            Self::Arrays(input) => Self::Arrays(input.typed(dtype, half)),
         }
     }
 
     /// How many draws a kernel is asked for.
     pub fn draws(&self) -> usize {
         match self {
-            Self::Sparse(_) => 0,
+            Self::Sparse(_) | Self::Arrays(_) => 0,
             Self::Sampler(input) => input.draws,
         }
     }
@@ -102,7 +112,7 @@ impl AnyInput {
     /// Notes what the operands do not tell.
     pub fn export(&self, export: &mut Export) {
         match self {
-            Self::Sparse(_) => {}
+            Self::Sparse(_) | Self::Arrays(_) => {}
             Self::Sampler(input) => input.export(export),
         }
     }
@@ -119,6 +129,7 @@ impl std::fmt::Display for AnyInput {
         match self {
             Self::Sparse(input) => input.fmt(f),
             Self::Sampler(input) => input.fmt(f),
+            Self::Arrays(input) => input.fmt(f),
         }
     }
 }

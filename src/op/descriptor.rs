@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::hints::Hints;
 use super::input::{Input, Setting, Settings};
 use super::vocabulary::Vocabulary;
-use super::{DESCRIPTORS, Problem};
+use super::{DESCRIPTORS, Declaration, Problem, arrays};
 use crate::error::{Result, ensure};
 use crate::matrix::Loader;
 use crate::scalar::Scalar;
@@ -26,6 +26,8 @@ pub(crate) enum Inputs {
     Sparse(Settings, Builders),
     /// `law@draws=N,scan=N`
     Sampler,
+    /// `size=N,...@key=value,...`
+    Arrays(Declaration),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,17 +56,33 @@ impl Builders {
     }
 }
 
+impl Descriptor {
+    pub(super) fn declaration(&self) -> Option<&Declaration> {
+        if let Inputs::Arrays(declaration) = &self.inputs { Some(declaration) } else { None }
+    }
+}
+
 impl Op {
-    pub(crate) fn descriptor(self) -> &'static Descriptor {
+    /// `None` for one that is known only by its name, from stored results.
+    fn known(self) -> Option<&'static Descriptor> {
         static TABLE: LazyLock<Vec<Descriptor>> =
             LazyLock::new(|| DESCRIPTORS.iter().flat_map(|of_folder| of_folder()).collect());
-        TABLE.iter().find(|entry| entry.op == self).expect("every operation has a descriptor")
+        TABLE.iter().find(|entry| entry.op == self).or_else(|| arrays::descriptor_of(self))
+    }
+
+    pub(crate) fn descriptor(self) -> &'static Descriptor {
+        self.known().expect("an operation whose name was parsed has a descriptor")
+    }
+
+    /// Present if it is data.
+    pub(crate) fn declaration(self) -> Option<&'static Declaration> {
+        self.known()?.declaration()
     }
 
     fn sparse(self) -> Option<(&'static Settings, &'static Builders)> {
-        match &self.descriptor().inputs {
+        match &self.known()?.inputs {
             Inputs::Sparse(settings, builders) => Some((settings, builders)),
-            Inputs::Sampler => None,
+            Inputs::Sampler | Inputs::Arrays(_) => None,
         }
     }
 
@@ -90,18 +108,29 @@ impl Op {
 
     /// Whether its inputs are laws.
     pub(crate) fn is_sampler(self) -> bool {
-        matches!(self.descriptor().inputs, Inputs::Sampler)
+        self.known().is_some_and(|known| matches!(known.inputs, Inputs::Sampler))
     }
 
     /// Whether a failing case can be cut down to a smaller one.
     pub(crate) fn shrinks(self) -> bool {
-        match self.descriptor().inputs {
-            Inputs::Sparse(..) => true,
-            Inputs::Sampler => self.draws(),
-        }
+        !self.is_sampler() || self.draws()
+    }
+
+    /// The type of a kernel that names none.
+    pub(crate) fn usual_dtype(self) -> Dtype {
+        self.declaration().map_or(Dtype::F32, |it| it.definition.dtypes[0])
     }
 
     pub(crate) fn check_dtype(self, dtype: Dtype) -> Result<()> {
+        if let Some(Declaration { definition, .. }) = self.declaration() {
+            let names = Vec::from_iter(definition.dtypes.iter().map(|it| it.name())).join(", ");
+            ensure!(
+                definition.dtypes.contains(&dtype),
+                "{self} has no cases in {dtype}, only in {names}"
+            );
+            return Ok(());
+        }
+        ensure!(!dtype.is_integer(), "{self} has no cases in {dtype}");
         ensure!(!self.is_sampler() || dtype == Dtype::F32, "samplers are f32");
         ensure!(dtype != Dtype::F16 || self.has(Setting::Sums), "{self} has no cases in f16");
         Ok(())

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use npy_writer::{NumpyArray, NumpyArrayElement, NumpyWriter};
 use serde_json::{Map, Value};
 
+use super::bound::Expectation;
 use crate::error::{Error, Result, ensure};
 use crate::matrix::{Csr, write_matrix_market};
 use crate::scalar::Scalar;
@@ -89,6 +90,21 @@ impl Export {
         self.file(&format!("{name}.npy"), about, |out| array.write_npy(out))
     }
 
+    /// Adds expected.npy and bound.npy, with `suffix` in their names.
+    pub(super) fn expected(
+        &mut self,
+        suffix: &str,
+        about: &str,
+        shape: &[usize],
+        elements: &[Expectation],
+    ) -> Result<()> {
+        self.array(&format!("expected{suffix}"), about, shape, elements.iter().map(|it| it.value))?;
+        let about = format!(
+            "How far each element may be from expected{suffix}.npy; inf where it is not checked"
+        );
+        self.array(&format!("bound{suffix}"), &about, shape, elements.iter().map(|it| it.bound))
+    }
+
     /// As `array`, in the case's scalar type.
     pub(super) fn operand<T: Scalar>(
         &mut self,
@@ -99,10 +115,8 @@ impl Export {
     ) -> Result<()> {
         let wide = values.iter().map(|value| value.widen());
         match T::DTYPE {
-            Dtype::F32 | Dtype::F16 => {
-                self.array(name, about, shape, wide.map(|value| value as f32))
-            }
             Dtype::F64 => self.array(name, about, shape, wide),
+            _ => self.array(name, about, shape, wide.map(|value| value as f32)),
         }
     }
 

@@ -26,7 +26,10 @@ impl Half {
     /// The type for one of the parts.
     pub fn parse_part(name: &str) -> Result<Dtype> {
         let dtype = name.parse()?;
-        ensure!(dtype != Dtype::F64, "with f16 operands this is f16 or f32, not {dtype}");
+        ensure!(
+            matches!(dtype, Dtype::F16 | Dtype::F32),
+            "with f16 operands this is f16 or f32, not {dtype}"
+        );
         Ok(dtype)
     }
 

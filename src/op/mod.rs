@@ -19,6 +19,7 @@ mod values;
 mod verdict;
 mod vocabulary;
 
+mod arrays;
 mod product;
 mod sample;
 mod sddmm;
@@ -33,6 +34,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::half::Half;
 pub(crate) use any_input::AnyInput;
+pub use arrays::Arrays;
+pub(crate) use arrays::{
+    ArrayInput, Declaration, Definition, Mode, allow_commands, command_timeout, declare_all,
+};
 pub(crate) use dense::transpose_dense;
 pub(crate) use descriptor::{Descriptor, ResultKind};
 pub(crate) use explicit::Explicit;
@@ -50,13 +55,13 @@ pub use transpose::Transposition;
 pub(crate) use values::ValueMode;
 pub(crate) use verdict::Verdict;
 use vocabulary::Quantities;
-pub(crate) use vocabulary::{Buffers, Content, DenseNames, Offer};
+pub(crate) use vocabulary::{Buffers, Content, DenseNames, Offer, Vocabulary};
 
-use crate::error::Result;
+use crate::error::{Error, Result, ensure};
 use crate::matrix::{Csr, Loader};
 use crate::record::InputClass;
 use crate::scalar::Scalar;
-use crate::spec::Op;
+use crate::spec::{Dtype, Op};
 
 /// Each folder's operations.
 const DESCRIPTORS: &[fn() -> Vec<Descriptor>] = &[
@@ -86,6 +91,8 @@ pub enum Problem<T> {
     Sddmm(SampledProduct<T>),
     /// `csr_transpose`.
     Transpose(Transposition<T>),
+    /// An operation that is data. `T` is `f32`.
+    Arrays(Arrays),
 }
 
 /// What a kernel computed.
@@ -170,6 +177,13 @@ impl<T: Scalar> Problem<T> {
         match input {
             AnyInput::Sparse(input) => input.op.builder()(input, loader),
             AnyInput::Sampler(input) => Ok(input.problem(loader.seed)),
+            AnyInput::Arrays(input) => {
+                ensure!(T::DTYPE == Dtype::F32, "{} has no cases in f64", input.definition.op);
+                match input.refusal() {
+                    Some(why) => Err(Error::Invalid(format!("this case is too large: {why}"))),
+                    None => Ok(Self::Arrays(Arrays::new(input.clone(), loader.seed))),
+                }
+            }
         }
     }
 
@@ -182,6 +196,7 @@ impl<T: Scalar> Problem<T> {
             Self::Transpose(transposition) => transposition,
             Self::Count(counting) => counting,
             Self::Sample(sampler) => sampler,
+            Self::Arrays(arrays) => arrays,
         }
     }
 
@@ -194,6 +209,7 @@ impl<T: Scalar> Problem<T> {
             Self::Sddmm(product) => Some(product),
             Self::Transpose(transposition) => Some(transposition),
             Self::Count(counting) => Some(counting),
+            Self::Arrays(arrays) => Some(arrays),
             Self::Sample(_) => None,
         }
     }
@@ -201,6 +217,11 @@ impl<T: Scalar> Problem<T> {
     /// The operands of `spmv`, `spmm`, `dsmm`, `spmv_t` or `spmm_t`.
     pub fn product(&self) -> Option<&Product<T>> {
         if let Self::Product(product) = self { Some(product) } else { None }
+    }
+
+    /// The operands of an operation that is data.
+    pub fn arrays(&self) -> Option<&Arrays> {
+        if let Self::Arrays(arrays) = self { Some(arrays) } else { None }
     }
 
     /// The first sparse operand, if there is one.

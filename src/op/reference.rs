@@ -1,5 +1,7 @@
 //! What each element of a result should be.
 
+use std::ops::Range;
+
 use nalgebra_sparse::CsrMatrix;
 use rayon::prelude::*;
 
@@ -9,6 +11,7 @@ use super::dense::filled;
 use super::export::Export;
 use crate::error::Result;
 use crate::matrix::Pattern;
+use crate::spec::Dtype;
 use crate::split::split_mut;
 
 pub(crate) struct Reference {
@@ -16,11 +19,15 @@ pub(crate) struct Reference {
     /// Where the elements are, if the result is sparse.
     pub(super) pattern: Option<Pattern>,
     pub(super) half: Option<Half>,
+    /// The stretches of the result that hold the bits of integers.
+    pub(super) integers: Vec<(Range<usize>, Dtype)>,
+    /// How many of the elements were computed, if not all.
+    pub(super) sampled: Option<u64>,
 }
 
 impl Reference {
     pub(super) fn dense(elements: Vec<Expectation>) -> Self {
-        Self { elements, pattern: None, half: None }
+        Self { elements, pattern: None, half: None, integers: Vec::new(), sampled: None }
     }
 
     pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {
@@ -36,7 +43,10 @@ impl Reference {
             columns.copy_from_slice(&band.columns);
             values.copy_from_slice(&band.elements);
         });
-        Self { elements, pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)), half: None }
+        Self {
+            pattern: Some(Pattern::from_sorted(cols, row_ptr, col_idx)),
+            ..Self::dense(elements)
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -55,9 +65,7 @@ impl Reference {
                 ("The values of expected.mtx, row by row", &[self.len()][..])
             }
         };
-        export.array("expected", about, shape, values())?;
-        let about = "How far each element may be from expected.npy; inf where it is not checked";
-        export.array("bound", about, shape, self.elements.iter().map(|element| element.bound))
+        export.expected("", about, shape, &self.elements)
     }
 }
 

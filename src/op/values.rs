@@ -169,17 +169,17 @@ fn largest_term(input: &Input, terms: usize) -> usize {
     (largest_sum / terms.max(1)).max(1)
 }
 
-fn integer(rng: &mut Rng, largest: i32) -> f64 {
+pub(super) fn integer(rng: &mut Rng, largest: i32) -> f64 {
     let value = rng.random_range(-largest..largest);
     f64::from(value + i32::from(value >= 0))
 }
 
-fn uniform(rng: &mut Rng) -> f64 {
+pub(super) fn uniform(rng: &mut Rng) -> f64 {
     rng.random_range(-1.0..1.0)
 }
 
 /// Either sign, with an exponent of at most `octaves` either way.
-fn spread(rng: &mut Rng, octaves: i32) -> f64 {
+pub(super) fn spread(rng: &mut Rng, octaves: i32) -> f64 {
     let fraction = uniform(rng);
     libm::scalbn(fraction + fraction.signum(), rng.random_range(-octaves..=octaves))
 }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::arrays::number_in;
 use super::bound::{Demand, Expectation};
 use super::values::poison_of;
 use super::{Half, Output, Reference};
@@ -41,7 +42,7 @@ struct Tally {
 
 impl Tally {
     #[inline]
-    fn add<T: Scalar>(&mut self, index: usize, expected: &Expectation, got: T, spacing: Spacing) {
+    fn add(&mut self, index: usize, expected: &Expectation, got: f64, spacing: Spacing) {
         if expected.demand == Demand::Nothing {
             self.unchecked += 1;
             return;
@@ -52,7 +53,7 @@ impl Tally {
         self.telling += u64::from(expected.demand != Demand::Vacuous && !is_plain_zero);
         self.magnitude = self.magnitude.max(expected.value.abs());
         // `min` also turns a NaN into the largest error.
-        let error = (got.widen() - expected.value).abs().min(f64::MAX);
+        let error = (got - expected.value).abs().min(f64::MAX);
         if error == 0.0 {
             return;
         }
@@ -110,6 +111,13 @@ impl Reference {
         }
     }
 
+    /// What an element of the result stands for, if it holds an integer's bits.
+    #[inline]
+    fn integer_at<T: Scalar>(&self, index: usize, got: T) -> Option<f64> {
+        let (_, dtype) = self.integers.iter().find(|(range, _)| range.contains(&index))?;
+        Some(number_in(bytemuck::try_cast(got).ok()?, Some(*dtype)))
+    }
+
     /// `describe` names the element at an index.
     pub(super) fn judge<T: Scalar>(
         &self,
@@ -135,7 +143,13 @@ impl Reference {
         let tally_block = |(block, (expected, got)): (usize, (&[Expectation], &[T]))| {
             let mut tally = Tally::default();
             for (offset, (expected, got)) in expected.iter().zip(got).enumerate() {
-                tally.add(block * BLOCK + offset, expected, *got, spacing);
+                let index = block * BLOCK + offset;
+                tally.add(
+                    index,
+                    expected,
+                    self.integer_at(index, *got).unwrap_or(got.widen()),
+                    spacing,
+                );
             }
             tally
         };
@@ -143,7 +157,12 @@ impl Reference {
         let tally = blocks.map(tally_block).reduce(Tally::default, Tally::join);
 
         let fault = tally.first_wrong.map(|index| {
-            let mismatch = describe_mismatch(&self.elements[index], got[index], poison);
+            let mismatch = describe_mismatch(
+                &self.elements[index],
+                got[index],
+                self.integer_at(index, got[index]),
+                poison,
+            );
             format!(
                 "{}: {mismatch}; {} of {elements} elements are wrong",
                 describe(index),
@@ -151,7 +170,9 @@ impl Reference {
             )
         });
         let check = match tally.first_wrong {
-            Some(index) if got[index].is_nan() => Check::Nan,
+            Some(index) if got[index].is_nan() && self.integer_at(index, got[index]).is_none() => {
+                Check::Nan
+            }
             Some(index) if got[index] == poison => Check::Poison,
             Some(index) if self.elements[index].demand == Demand::Equal => Check::Exact,
             _ => Check::Bound,
@@ -170,7 +191,12 @@ impl Reference {
     }
 }
 
-fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T, poison: T) -> String {
+fn describe_mismatch<T: Scalar>(
+    expected: &Expectation,
+    got: T,
+    integer: Option<f64>,
+    poison: T,
+) -> String {
     let bound = match expected.demand {
         Demand::Equal => "0 (every partial sum is exact)".to_owned(),
         _ => format!("{:.3e}", expected.bound),
@@ -180,5 +206,8 @@ fn describe_mismatch<T: Scalar>(expected: &Expectation, got: T, poison: T) -> St
     } else {
         ""
     };
-    format!("got {got:?}{hint}, expected {:?}, bound {bound}", expected.value)
+    match integer {
+        Some(got) => format!("got {got}{hint}, expected {}", expected.value),
+        None => format!("got {got:?}{hint}, expected {:?}, bound {bound}", expected.value),
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Map, Value};
+
 use crate::matrix::{Csr, Pattern};
 use crate::scalar::Scalar;
 
@@ -90,6 +92,19 @@ pub(crate) struct Quantities {
     pub whole: Vec<(&'static str, usize)>,
     /// As [`Scalar::as_typed`] gives them.
     pub real: Vec<(&'static str, f64)>,
+}
+
+impl Quantities {
+    /// Each with the very value that a kernel gets.
+    pub fn exactly<T: Scalar>(self) -> Map<String, Value> {
+        let exact = |typed: f64| match T::from_f64(typed).widen() {
+            finite if finite.is_finite() => Value::from(finite),
+            // JSON has no such number, and Python's `float` reads this text.
+            infinite => infinite.to_string().into(),
+        };
+        let whole = self.whole.into_iter().map(|(name, count)| (name.into(), count.into()));
+        whole.chain(self.real.into_iter().map(|(name, real)| (name.into(), exact(real)))).collect()
+    }
 }
 
 pub(super) fn bytes<'a, V: bytemuck::Pod>(values: impl Into<Cow<'a, [V]>>) -> Cow<'a, [u8]> {

@@ -17,8 +17,8 @@ use serde::Serialize;
 #[cfg(test)]
 pub(crate) use tests::assert_portable;
 
-use crate::backend::{Constants, Program, Rejection, on_a_deep_stack};
 use crate::browser::{Choice, Compiler, Remark, Tone};
+use crate::shader_module::{Constants, Program, Rejection, on_a_deep_stack};
 use crate::shader_text::ShaderText;
 use crate::source_map::{Place, SourceMap};
 use crate::spec::named_enum;

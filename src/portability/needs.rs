@@ -5,7 +5,7 @@ use naga::{AddressSpace, GlobalVariable, ImageClass, Module, TypeInner};
 use serde::Serialize;
 
 use super::Spot;
-use crate::backend::SHADER_FEATURES;
+use crate::shader_module::SHADER_FEATURES;
 
 /// Those that a browser may offer, by WebGPU's name.
 const IN_WEBGPU: [(Capabilities, &str); 6] = [

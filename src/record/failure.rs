@@ -76,6 +76,9 @@ pub(crate) struct Counterexample {
     /// What a sampler draws from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub law: Option<String>,
+    /// Of an operation that is data, after shrinking and before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sizes: Option<[String; 2]>,
     /// Where its files were found when the results were read, if they were.
     #[serde(skip)]
     pub found_in: Option<std::path::PathBuf>,

@@ -6,6 +6,7 @@ mod gate;
 mod hazard;
 mod results;
 mod sampling;
+mod tolerance;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,7 @@ pub(crate) use hazard::{Hazard, HazardKind, SANITIZER_BUDGET, Severity, Statemen
 pub(crate) use results::{Conditions, Context, Host, MatrixInfo, Results, RowStats, Shard};
 pub use sampling::TestResult;
 pub(crate) use sampling::{Fit, Picture};
+pub(crate) use tolerance::{GivenTolerance, Tolerance};
 
 use crate::spec::{Backend, CaseId, Dtype, Limits, Op, Schedule, named_enum};
 
@@ -97,6 +99,8 @@ pub(crate) struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<Tolerance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<Fit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
@@ -169,6 +173,7 @@ impl Record {
             output_hash: None,
             reproducible: None,
             accuracy: None,
+            tolerance: None,
             output_nnz: None,
             fit: None,
             timing: None,

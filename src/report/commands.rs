@@ -61,6 +61,12 @@ pub(super) fn replay_command(
         flags.push("--strict".into());
     }
     flags.extend(context.conditions.flags());
+    let was_allowed = context.command.iter().any(|word| word == "--allow-commands");
+    if record.op.is_declared()
+        && (was_allowed || record.tolerance.is_some_and(|it| it.given.is_some()))
+    {
+        flags.push("--allow-commands".into());
+    }
     for [flag, value] in context.kernel_flags.as_chunks().0 {
         if flag == "--browser" {
             flags.extend([flag.clone(), value.clone()]);

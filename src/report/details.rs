@@ -29,6 +29,13 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
         row("ULPs", Some(error(found.max_ulps)));
         row("normwise error", Some(error(found.normwise_error)));
     }
+    if let Some(tolerance) = &record.tolerance {
+        row(
+            "judged by",
+            Some(tolerance.caveat().unwrap_or("a bound derived from its reference".into())),
+        );
+        row("sample", tolerance.sampled.map(|count| format!("{count} elements")));
+    }
     for test in record.fit.iter().flat_map(|fit| &fit.tests) {
         let (mark, TestResult { statistic, p_value, level, draws, detectable, detail, .. }) =
             (if test.passed() { "" } else { "FAILED " }, test);

@@ -85,10 +85,15 @@ impl Changes {
             Dtype::F64 => f64::EPSILON,
             Dtype::F32 => f32::EPSILON.into(),
             Dtype::F16 => half::f16::EPSILON.into(),
+            Dtype::U32 | Dtype::I32 => 0.0,
         };
         // Either figure alone can jump by chance: one under cancellation, the other in a short sum.
         let has_grown = new.normwise_error > ERROR_GROWTH * old.normwise_error.max(rounding)
             && new.max_error_over_bound > ERROR_GROWTH * old.max_error_over_bound;
+        let [old_room, new_room] = [before, after].map(|it| it.tolerance?.caveat());
+        if let Some(room) = new_room.filter(|room| Some(room) != old_room.as_ref()) {
+            self.notes.insert(format!("{} now passes with {room}.", after.kernel_key()));
+        }
         if new.unchecked > old.unchecked {
             self.note(
                 Kind::LessAccurate,

@@ -140,7 +140,8 @@ pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
         None if *entries == 1 => format!("{rows} x {cols} with 1 entry"),
         None => format!("{rows} x {cols} with {entries} entries"),
     };
-    let mut text = format!("Shrunk to {size}, from {original_entries}{unfinished}: {message}");
+    let [size, original] = found.sizes.clone().unwrap_or([size, original_entries.to_string()]);
+    let mut text = format!("Shrunk to {size}, from {original}{unfinished}: {message}");
     text.extend(
         found.listing.iter().flat_map(|listing| listing.lines()).map(|line| format!("\n  {line}")),
     );

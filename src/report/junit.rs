@@ -59,8 +59,17 @@ fn test_case(results: &Results, record: &Record) -> TestCase {
         status.set_type(record.status.name()).set_description(text(&description));
     }
     let mut case = TestCase::new(text(&record.id), status);
-    if !record.fails_the_run() && !hazards.is_empty() {
-        case.set_system_out(text(hazards.trim_start()));
+    let caveat = record.tolerance.and_then(|it| it.caveat()).map(|it| format!("Judged with {it}."));
+    let sample = record
+        .tolerance
+        .and_then(|it| it.sampled)
+        .map(|it| format!("Checked on a sample of {it} elements."));
+    let notices = Some(hazards.trim_start().to_owned())
+        .filter(|it| !record.fails_the_run() && !it.is_empty());
+    if let Some(notes) =
+        [caveat, sample, notices].into_iter().flatten().reduce(|a, b| format!("{a}\n{b}"))
+    {
+        case.set_system_out(text(&notes));
     }
     case.set_time(Duration::try_from_secs_f64(record.case_s).unwrap_or_default());
     case

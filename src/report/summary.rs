@@ -165,16 +165,18 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     }
     if results.context.left_to_drivers > 0 {
         let cases = counted(results.context.left_to_drivers, "case");
-        lines.push(format!("The sanitizer left {cases} to the drivers, for having more than {SANITIZER_BUDGET} rows, columns and entries, or draws."));
+        lines.push(format!("The sanitizer left {cases} to the drivers, for having more than {SANITIZER_BUDGET} rows, columns and entries, elements or draws."));
     }
     let passes = || results.records.iter().filter(|record| record.status == Status::Pass);
+    lines.extend(tolerances(results));
     let unchecked: Vec<u64> = passes()
+        .filter(|record| record.tolerance.is_none_or(|it| it.sampled.is_none()))
         .filter_map(|record| Some(record.accuracy.as_ref()?.unchecked))
         .filter(|count| *count > 0)
         .collect();
     if !unchecked.is_empty() {
         let (elements, cases) = (unchecked.iter().sum::<u64>(), unchecked.len());
-        lines.push(format!("{elements} elements in {cases} passing cases are unchecked: their sums may overflow or have a term that is not finite, or their bounds are vacuous."));
+        lines.push(format!("{elements} elements in {cases} passing cases are unchecked: they may overflow, have a term that is not finite or hang on a close branch, or their bounds are vacuous."));
     }
     let varying = passes().filter(|record| record.reproducible == Some(false)).count();
     if varying > 0 {
@@ -190,6 +192,23 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     );
     lines.extend(not_checked(results));
     lines
+}
+
+/// The kernels that were not held to the derived bound as it is, and the cases that passed on a sample.
+fn tolerances(results: &Results) -> BTreeSet<String> {
+    let lines = |record: &Record| {
+        let (tolerance, elements) = (record.tolerance?, record.accuracy.as_ref()?.elements);
+        let caveat =
+            tolerance.caveat().map(|it| format!("{} was judged with {it}.", record.kernel_key()));
+        let sample = tolerance.sampled.filter(|_| record.status == Status::Pass).map(|count| {
+            format!(
+                "{} at {} was checked on a sample, {count} of its {elements} elements.",
+                record.op, record.input
+            )
+        });
+        Some(caveat.into_iter().chain(sample))
+    };
+    results.records.iter().filter_map(lines).flatten().collect()
 }
 
 fn browser_clock(results: &Results, device: &DeviceInfo) -> Option<String> {

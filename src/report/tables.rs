@@ -69,6 +69,10 @@ pub(super) fn accuracy(results: &Results, out: &mut dyn Write) -> io::Result<()>
         ("reproducible", |record| cell(record.reproducible)),
         ("output_hash", |record| record.output_hash.clone().unwrap_or_default()),
         ("message", |record| text(&record.message)),
+        ("bound_factor", |record| cell(record.tolerance.and_then(|it| it.factor))),
+        ("given_relative", |record| cell(record.tolerance.and_then(|it| Some(it.given?.relative)))),
+        ("given_absolute", |record| cell(record.tolerance.and_then(|it| Some(it.given?.absolute)))),
+        ("sampled", |record| cell(record.tolerance.and_then(|it| it.sampled))),
     ];
     write(out, columns, results.records.iter().map(|record| (record, record)))
 }

@@ -100,6 +100,12 @@ impl Agenda {
             let whose = if cases.is_empty() { "" } else { " of your kernels" };
             let cause = format!("no case{whose} fits these backends, operations and filters");
             notices.insert(0, format!("nothing is selected: {cause}"));
+            if own.is_empty() && wishes.selection.ops.iter().any(|op| op.is_declared()) {
+                notices.push(
+                    "An operation that is data has no built-in kernel; give yours with --kernels."
+                        .into(),
+                );
+            }
             return Err(Error::Invalid(notices.join("\n")).into());
         }
         let demands = demands(&wishes, &own, &devices, &placed)?;
@@ -151,6 +157,10 @@ impl Agenda {
             portability: Notices::default(),
             context,
         })
+    }
+
+    pub fn try_references(&self) -> Result<(), Error> {
+        super::references::try_out(&self.cases, self.context.seed)
     }
 
     /// Gives the shaders of the user's kernels to every compiler, as `check` does.

@@ -131,6 +131,8 @@ pub(super) fn assay<T: Scalar>(
         job: job.as_mut(),
         subject,
         drops_zeros,
+        bound_factor: kernel.bound_factor(),
+        widened: OnceCell::new(),
         watchdog,
         record,
         download_s: 0.0,
@@ -144,6 +146,7 @@ pub(super) fn assay<T: Scalar>(
             fault => break fault,
         }
     };
+    let blind_spot = examination.note_tolerance()?;
     let Examination { download_s, is_telling, .. } = examination;
     watchdog.entering_kernel();
     let stray = job.stray_write()?;
@@ -152,9 +155,21 @@ pub(super) fn assay<T: Scalar>(
             assay(kernel, other, device, info, Depth::Check, watchdog, &mut record.clone())
         };
         let cap = info.probes.loop_cap;
+        if let Some(ending) =
+            loop_cap::weigh_by_sanitizer(fault, info, (kernel, job.as_mut()), subject, watchdog)
+        {
+            return Err(ending);
+        }
         return Err(loop_cap::weigh(fault.clone(), cap, (kernel, job.as_mut()), subject, retry));
     }
     fail_on(fault, stray, record)?;
+    if let Some(reason) = blind_spot {
+        record
+            .accuracy
+            .iter_mut()
+            .for_each(|found| (found.unchecked, found.exact) = (found.elements, 0));
+        return Err((Status::Skip, reason));
+    }
     if !is_telling {
         if record.accuracy.as_ref().is_some_and(|found| found.unchecked > 0) {
             let reason = "no sum could be checked: each may overflow or has a vacuous bound";
@@ -202,6 +217,9 @@ struct Examination<'a, T> {
     job: &'a mut dyn Job<T>,
     subject: &'a Subject<T>,
     drops_zeros: bool,
+    bound_factor: f64,
+    /// The subject's reference with that factor, unless it is 1.
+    widened: OnceCell<Reference>,
     watchdog: &'a dyn Watchdog,
     record: &'a mut Record,
     download_s: f64,
@@ -238,9 +256,25 @@ impl<T: Scalar> Examination<'_, T> {
         Ok(output)
     }
 
+    fn reference(&self) -> Result<&Reference, Ending> {
+        let (usual, factor) = (self.subject.reference()?, self.bound_factor);
+        let arrays = self.subject.problem.arrays().filter(|_| factor != 1.0);
+        Ok(arrays
+            .map_or(usual, |arrays| self.widened.get_or_init(|| arrays.widened(usual, factor))))
+    }
+
+    /// Records where the bounds came from. Returns why they prove nothing here, if they do not.
+    fn note_tolerance(&mut self) -> Result<Option<String>, Ending> {
+        let Some(arrays) = self.subject.problem.arrays() else { return Ok(None) };
+        let reference = self.reference()?;
+        let blind_spot = arrays.blind_spot(reference);
+        self.record.tolerance = Some(arrays.tolerance(reference, self.bound_factor));
+        Ok(blind_spot)
+    }
+
     fn judge(&self, output: &Output<T>) -> Result<Verdict, Ending> {
         let operation = operation_of(&self.subject.problem);
-        Ok(operation.judge(self.subject.reference()?, output, self.drops_zeros))
+        Ok(operation.judge(self.reference()?, output, self.drops_zeros))
     }
 
     /// The first run's output starts as NaN, so only a run from a finite start tells whose NaN it is.

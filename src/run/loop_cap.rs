@@ -1,10 +1,15 @@
 //! Whether a driver's cap on loop iterations explains a wrong result. docs/verdicts.md has the rule.
 
-use super::case::{Ending, Subject};
+use super::case::{Depth, Ending, Subject, Watchdog, assay};
+use super::sanitize::in_each_execution;
+use crate::backend::{Device, discover};
 use crate::kernel::{Job, Kernel};
-use crate::record::Status;
+use crate::record::{DeviceInfo, Record, Severity, Status};
 use crate::scalar::Scalar;
+use crate::spec::{Backend, CaseId};
 
+/// The bulk of the largest input that the sanitizer is asked about.
+const MOST_SANITIZED: u64 = 1 << 22;
 /// The driver counts once for all the invocations that it runs side by side, so where they take
 /// different paths, each may be cut short after this share of the cap.
 const SIDE_BY_SIDE: u64 = 16;
@@ -45,6 +50,53 @@ pub(super) fn weigh<T: Scalar>(
     }
     let cause = format!("the driver's loop cap of {cap} iterations ends this kernel's {declared}");
     (Status::Known, format!("{cause} early: {fault}"))
+}
+
+/// For an operation that is data, whose loops no formula need describe: the cap is to blame if loops run
+/// that long, and the sanitizer, which has no cap, gets the result right. `None` leaves it to [`weigh`].
+pub(super) fn weigh_by_sanitizer<T: Scalar>(
+    fault: &str,
+    info: &DeviceInfo,
+    (kernel, job): (&dyn Kernel<T>, &mut dyn Job<T>),
+    subject: &Subject<T>,
+    watchdog: &dyn Watchdog,
+) -> Option<Ending> {
+    let (cap, bulk) = (info.probes.loop_cap?, subject.problem.arrays()?.input.bulk());
+    if job.loops_reach(cap / SIDE_BY_SIDE) != Some(true) {
+        return Some((Status::Fail, fault.into()));
+    }
+    if bulk > MOST_SANITIZED {
+        let hint = format!(
+            "this driver ends loops after {cap} iterations, which may be the cause (a kernel that declares its `serial_loop_len` is excused)"
+        );
+        return kernel
+            .serial_loop_len(&subject.problem)
+            .is_none()
+            .then(|| (Status::Fail, format!("{fault}; {hint}")));
+    }
+    let info = discover(Backend::Sanitizer, info.limits_setting).pop()?;
+    let id = CaseId {
+        op: kernel.op(),
+        kernel: kernel.name().into(),
+        dtype: T::DTYPE,
+        input: String::new(),
+    };
+    let (device, mut record) = (Device::open(&info).ok()?, Record::new(&id, &info, false));
+    let ending = in_each_execution(&device, bulk, &mut record, |_, record| {
+        assay(kernel, subject, &device, &info, Depth::Glance, watchdog, record)
+    });
+    let is_sound = record.hazards.iter().all(|hazard| hazard.severity < Severity::Failure);
+    // A result within bounds that prove little is still no sign of a fault.
+    let was_judged = record.accuracy.is_some_and(|found| found.wrong == 0);
+    Some(match ending {
+        Ok(()) | Err((Status::Skip, _)) if is_sound && was_judged => (
+            Status::Known,
+            format!(
+                "the driver's loop cap of {cap} iterations ends this kernel's loops early, and the sanitizer gets the result right: {fault}"
+            ),
+        ),
+        _ => (Status::Fail, fault.into()),
+    })
 }
 
 /// The same case with its long rows cut so short that, by the kernel's own account, it must be right.

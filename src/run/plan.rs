@@ -75,15 +75,15 @@ pub(super) fn plan(
         for (kernel_rank, kernel) in kernels.iter().enumerate() {
             // Suites try other types sparingly, since our kernels share their source with the f32 ones.
             let dtype = kernel.dtype;
-            let is_of_type = dtype == trial.dtype || (kernel.is_own && dtype != Dtype::F32);
+            let is_of_type = dtype == trial.dtype || (kernel.is_own && dtype != op.usual_dtype());
             let is_accepted =
                 trial.input.irregularities().iter().all(|one| kernel.accepts.contains(&one));
             if kernel.op != op || !is_of_type || !is_accepted || !trial.lists(kernel.name) {
                 continue;
             }
-            let input = match kernel.half == trial.input.half() {
+            let input = match kernel.half == trial.input.half() && !op.is_declared() {
                 true => input.clone(),
-                false => trial.input.in_half(kernel.half).to_string(),
+                false => trial.input.typed(dtype, kernel.half).to_string(),
             };
             let digest = xxhash_rust::xxh3::xxh3_128(input.as_bytes());
             let input_rank = rank(&mut input_order, (op, dtype, digest));

@@ -19,8 +19,8 @@ pub(super) enum Request {
         backend: Backend,
         limits: Limits,
     },
-    /// Has no reply.
-    Load(Vec<Manifest>, Conditions),
+    /// Has no reply. A reference that is a program may run for so long, if at all.
+    Load(Vec<Manifest>, Conditions, Option<Duration>),
     Case {
         id: CaseId,
         device: Box<DeviceInfo>,

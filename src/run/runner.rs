@@ -157,7 +157,11 @@ impl Runner {
             Some(worker) => worker,
             None => {
                 let mut worker = Worker::start()?;
-                worker.tell(&Request::Load(self.manifests.clone(), self.conditions));
+                worker.tell(&Request::Load(
+                    self.manifests.clone(),
+                    self.conditions,
+                    crate::op::command_timeout(),
+                ));
                 worker
             }
         };

@@ -31,6 +31,7 @@ pub(super) fn shrink<T: Scalar>(
         folder: folder.map(|folder| folder.display().to_string()),
         listing: case.listing(),
         law: None,
+        sizes: None,
         found_in: None,
     })
 }

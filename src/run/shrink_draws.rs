@@ -44,6 +44,7 @@ pub(super) fn shrink_draws(
             Some(law) => format!("a categorical of {} weights", law.categories()),
             None => input.sampler.to_string(),
         }),
+        sizes: None,
         found_in: None,
     })
 }

@@ -17,10 +17,11 @@ use super::protocol::{REPLY_MARK, Reply, Request, Task, WORKER_VARIABLE};
 use super::sanitize::in_each_execution;
 use super::shrink::shrink;
 use super::shrink_draws::shrink_draws;
+use super::shrink_sizes::shrink_sizes;
 use crate::backend::{self, Device};
 use crate::kernel::{Kernel, Lookup, Registry};
 use crate::matrix::Loader;
-use crate::op::{Explicit, SamplerInput};
+use crate::op::{Problem, SamplerInput, allow_commands};
 use crate::record::{Check, DeviceInfo, Record, Status};
 use crate::scalar::Scalar;
 use crate::spec::{CaseId, Dtype};
@@ -45,7 +46,8 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                 bench.pulse.entering_kernel();
                 send(&Reply::Devices(backend::discover(backend, limits)));
             }
-            Request::Load(manifests, conditions) => {
+            Request::Load(manifests, conditions, command_timeout) => {
+                allow_commands(command_timeout);
                 backend::set_conditions(conditions);
                 bench.pulse.leaving_kernel();
                 described = Registry::default()
@@ -58,26 +60,23 @@ pub(crate) fn serve_if_worker(registry: &Registry) -> Option<ExitCode> {
                     bench.loader = Loader::new(seed);
                 }
                 let registries = [&described, registry];
-                let (singles, doubles) =
-                    (registries.map(Registry::f32_kernels), registries.map(Registry::f64_kernels));
+                let (singles, doubles) = (
+                    registries.map(|it| it.kernels_in(id.dtype)),
+                    registries.map(Registry::f64_kernels),
+                );
                 send(&match (id.dtype, task) {
                     (_, task) if id.op.draws() => {
                         (single, double) = (None, None);
                         bench.draw(find(singles, &id, &device), &mut law, &id, &device, task)
                     }
-                    (Dtype::F32, task) => {
-                        (double, law) = (None, None);
-                        bench.perform(find(singles, &id, &device), &mut single, &id, &device, task)
-                    }
-                    // Its input names the arithmetic, so it is not taken for an f32 one.
-                    (Dtype::F16, task) => {
-                        double = None;
-                        let kernel = find(registries.map(Registry::f16_kernels), &id, &device);
-                        bench.perform(kernel, &mut single, &id, &device, task)
-                    }
                     (Dtype::F64, task) => {
                         (single, law) = (None, None);
                         bench.perform(find(doubles, &id, &device), &mut double, &id, &device, task)
+                    }
+                    // An input names any type but f32, so it is not taken for one of another.
+                    (_, task) => {
+                        (double, law) = (None, None);
+                        bench.perform(find(singles, &id, &device), &mut single, &id, &device, task)
                     }
                 });
             }
@@ -181,16 +180,20 @@ impl Workbench {
                 Task::Run { timed, bulk } => return check(subject, (*timed, *bulk), record),
                 Task::Shrink { cause, budget, folder } => (cause, budget, folder),
             };
-            let mut fails = |case: &Explicit<T>| {
-                let subject = subject.with_problem(case.problem().ok()?);
+            let fails = |problem: Problem<T>| {
+                let subject = subject.with_problem(problem);
                 let attempt = |record: &mut Record| check(&subject, (false, 0), record);
                 failure_by(cause, kernel, id, info, &self.pulse, attempt)
             };
-            let folder = folder.as_deref().map(Path::new);
-            shrunk = subject
-                .problem
-                .explicit()
-                .and_then(|case| shrink(case, *budget, folder, &mut fails));
+            let (folder, seed) = (folder.as_deref().map(Path::new), self.loader.seed);
+            shrunk = match subject.problem.arrays() {
+                Some(arrays) => {
+                    shrink_sizes(&arrays.input, seed, *budget, &mut |it| fails(Problem::Arrays(it)))
+                }
+                None => (subject.problem.explicit()).and_then(|case| {
+                    shrink(case, *budget, folder, &mut |it| fails(it.problem().ok()?))
+                }),
+            };
             Ok(())
         });
         match task {

@@ -9,9 +9,10 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::execution::SUBGROUP_SIZES;
 use super::machine::{Launch, Stop};
-use super::program::Program;
 use super::report::OVER_BUDGET;
-use super::{Execution, Report, lower};
+use super::{Execution, Report};
+use crate::lowering::lower;
+use crate::lowering::program::Program;
 use crate::source_map::SourceMap;
 use crate::virtual_device::{
     Command, Dispatch, Engine, PipelineSource, Region, Trouble, Workgroups, locked,
@@ -125,7 +126,7 @@ fn compile(source: &PipelineSource<'_>) -> Result<Program, String> {
         &constants.collect(),
     )
     .map_err(|error| failed(&error))?;
-    let program = lower::program(&module, &info, entry, SourceMap::new(source.label, source.wgsl))?;
+    let program = lower(&module, &info, entry, &[], SourceMap::new(source.label, source.wgsl))?;
     let zeroes_workgroup_memory = source.options.zero_initialize_workgroup_memory;
     Ok(Program { zeroes_workgroup_memory, ..program })
 }

@@ -39,13 +39,10 @@
 //! A hazard's file is the label of its shader module. In a text that was joined from several files,
 //! a line `// #line 1 "common.wgsl"` says that the next line is line 1 of that file.
 
-mod arithmetic;
 mod engine;
 mod execution;
 mod hazard;
-mod lower;
 mod machine;
-mod program;
 mod report;
 
 use std::ops::RangeInclusive;

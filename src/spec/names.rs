@@ -64,75 +64,6 @@ macro_rules! named_enum {
 pub(crate) use named_enum;
 
 named_enum! {
-    /// An operation that a kernel computes.
-    pub enum Op as "operation" {
-        /// y = αAx + βy, with A in CSR.
-        Spmv = "spmv",
-        /// Y = αAX + βY, with A in CSR and X row-major.
-        Spmm = "spmm",
-        /// Y = αXS + βY, with X row-major and S in CSC.
-        Dsmm = "dsmm",
-        /// C = A·B, all in CSR.
-        Spgemm = "spgemm",
-        /// C = αA + βB, all in CSR.
-        Spgeam = "spgeam",
-        /// 1 with probability `p`, else 0.
-        Bernoulli = "bernoulli",
-        /// Beta draws, of shapes `alpha` and `beta`.
-        Beta = "beta",
-        /// Gamma draws, of `shape` and `scale`.
-        Gamma = "gamma",
-        /// Exponential draws, of `rate`.
-        Exponential = "exponential",
-        /// Poisson draws, of mean `lambda`.
-        Poisson = "poisson",
-        /// Successes in `trials` of chance `p`.
-        Binomial = "binomial",
-        /// Laplace draws, of `loc` and `scale`.
-        Laplace = "laplace",
-        /// Chi-squared draws, with `df` degrees of freedom.
-        ChiSquared = "chi_squared",
-        /// Student's t draws, with `df` degrees of freedom.
-        StudentT = "student_t",
-        /// F draws, with `df1` and `df2` degrees of freedom.
-        F = "f",
-        /// Counts of `trials` choices by `weights`.
-        Multinomial = "multinomial",
-        /// Counts of given uniforms by the steps of a cdf.
-        MultinomialCount = "multinomial_count",
-        /// Normal draws, of `mean` and `std_dev`.
-        Normal = "normal",
-        /// Uniform draws, from `low` to `high`.
-        Uniform = "uniform",
-        /// The index of one category, chosen by `weights`.
-        Categorical = "categorical",
-        /// y = αAᵀx + βy, with A in CSR.
-        SpmvT = "spmv_t",
-        /// Y = αAᵀX + βY, with A in CSR and X row-major.
-        SpmmT = "spmm_t",
-        /// U·Vᵀ at the entries of A, each times A's value there.
-        Sddmm = "sddmm",
-        /// C = Aᵀ, both in CSR.
-        CsrTranspose = "csr_transpose",
-    }
-}
-
-impl Op {
-    /// The operations on sparse matrices.
-    pub const SPARSE: &[Self] = &[
-        Self::Spmv,
-        Self::Spmm,
-        Self::Dsmm,
-        Self::Spgemm,
-        Self::Spgeam,
-        Self::SpmvT,
-        Self::SpmmT,
-        Self::Sddmm,
-        Self::CsrTranspose,
-    ];
-}
-
-named_enum! {
     /// The scalar type of a case.
     pub enum Dtype as "dtype" {
         /// IEEE 754 single precision.
@@ -141,6 +72,16 @@ named_enum! {
         F64 = "f64",
         /// IEEE 754 half precision. The host holds such values as `f32`.
         F16 = "f16",
+        /// Unsigned 32-bit integers, for an operation that is data. The host holds their bits as `f32`.
+        U32 = "u32",
+        /// The same with a sign.
+        I32 = "i32",
+    }
+}
+
+impl Dtype {
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self, Self::U32 | Self::I32)
     }
 }
 

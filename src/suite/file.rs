@@ -11,8 +11,9 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::list::Items;
-use super::{Group, Location, Size, Trial};
+use super::{Group, Location, Size, Trial, arrays};
 use crate::error::{Error, Result, ensure};
+use crate::kernel::KernelInfo;
 use crate::matrix::MatrixSpec;
 use crate::op::{AnyInput, Dense, MAX_WIDTH, Partner, Sampler, SamplerInput};
 use crate::spec::{Dtype, Numbers, Op, expand_braces, unknown};
@@ -51,6 +52,7 @@ const SAMPLER_KEYS: [&str; 9] = [
     "long_scan",
     "timed",
 ];
+const ARRAY_KEYS: [&str; 4] = ["why", "arrays", "kernels", "timed"];
 /// Draws for the battery and for the scan, at the small and the large size.
 const USUAL_DRAWS: [[usize; 2]; 2] = [[SamplerInput::USUAL_DRAWS, 1 << 16], [1 << 26, 1 << 32]];
 /// The least scan of a user's kernel at each size, where a group has `long_scan`.
@@ -101,6 +103,7 @@ struct RawGroup {
     #[serde(default)]
     timed: bool,
     sweep: Option<String>,
+    arrays: List<String>,
     samplers: List<String>,
     draws: Option<usize>,
     large_draws: Option<usize>,
@@ -118,22 +121,29 @@ pub(super) struct SuiteFile {
 pub(super) enum AnyGroup {
     /// Not yet expanded, since it may stand for more trials than a run can hold.
     Sparse(Box<Group>),
-    Samplers(Vec<Trial>),
+    Listed(Vec<Trial>),
 }
 
 impl SuiteFile {
     /// `kernels` are the names that it may use, and `always` are added to each list of them.
-    pub fn parse(file: &TextFile, kernels: &[&str], always: &[&str]) -> Result<Self> {
+    pub fn parse(
+        file: &TextFile,
+        kernels: &[&str],
+        always: &[&str],
+        lineup: &[KernelInfo<'_>],
+    ) -> Result<Self> {
         let (small_without, specs) = Default::default();
-        let mut source = Source { file, kernels, always, small_without, specs };
+        let mut source = Source { file, kernels, always, lineup, small_without, specs };
         source.check_keys(&file.toml()?, &SUITE_KEYS)?;
         for keys in file.toml::<GroupKeys>()?.group {
-            let is_like =
-                |key: &Spanned<String>| strsim::levenshtein(key.get_ref(), "samplers") <= 2;
-            source.check_keys(
-                &keys,
-                if keys.keys().any(is_like) { &SAMPLER_KEYS } else { &GROUP_KEYS },
-            )?;
+            let has =
+                |wanted| keys.keys().any(|key| strsim::levenshtein(key.get_ref(), wanted) <= 2);
+            let known: &[&str] = match (has("samplers"), has("arrays")) {
+                (true, _) => &SAMPLER_KEYS,
+                (_, true) => &ARRAY_KEYS,
+                _ => &GROUP_KEYS,
+            };
+            source.check_keys(&keys, known)?;
         }
         let raw: RawSuite = file.toml()?;
         source.small_without = source.kernel_names(&raw.small_without)?.unwrap_or_default();
@@ -151,6 +161,7 @@ struct Source<'a> {
     file: &'a TextFile,
     kernels: &'a [&'a str],
     always: &'a [&'a str],
+    lineup: &'a [KernelInfo<'a>],
     small_without: Vec<String>,
     specs: Cell<usize>,
 }
@@ -260,6 +271,21 @@ impl Source<'_> {
 
     fn any_group(&self, group: &Spanned<RawGroup>) -> Result<AnyGroup> {
         let (raw, kernels) = (group.get_ref(), self.kernels(&group.get_ref().kernels)?);
+        if let Some(trials) = self.specs(&raw.arrays, |item| arrays::trials(item, self.lineup))? {
+            let narrowed = |trial: Trial| {
+                let is_wanted = trial
+                    .kernels
+                    .iter()
+                    .zip(&kernels)
+                    .all(|(own, listed)| listed.contains(&own[0]));
+                let (timed, kernels) =
+                    (trial.timed || raw.timed, trial.kernels.or(kernels.clone()));
+                is_wanted.then_some(Trial { timed, kernels, ..trial })
+            };
+            return Ok(AnyGroup::Listed(
+                trials.into_iter().flatten().filter_map(narrowed).collect(),
+            ));
+        }
         // A group that sets its own draws has no scan unless it sets that too.
         let counts = |draws: Option<usize>, scan: Option<usize>, usual: [usize; 2]| {
             [draws.unwrap_or(usual[0]), scan.unwrap_or(if draws.is_some() { 0 } else { usual[1] })]
@@ -296,7 +322,7 @@ impl Source<'_> {
             forms.iter().map(trial).collect()
         })?;
         Ok(match of_samplers {
-            Some(trials) => AnyGroup::Samplers(trials.concat()),
+            Some(trials) => AnyGroup::Listed(trials.concat()),
             None => AnyGroup::Sparse(self.group(group)?.into()),
         })
     }
@@ -304,10 +330,9 @@ impl Source<'_> {
     fn group(&self, raw: &Spanned<RawGroup>) -> Result<Group> {
         let (span, raw) = (raw.span(), raw.get_ref());
         let matrices = self.matrices(&raw.matrices)?.or(raw.large.as_ref().map(|_| Vec::new()));
-        let mut group =
-            Group::of(matrices.ok_or_else(|| {
-                self.at(span.clone(), "this group needs `matrices` or `samplers`")
-            })?);
+        let mut group = Group::of(matrices.ok_or_else(|| {
+            self.at(span.clone(), "this group needs `matrices`, `samplers` or `arrays`")
+        })?);
         group.large = self.matrices(&raw.large)?;
         group.timed = raw.timed || raw.sweep.is_some();
         group.sweep.clone_from(&raw.sweep);
@@ -332,7 +357,11 @@ impl Source<'_> {
                 Op::SPARSE.iter().find(|op| op.name().eq_ignore_ascii_case(name.trim())).copied();
             op.ok_or_else(|| unknown("operation", name, Op::SPARSE.iter().map(|op| op.name())))
         })?;
-        self.axis(&mut group.dtypes, &raw.dtypes, named)?;
+        self.axis(&mut group.dtypes, &raw.dtypes, |name| {
+            let dtype: Dtype = name.parse()?;
+            ensure!(!dtype.is_integer(), "sparse operations have no cases in {dtype}");
+            Ok(dtype)
+        })?;
         self.axis(&mut group.values, &raw.values, named)?;
         self.axis(&mut group.alpha, &raw.alpha, finite)?;
         self.axis(&mut group.beta, &raw.beta, |beta| finite(beta).map(Some))?;

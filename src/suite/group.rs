@@ -183,8 +183,10 @@ impl Group {
             len_of(Setting::Beta, self.beta.len()),
             len_of(Setting::Bases, self.bases.len()),
         ];
-        let combinations = if self.timed { pairwise::every(lens) } else { pairwise::cover(lens) };
-        let build = |[matrix, partner, width, values, dtype, alpha, beta, bases]: [usize; 8]| {
+        let combinations = if self.timed { pairwise::every(&lens) } else { pairwise::cover(&lens) };
+        let build = |chosen: Vec<usize>| {
+            let [matrix, partner, width, values, dtype, alpha, beta, bases] =
+                std::array::from_fn(|axis| chosen[axis]);
             let baseline = Input::baseline(
                 op,
                 matrices[matrix].clone(),

@@ -1,5 +1,6 @@
 //! Suite files, and their expansion into inputs. docs/suites.md describes the format.
 
+mod arrays;
 mod file;
 mod group;
 mod known_issues;
@@ -43,6 +44,7 @@ pub(crate) fn load(names: &[String], lineup: &[KernelInfo<'_>]) -> Result<Vec<Tr
     let mut loader = SuiteLoader {
         kernels: &Vec::from_iter(kernels),
         own: &own,
+        lineup,
         seen: HashSet::new(),
         groups: Vec::new(),
         trial_count: 0,
@@ -57,14 +59,14 @@ impl AnyGroup {
     fn into_trials(self) -> Vec<Trial> {
         match self {
             Self::Sparse(group) => group.trials(),
-            Self::Samplers(trials) => trials,
+            Self::Listed(trials) => trials,
         }
     }
 
     fn trial_count(&self) -> usize {
         match self {
             Self::Sparse(group) => group.trial_count(),
-            Self::Samplers(trials) => trials.len(),
+            Self::Listed(trials) => trials.len(),
         }
     }
 }
@@ -103,6 +105,7 @@ impl Location {
 struct SuiteLoader<'a> {
     kernels: &'a [&'a str],
     own: &'a [&'a str],
+    lineup: &'a [KernelInfo<'a>],
     seen: HashSet<Location>,
     groups: Vec<AnyGroup>,
     trial_count: usize,
@@ -126,7 +129,7 @@ impl SuiteLoader<'_> {
         );
         // A built-in suite leaves out some of our kernels to save time, and none of the user's.
         let always = if matches!(location, Location::Builtin(_)) { self.own } else { &[] };
-        let suite = SuiteFile::parse(&file, self.kernels, always)?;
+        let suite = SuiteFile::parse(&file, self.kernels, always, self.lineup)?;
         for (offset, group) in &suite.groups {
             self.trial_count = self.trial_count.saturating_add(group.trial_count());
             if self.trial_count > MAX_TRIALS {

@@ -8,7 +8,7 @@ use crate::op::AnyInput;
 
 fn parse(text: &str) -> Result<Vec<Trial>> {
     let file = TextFile { path: "my.toml".into(), text: text.into() };
-    let groups = SuiteFile::parse(&file, &["row", "merge_path"], &[])?.groups;
+    let groups = SuiteFile::parse(&file, &["row", "merge_path"], &[], &[])?.groups;
     Ok(groups.into_iter().flat_map(|(_, group)| group.into_trials()).collect())
 }
 
@@ -147,7 +147,7 @@ proptest! {
 
     #[test]
     fn a_cover_holds_every_pair_in_few_combinations(lens in prop::array::uniform5(1_usize..6)) {
-        let cover = pairwise::cover(lens);
+        let cover = pairwise::cover(&lens);
         for (left, right) in (0..5).flat_map(|left| (left + 1..5).map(move |right| (left, right))) {
             let pairs: BTreeSet<_> = cover.iter().map(|choice| (choice[left], choice[right])).collect();
             prop_assert_eq!(pairs.len(), lens[left] * lens[right]);

@@ -2,11 +2,11 @@
 
 use wgpu::{Dx12Compiler, Features};
 
-use super::features::SHADER_FEATURES;
 use super::{Gpu, probe};
 use crate::backend::JobError;
 use crate::record::{DeviceInfo, DeviceKind};
 use crate::sanitizer::Sanitizer;
+use crate::shader_module::SHADER_FEATURES;
 use crate::spec::{Backend, Limits};
 
 struct Found {

@@ -3,11 +3,9 @@
 mod adapter;
 mod bindings;
 mod buffer;
-mod depth;
 mod execute;
-mod features;
+mod foreign;
 mod probe;
-mod program;
 mod stopwatch;
 #[cfg(test)]
 mod tests;
@@ -19,10 +17,7 @@ use std::time::Instant;
 
 pub(super) use adapter::discover;
 pub(crate) use bindings::Bindings;
-pub(crate) use depth::{blocks_in, on_a_deep_stack};
 pub(crate) use execute::submit_alone;
-pub(crate) use features::SHADER_FEATURES;
-pub(crate) use program::{Constants, Program, Rejection};
 #[cfg(test)]
 pub(crate) use tests::{as_on_a_gpu, on_an_adapter};
 

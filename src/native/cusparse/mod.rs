@@ -52,7 +52,7 @@ fn data_type<T: Scalar>() -> cudaDataType_t {
     match T::DTYPE {
         Dtype::F32 => cudaDataType_t::CUDA_R_32F,
         Dtype::F64 => cudaDataType_t::CUDA_R_64F,
-        Dtype::F16 => cudaDataType_t::CUDA_R_16F,
+        _ => unreachable!("a `Scalar` is f32 or f64"),
     }
 }
 

@@ -61,7 +61,7 @@ fn add<T: Scalar>(
             match T::DTYPE {
                 Dtype::F32 => geam!($single, $($rest),*),
                 Dtype::F64 => geam!($double, $($rest),*),
-                Dtype::F16 => unreachable!("no `Scalar` is f16"),
+                _ => unreachable!("a `Scalar` is f32 or f64"),
             }
         };
         ($function:ident, $c_values:expr, $c_cols:expr, $last:expr) => {

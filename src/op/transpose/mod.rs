@@ -51,9 +51,8 @@ impl<T: Scalar> Operation<T> for Transposition<T> {
             return Err("the references disagree on the transpose".into());
         }
         Ok(Reference {
-            elements: values.par_iter().copied().map(Expectation::copy_of).collect(),
             pattern: Some(Pattern::from_sorted(self.a.rows(), row_ptr, col_idx)),
-            half: None,
+            ..Reference::dense(values.par_iter().copied().map(Expectation::copy_of).collect())
         })
     }
 

@@ -5,8 +5,8 @@ use super::shadow::{Rival, Stamp};
 use super::strand::Strand;
 use super::taint::{CLEAN, Cause, Origin, Sink, UNWRITTEN};
 use super::witness::Touch;
+use crate::lowering::program::{Access, Element, Register, SiteId, Update};
 use crate::sanitizer::Order;
-use crate::sanitizer::program::{Access, Element, Register, SiteId, Update};
 
 /// An offset that no access may use. It keeps the index and the length, for the message.
 pub(super) mod out_of_bounds {

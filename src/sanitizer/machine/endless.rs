@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::access::out_of_bounds;
 use super::strand::{Mask, Strand};
 use super::{Machine, Stop};
-use crate::sanitizer::program::{Access, Op, Register, SiteId};
+use crate::lowering::program::{Access, Op, Register, SiteId};
 
 /// A loop is looked at after this many iterations, and again each time that they double.
 const FIRST_LOOK: u64 = 256;

@@ -8,8 +8,8 @@ use naga::AddressSpace;
 use super::Launch;
 use super::shadow::Shadow;
 use super::taint::{Taint, UNWRITTEN};
+use crate::lowering::program::Variable;
 use crate::sanitizer::engine::{Buffer, indices};
-use crate::sanitizer::program::Variable;
 use crate::virtual_device::locked;
 
 /// What workgroup memory holds where it is not zeroed. As a float it is a NaN, and as an index huge.

@@ -12,7 +12,7 @@ mod witness;
 use std::cell::Cell;
 
 use naga::{Barrier, BuiltIn};
-pub(super) use shadow::{MOST_INVOCATIONS, MOST_SITES};
+pub(super) use shadow::MOST_INVOCATIONS;
 
 use self::endless::Watch;
 use self::memory::Memories;
@@ -21,8 +21,8 @@ use self::strand::{Mask, Strand};
 use self::taint::Taints;
 use self::witness::Witness;
 use super::engine::Buffer;
-use super::program::{Constant, Op, Program};
 use super::{Execution, Order, Report};
+use crate::lowering::program::{Constant, Op, Program};
 use crate::virtual_device::Region;
 
 pub(super) struct Launch<'a> {
@@ -119,7 +119,8 @@ impl Machine<'_> {
     fn load_constants(&self, strand: &Strand) {
         for (index, constant) in self.program.constants.iter().enumerate() {
             let bits = match *constant {
-                Constant::Bits(bits) => bits,
+                Constant::Bits(bits) | Constant::Real(bits, _) => bits,
+                Constant::Override(_) => unreachable!("a pipeline leaves no override open"),
                 Constant::Length { variable, start, stride } => {
                     self.memories.bound_bytes(variable).saturating_sub(start.into())
                         / u64::from(stride)

@@ -5,12 +5,11 @@
 
 use naga::Barrier;
 
-use crate::sanitizer::program::SiteId;
+use crate::lowering::program::{MOST_SITES, SiteId};
 
 const INVOCATION_BITS: u32 = 10;
-const SITE_BITS: u32 = 17;
+const SITE_BITS: u32 = MOST_SITES.ilog2();
 pub(in crate::sanitizer) const MOST_INVOCATIONS: u32 = 1 << INVOCATION_BITS;
-pub(in crate::sanitizer) const MOST_SITES: usize = 1 << SITE_BITS;
 
 /// Ticks at the start of each workgroup, and at each barrier.
 #[derive(Default)]

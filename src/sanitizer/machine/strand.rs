@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::access::out_of_bounds;
 use super::{Machine, Stop};
-use crate::sanitizer::program::{Op, Program, Register};
+use crate::lowering::program::{Op, Program, Register};
 
 /// A bit for each invocation of a strand, which is one of its lanes.
 pub(super) type Mask = u128;

@@ -5,7 +5,7 @@ use naga::CollectiveOperation::{ExclusiveScan, InclusiveScan, Reduce};
 use super::Machine;
 use super::strand::{Mask, Strand, lanes_of, lowest};
 use super::taint::{CLEAN, Taint};
-use crate::sanitizer::program::{Exchange, Register};
+use crate::lowering::program::{Exchange, Register};
 
 impl Machine<'_> {
     pub(super) fn exchange(

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::strand::Strand;
-use crate::sanitizer::program::{Op, Register, SiteId, Update};
+use crate::lowering::program::{Op, Register, SiteId, Update};
 
 /// Which read a value depends on, as an index into the origins, plus 1.
 pub(super) type Taint = u32;

@@ -9,8 +9,8 @@ use super::coordinates;
 use super::endless::Poll;
 use super::shadow::Stamp;
 use super::taint::{Cause, Origin, Sink};
-use crate::sanitizer::lower::path_to;
-use crate::sanitizer::program::{Program, SiteId};
+use crate::lowering::path_to;
+use crate::lowering::program::{Program, SiteId};
 use crate::sanitizer::{Hazard, HazardKind, Place, Report, Severity};
 
 #[derive(Clone, Copy)]

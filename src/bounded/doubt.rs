@@ -1,0 +1,81 @@
+//! A branch that rounding could send either way. Whatever either way changes is in doubt afterwards.
+
+use std::mem::swap;
+use std::ops::Range;
+
+use super::machine::Machine;
+use super::number::Bounded;
+use crate::lowering::program::Op;
+
+/// Each doubles the work.
+const MOST_NESTED_DOUBTS: u32 = 8;
+
+/// The fewest operations around a branch that control can leave only at their end.
+fn region(ops: &[Op], branch: usize) -> Range<usize> {
+    let mut region = branch..branch + 1;
+    loop {
+        let grown = ops[region.clone()].iter().fold(region.clone(), |region, op| match *op {
+            Op::Jump(target) | Op::Branch { otherwise: target, .. } => {
+                region.start..region.end.max(target)
+            }
+            Op::Repeat { start, .. } => region.start.min(start)..region.end,
+            _ => region,
+        });
+        if grown == region {
+            return region;
+        }
+        region = grown;
+    }
+}
+
+fn variable_written_by(op: &Op) -> Option<usize> {
+    match op {
+        Op::Store { access, .. } | Op::Atomic { access, .. } => Some(access.variable),
+        _ => None,
+    }
+}
+
+impl Machine<'_> {
+    /// Returns the operation at which its ways meet again.
+    #[cold]
+    pub fn pass_branch_in_doubt(&mut self, branch: usize) -> usize {
+        let ops = &self.code.program.ops;
+        let region = region(ops, branch);
+        let mut written = ops[region.clone()].iter().filter_map(variable_written_by).peekable();
+        if written.peek().is_some() && !self.explore(branch, region.end) {
+            written.for_each(|variable| self.memories[variable].lose());
+        }
+        for register in ops[region.clone()].iter().flat_map(Op::writes) {
+            self.set(register, Bounded::DOUBT);
+        }
+        region.end
+    }
+
+    /// Goes both ways, only to mark the elements that either writes. False if one did not come to `end`.
+    fn explore(&mut self, branch: usize, end: usize) -> bool {
+        let Op::Branch { otherwise, .. } = self.code.program.ops[branch] else { return false };
+        if self.doubts == MOST_NESTED_DOUBTS {
+            return false;
+        }
+        let before = self.registers[..self.code.program.registers].to_vec();
+        self.change_budgets();
+        self.doubts += 1;
+        let came_to_the_end = [branch + 1, otherwise].into_iter().all(|way| {
+            let Some(left) = self.laps_left.checked_sub(1) else { return false };
+            self.laps_left = left;
+            let outcome = self.run(way, end);
+            self.registers[..before.len()].copy_from_slice(&before);
+            outcome.is_ok()
+        });
+        self.doubts -= 1;
+        self.change_budgets();
+        came_to_the_end
+    }
+
+    /// Exploring has laps of its own, so that it never makes a sound reference look endless.
+    fn change_budgets(&mut self) {
+        if self.doubts == 0 {
+            swap(&mut self.laps_left, &mut self.exploring_laps_left);
+        }
+    }
+}
