@@ -15,25 +15,31 @@ fn the_tutorial_does_what_it_shows() {
     let usable = devices.as_array().unwrap().iter().find(|device| device["unusable"].is_null());
     let backend = usable.unwrap()["backend"].as_str().unwrap();
     let page = include_str!("../docs/tutorial.md").replace('\r', "").replace("vulkan", backend);
-    let mut exit_codes = Vec::new();
-    for block in page.split("```").skip(1).step_by(2) {
+    let (mut exit_codes, mut written) = (Vec::new(), Vec::new());
+    for [prose, block] in Vec::from_iter(page.split("```")).as_chunks().0 {
         match block.split_once('\n').unwrap() {
-            ("wgsl", shader) => sandbox.write("spmv.wgsl", shader),
+            ("wgsl", shader) => {
+                let name = prose.split_once("Save this as ").unwrap().1.split_once(". ").unwrap().0;
+                sandbox.write(name, shader);
+                written.push(name);
+            }
             ("diff", change) => {
                 let side = |sign| change.lines().filter_map(move |line| line.strip_prefix(sign));
                 let [old, new] = ['-', '+'].map(|sign| Vec::from_iter(side(sign)).join("\n"));
-                sandbox.write("spmv.wgsl", sandbox.read("spmv.wgsl").replace(&old, &new));
+                let name = written.iter().find(|name| sandbox.read(name).contains(&old)).unwrap();
+                sandbox.write(name, sandbox.read(name).replace(&old, &new));
             }
             ("console", transcript) => {
-                for entry in format!("\n{transcript}").split("\n$ ").skip(1) {
+                for entry in transcript["$ ".len()..].split("\n$ ") {
                     let (command, shown) = entry.split_once('\n').unwrap_or((entry, ""));
                     check(&output_of(&sandbox, command, &mut exit_codes), shown);
+                    written.extend(command.split_once(" > ").map(|(_, name)| name));
                 }
             }
             (language, _) => panic!("a block of {language} is not checked"),
         }
     }
-    assert_eq!(exit_codes, [0, 1, 0, 0, 0, 0, 0]);
+    assert_eq!(exit_codes, [0, 1, 0, 0, 0, 0, 0, 0, 1]);
 }
 
 /// As much of a shell as the page uses.

@@ -7,7 +7,8 @@ use super::{Binding, Reading};
 pub(super) const MOST_SCRATCH: usize = 1 << 25;
 
 pub(super) enum Memory<'a> {
-    Input(&'a [u32], Reading),
+    /// With the bytes of an element in the reference, as a power of 2.
+    Input(&'a [u32], Reading, u32),
     Cells(Cells),
 }
 
@@ -25,7 +26,9 @@ pub(super) struct Cells {
 impl<'a> Memory<'a> {
     pub fn new(binding: Option<Binding<'a>>, grain: usize) -> Self {
         let len = match binding {
-            Some(Binding::Input(words, reading)) => return Self::Input(words, reading),
+            Some(Binding::Input(words, reading)) => {
+                return Self::Input(words, reading, grain.ilog2());
+            }
             Some(Binding::Output(len)) => len,
             None => 0,
         };
@@ -34,17 +37,17 @@ impl<'a> Memory<'a> {
     }
 
     pub fn bytes(&self) -> u64 {
-        4 * match self {
-            Self::Input(words, _) => words.len(),
-            Self::Cells(cells) => cells.values.len(),
-        } as u64
+        match self {
+            Self::Input(words, _, shift) => (words.len() as u64) << shift,
+            Self::Cells(cells) => (cells.values.len() as u64) << cells.shift,
+        }
     }
 
     /// `None` past the end of an input.
     #[inline]
     pub fn load(&self, byte: usize) -> Option<Bounded> {
         Some(match self {
-            Self::Input(words, reading) => match (*words.get(byte / 4)?, reading) {
+            Self::Input(words, reading, shift) => match (*words.get(byte >> shift)?, reading) {
                 (word, Reading::Float) => Bounded::real(f32::from_bits(word).into(), 0.0),
                 (word, Reading::Integer) => Bounded::integer(word.into(), 0.0),
                 (word, Reading::IntegerAsFloat) => Bounded::real(word.into(), 0.0),

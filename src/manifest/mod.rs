@@ -7,7 +7,6 @@ mod formats;
 mod guess;
 mod job;
 mod laid_output;
-mod likeness;
 mod lineup;
 mod loop_count;
 mod operands;
@@ -21,7 +20,6 @@ mod stage;
 mod storage;
 mod tiles;
 mod tuning;
-mod usage;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -16,6 +16,8 @@ pub(super) const SHAPE_OF_A: [Synonyms; 2] =
 /// The texts are a manifest's formulas, unless they say otherwise.
 #[derive(Default)]
 pub(crate) struct Hints {
+    /// Other names for the operation, with spaces between.
+    pub aliases: &'static str,
     pub synonyms: Vec<Synonyms>,
     /// One of our numbers that shaders mean something else by.
     pub false_friend: Option<&'static str>,
@@ -23,6 +25,8 @@ pub(crate) struct Hints {
     pub compressed_axis: Option<&'static str>,
     /// The usual number of threads.
     pub threads: &'static str,
+    /// Whether `threads` counts pieces of work that a whole workgroup may take, as rows are.
+    pub may_count_workgroups: bool,
     /// In place of `threads`, where a workgroup has two dimensions.
     pub threads_in_plane: Option<[&'static str; 2]>,
     /// In place of `threads`, where they add to the output atomically.

@@ -150,7 +150,10 @@ fn hints(definition: &Definition, raw: &RawHints) -> Hints {
     let given = raw.synonyms.iter().map(|(name, words)| (intern(name), intern(words)));
     let output = &definition.outputs[0];
     let input = definition.inputs.first().map(|input| (input.name, "x a in input src source data"));
+    let is_output_smaller = definition.inputs.iter().any(|it| it.shape.len() > output.shape.len());
     Hints {
+        aliases: intern(&raw.aliases),
+        may_count_workgroups: raw.threads.as_ref().map_or(is_output_smaller, |it| it == "rows"),
         synonyms: given.chain([(output.name, OUTPUT)]).chain(input).collect(),
         threads: raw.threads.as_deref().map_or_else(|| output.number("len"), intern),
         threads_in_plane: match &raw.threads_in_plane {

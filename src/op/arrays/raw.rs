@@ -50,6 +50,8 @@ pub(super) struct RawOp {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RawHints {
+    #[serde(default)]
+    pub aliases: String,
     pub threads: Option<String>,
     pub threads_in_plane: Option<[String; 2]>,
     #[serde(default)]

@@ -1,15 +1,20 @@
 //! A starting manifest, from a shader's declarations and the names that it uses.
 
+mod likeness;
+mod operation;
+mod usage;
+
 use std::fmt::Write;
 use std::path::Path;
 
+use naga::valid::GlobalUse;
 use naga::{ArraySize, BuiltIn, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
+use self::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
+use self::usage::Usage;
 use super::formats::{self, ROW_IDX};
-use super::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use super::reflect::{Source, Variable, is_padding};
-use super::usage::Usage;
 use crate::error::Result;
 use crate::formula::BLANK;
 use crate::op::{Content, Offer, ResultKind};
@@ -17,26 +22,57 @@ use crate::shader_text::ShaderText;
 use crate::spec::{Dtype, Op};
 use crate::text_file::TextFile;
 
-pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> Result<String> {
+/// An `op` that is not built in is declared in it. With none, the shader's names say which it is.
+pub(crate) fn starting_manifest(
+    shader: &Path,
+    op: Option<&str>,
+    entry: Option<&str>,
+) -> Result<String> {
     let source = Source::compile(ShaderText::of(TextFile::read(shader, "a shader")?)?)?;
-    let doubt = match entry.is_none() && source.entry_names().len() > 1 {
-        true => "  # guess: which entry points are passes, and their order",
-        false => "",
-    };
-    let entries = match (entry, source.entry_names()) {
-        (None, all) if all.len() > 1 => {
-            let fitting: Vec<&str> =
-                all.iter().copied().filter(|name| name.contains(op.name())).collect();
-            if fitting.is_empty() { all } else { fitting }
-        }
+    let stem = shader.file_stem().unwrap_or_default().to_string_lossy();
+    let mut entries = match (entry, source.entry_names()) {
+        (None, all) if all.len() > 1 => all,
         _ => vec![source.entry(entry)?],
+    };
+    let (doubt, op_doubt) = (
+        if entries.len() > 1 {
+            "  # guess: which entry points are passes, and their order"
+        } else {
+            ""
+        },
+        if op.is_none() {
+            "  # guess: by the shader's names; --op gives another, or a new one"
+        } else {
+            ""
+        },
+    );
+    let built_in = match op {
+        Some(name) => name.parse().ok(),
+        None => operation::recognise([&entries, &[&stem]])?,
+    };
+    let op_name = op.map_or_else(
+        || operation::plain(entry.filter(|it| *it != "main").unwrap_or(&stem)),
+        |name| name.trim().into(),
+    );
+    let is_its = |name: &&str| match built_in {
+        Some(op) => name.contains(op.name()) || operation::mention(op, name) > 0,
+        None => name.contains(&op_name),
+    };
+    if entries.iter().any(is_its) {
+        entries.retain(is_its);
+    }
+    let (op, declaration) = match built_in {
+        Some(op) => (op, String::new()),
+        None => operation::declare(&op_name, &source, &entries)?,
     };
     let mut guesser = Guesser {
         source: &source,
         op,
         scratch: Vec::new(),
-        dtype: Dtype::F32,
-        adds_atomically: false,
+        dtype: op.usual_dtype(),
+        atomic_output: None,
+        bound: Vec::new(),
+        reads_output: false,
     };
     let usages: Vec<_> = entries.iter().map(|entry| Usage::of(&source.program, entry)).collect();
     // With `/`, a manifest that was made on Windows works elsewhere too.
@@ -55,19 +91,26 @@ pub(crate) fn starting_manifest(shader: &Path, op: Op, entry: Option<&str>) -> R
         passes.insert(1, format!("\n[[kernel.pass]]  # guess: the first pass counts each row's entries\nscan = {}  # guess\ninto = \"c.row_ptr\"  # guess\n", quoted(counts)));
     }
 
-    let stem = shader.file_stem().unwrap_or_default().to_string_lossy();
     let name: String =
         stem.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     let names = |names: Vec<&str>| names.join(", ");
     let mut text = format!(
-        "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Shader paths are from the folder of this file.\n# Buffers: {}\n# Numbers: {}\n\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"\n",
+        "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Shader paths are from the folder of this file.\n# Buffers: {}\n# Numbers: {}\n{declaration}\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"{op_doubt}\n",
         names(op.vocabulary().buffers().map(|offer| offer.name).collect()),
         names(op.vocabulary().numbers().collect()),
     );
-    if guesser.adds_atomically {
-        text += "zeroed = \"y\"  # guess: it is atomic\n";
+    if let Some(output) = guesser.atomic_output {
+        _ = writeln!(text, "zeroed = \"{output}\"  # guess: it is atomic");
     }
-    if guesser.dtype != Dtype::F32 {
+    if let ([(input, _)], [(output, _)]) =
+        (&op.vocabulary().inputs[..], &op.vocabulary().outputs[..])
+        && op.is_declared()
+        && guesser.reads_output
+        && !guesser.bound.contains(input)
+    {
+        _ = writeln!(text, "starts_as = {{ {output} = \"{input}\" }}  # guess: it works in place");
+    }
+    if guesser.dtype != op.usual_dtype() {
         _ = writeln!(text, "dtype = \"{0}\"  # guess: it binds an array of {0}", guesser.dtype);
     }
     if guesser.dtype == Dtype::F16 {
@@ -113,7 +156,10 @@ struct Guesser<'a> {
     op: Op,
     scratch: Vec<String>,
     dtype: Dtype,
-    adds_atomically: bool,
+    atomic_output: Option<&'static str>,
+    /// The operation's buffers that some pass gets.
+    bound: Vec<&'static str>,
+    reads_output: bool,
 }
 
 impl Guesser<'_> {
@@ -122,12 +168,12 @@ impl Guesser<'_> {
         let mut variables = self.source.variables(entry);
         variables.retain(|variable| !variable.uses.is_empty());
         let buffers = self.buffers(&variables, usage);
-        let is_by_workgroup = self.op.is_sparse()
+        let hints = self.op.hints();
+        let is_by_workgroup = (self.op.is_sparse() || hints.may_count_workgroups)
             && usage.reads(BuiltIn::WorkGroupId)
             && !usage.reads(BuiltIn::GlobalInvocationId);
         let unit = if is_by_workgroup { "workgroups" } else { "threads" };
-        let hints = self.op.hints();
-        let is_by_entry = self.adds_atomically || buffers.contains(&Some(ROW_IDX.into()));
+        let is_by_entry = self.atomic_output.is_some() || buffers.contains(&Some(ROW_IDX.into()));
         let if_atomic = hints.threads_if_atomic.filter(|_| is_by_entry && !is_by_workgroup);
         let threads = match hints.threads_in_plane {
             Some([x, y]) if self.source.workgroup_size(entry)[1] > 1 => {
@@ -188,33 +234,45 @@ impl Guesser<'_> {
                         && !crosses_axes(variable.name, offer.name)
                         && !self.is_coordinates(variable, usage)
                 }
-                Content::Scalars => is_float || (elements.is_atomic && offer.name == "y"),
+                Content::Scalars => {
+                    is_float
+                        || (elements.is_atomic && offer.name == "y")
+                        || self.op.check_dtype(Dtype::U32).is_ok()
+                }
                 Content::Counts => true,
             };
             // A later pass reads the pointers that a scan wrote.
             let is_as_used = variable.is_written() == offer.is_output || offer.name == "c.row_ptr";
-            elements.has_open_length && holds_it && is_as_used
+            let is_array = elements.has_open_length || (self.op.is_declared() && offer.is_output);
+            is_array && holds_it && is_as_used
         };
         let mut pairs = Vec::new();
         for (at, variable) in variables.iter().enumerate() {
             for offer in self.op.vocabulary().buffers().filter(|offer| fits(variable, offer)) {
                 let score = likeness(self.op, variable.name, offer.name);
                 if score > 0 || !self.op.has_sparse_result() {
-                    pairs.push((std::cmp::Reverse(score), at, offer.name));
+                    pairs.push((std::cmp::Reverse(score), at, offer));
                 }
             }
         }
         pairs.sort_by_key(|(score, ..)| *score);
         let mut chosen: Vec<Option<String>> = vec![None; variables.len()];
-        for (_, at, name) in pairs {
+        for (_, at, Offer { name, content, is_output }) in pairs {
             if chosen[at].is_none() && !chosen.contains(&Some(name.into())) {
-                self.dtype = match self.source.elements(variables[at].ty).scalar {
+                let elements = self.source.elements(variables[at].ty);
+                self.dtype = match elements.scalar {
                     Some(Scalar::F64) => Dtype::F64,
                     Some(Scalar::F16) => Dtype::F16,
+                    Some(Scalar::U32) if content == Content::Scalars && !elements.is_atomic => {
+                        Dtype::U32
+                    }
                     _ => self.dtype,
                 };
-                self.adds_atomically |=
-                    name == "y" && self.source.elements(variables[at].ty).is_atomic;
+                if elements.is_atomic && is_output && (name == "y" || self.op.is_declared()) {
+                    self.atomic_output = Some(name);
+                }
+                self.reads_output |= is_output && variables[at].uses.contains(GlobalUse::READ);
+                self.bound.push(name);
                 chosen[at] = Some(name.into());
             }
         }

@@ -5,7 +5,7 @@ use crate::spec::Op;
 const POINTERS: &str = "ptr ptrs indptr rowptr colptr offsets offset pointers starts";
 
 /// `rowPtr` and `row_ptr` both give `row` and `ptr`.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (before, c) in "_".chars().chain(name.chars()).zip(name.chars()) {
         spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some('_'));
