@@ -110,3 +110,44 @@ fn the_manifest_may_be_saved_here_or_beside_its_shader() {
     sandbox.write("dir/dir/e.wgsl", "\nbroken");
     list("dir/k.toml").exits(2).says("e.wgsl:2: ");
 }
+
+#[test]
+fn a_built_in_operation_is_known_by_its_names_and_its_draft_passes() {
+    let sandbox = Sandbox::new();
+    for (example, name, op) in [
+        ("matmul_tiled", "tiledGemm", "matmul"),
+        ("softmax_online", "softmax2d_x/softmax", "softmax"),
+        ("layer_norm_welford", "LayerNorm", "layer_norm"),
+        ("rms_norm", "rmsnorm", "rms_norm"),
+        ("transpose", "transpose", "transpose"),
+    ] {
+        let path = format!("{}/examples/arrays/{example}.wgsl", env!("CARGO_MANIFEST_DIR"));
+        sandbox.write(&format!("{name}.wgsl"), std::fs::read(path).unwrap());
+        let manifest = sandbox.run(&format!("init {name}.wgsl")).exits(0).stdout;
+        has_lines(&manifest, &[&format!("op = \"{op}\"  # guess")]);
+        sandbox.write("k.toml", manifest);
+        let sizes = if op == "matmul" { "m=17,n=3,k=20" } else { "rows=9,cols=70" };
+        let case = format!("{op}/{}/f32/{sizes}", name.rsplit('/').next().unwrap());
+        sandbox.run(&format!("replay {case} --kernels k.toml --backend sanitizer")).exits(0);
+    }
+}
+
+#[test]
+fn a_kernel_that_works_in_place_starts_as_its_input() {
+    let manifest = init(include_str!("../examples/arrays/sort.wgsl"), "sort");
+    has_lines(&manifest, &[r#"starts_as = { y = "x" }"#, r#"keys = "y""#]);
+}
+
+#[test]
+fn a_new_operation_does_not_pass_until_its_reference_is_filled_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write("2 mine.wgsl", include_str!("../examples/arrays/rms_norm.wgsl"));
+    let manifest = sandbox.run_with(&["init", "2 mine.wgsl"]).exits(0).stdout;
+    has_lines(
+        &manifest,
+        &["name = \"my_2_mine\"", "parameters = { epsilon", "override cols: u32;"],
+    );
+    sandbox.write("k.toml", manifest);
+    sandbox.run("suite quick --kernels k.toml").exits(2).says("k.toml:").says("unwritten");
+    sandbox.run_with(&["init", "2 mine.wgsl", "--op", "sofmax"]).says("did you mean `softmax`?");
+}

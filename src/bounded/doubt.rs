@@ -3,8 +3,11 @@
 use std::mem::swap;
 use std::ops::Range;
 
+use naga::MathFunction as Math;
+
 use super::machine::Machine;
 use super::number::Bounded;
+use crate::lowering::arithmetic::Function;
 use crate::lowering::program::Op;
 
 /// Each doubles the work.
@@ -35,7 +38,42 @@ fn variable_written_by(op: &Op) -> Option<usize> {
     }
 }
 
+fn cause_of_doubt(function: Function) -> String {
+    match function {
+        Function::Add | Function::Subtract | Function::Multiply => "a result may overflow".into(),
+        Function::Divide => "a divisor may be zero, or an operand or the quotient overflow".into(),
+        Function::Math(Math::Sin | Math::Cos | Math::Tan) => {
+            "WGSL states no accuracy for an angle past π".into()
+        }
+        Function::Math(
+            Math::Sign
+            | Math::Ceil
+            | Math::Floor
+            | Math::Round
+            | Math::Trunc
+            | Math::Fract
+            | Math::Step,
+        ) => "a value is within rounding of a step".into(),
+        Function::Math(other) => {
+            format!("`{other:?}` may overflow, or its argument be outside its domain")
+                .to_lowercase()
+        }
+        _ => "a value may overflow, or is within rounding of a threshold".into(),
+    }
+}
+
 impl Machine<'_> {
+    /// Where doubt first arose, as `file:line`, and why.
+    pub fn origin_of_doubt(&self) -> Option<String> {
+        let (at, program) = (self.first_doubt?, &self.code.program);
+        let Op::Compute { arithmetic, .. } = program.ops[at] else { return None };
+        let starts = program.statements.iter();
+        let starts =
+            starts.flat_map(|(place, firsts)| firsts.iter().map(move |first| (first, place)));
+        let (_, place) = starts.filter(|(first, _)| **first <= at).max()?;
+        Some(format!("{}:{}: {}", place.file, place.line, cause_of_doubt(arithmetic.function)))
+    }
+
     /// Returns the operation at which its ways meet again.
     #[cold]
     pub fn pass_branch_in_doubt(&mut self, branch: usize) -> usize {

@@ -211,6 +211,11 @@ impl Reals {
                 let down = if function == Math::Sinh { down.negated() } else { down };
                 like(self.multiply(self.add(up, down), exact(0.5)))
             }
+            // Where its formula overflows WGSL allows a NaN, and no user would call that right.
+            Math::Tanh if x.value().abs() + x.error > self.for_f32_or_f16(40.0, 5.0) => {
+                let at_the_edge = self.unary(Math::Tanh, exact(self.for_f32_or_f16(40.0, 5.0)));
+                Bounded::real(value, at_the_edge.error + spread())
+            }
             Math::Tanh => {
                 at_least(1e-5, self.divide(self.unary(Math::Sinh, x), self.unary(Math::Cosh, x)))
             }

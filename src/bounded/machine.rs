@@ -23,6 +23,8 @@ pub(super) struct Machine<'a> {
     /// How many branches in doubt are being explored, one inside another.
     pub doubts: u32,
     pub exploring_laps_left: u64,
+    /// The first operation whose result was in doubt.
+    pub first_doubt: Option<usize>,
 }
 
 /// Why a run stopped early.
@@ -58,7 +60,16 @@ impl<'a> Machine<'a> {
         }
         let reals = Reals { format: run.format, most_terms: run.most_terms() };
         let (laps_left, exploring_laps_left) = (run.most_laps, run.most_laps / 4);
-        Self { code, registers, memories, reals, laps_left, doubts: 0, exploring_laps_left }
+        Self {
+            code,
+            registers,
+            memories,
+            reals,
+            laps_left,
+            doubts: 0,
+            exploring_laps_left,
+            first_doubt: None,
+        }
     }
 
     /// Runs from the operation `next` until it comes to `end`, or to one after that.
@@ -84,7 +95,12 @@ impl<'a> Machine<'a> {
                 Step::LessWords(slots) => words(slots, |a, b| (a < b).into()),
                 Step::Add([to, a, b]) => at!(to) = reals.add(at!(a), at!(b)),
                 Step::Subtract([to, a, b]) => at!(to) = reals.subtract(at!(a), at!(b)),
-                Step::Multiply([to, a, b]) => at!(to) = reals.multiply(at!(a), at!(b)),
+                Step::Multiply([to, a, b]) => {
+                    at!(to) = reals.multiply(at!(a), at!(b));
+                    if !at!(to).error.is_finite() {
+                        self.first_doubt.get_or_insert(at);
+                    }
+                }
                 Step::Max([to, a, b]) => at!(to) = reals.max(at!(a), at!(b)),
                 Step::Index { to, base, index, length, stride } => {
                     let (start, place) = (at!(base).bits, at!(index).bits);
@@ -134,7 +150,9 @@ impl<'a> Machine<'a> {
     fn perform(&mut self, at: usize) -> Result<(), Stop> {
         match &self.code.program.ops[at] {
             Op::Compute { to, from, arithmetic } => {
-                self.set(*to, self.reals.compute(arithmetic, from.map(|one| self.get(one))));
+                let result = self.reals.compute(arithmetic, from.map(|one| self.get(one)));
+                self.first_doubt = self.first_doubt.or((!result.error.is_finite()).then_some(at));
+                self.set(*to, result);
             }
             &Op::Select { to, condition, accept, reject } => {
                 let condition = self.get(condition);
@@ -199,7 +217,7 @@ impl<'a> Machine<'a> {
 
     fn fault(&self, site: SiteId, cause: impl FnOnce(&str) -> String) -> Stop {
         let site = &self.code.program.sites[site as usize];
-        Stop::Fault(Fault { span: site.span, cause: cause(&site.name) })
+        Stop::Fault(Fault { span: site.span, cause: cause(&site.name), is_out_of_laps: false })
     }
 
     fn locate(&self, element: &Element, verb: &str) -> Result<Option<Register>, Stop> {

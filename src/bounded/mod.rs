@@ -63,6 +63,7 @@ pub(crate) struct Fault {
     pub span: Span,
     /// What the reference does, such as "reads `x` at index 3, and its length is 3".
     pub cause: String,
+    pub is_out_of_laps: bool,
 }
 
 /// What a run left in the outputs.
@@ -111,6 +112,7 @@ impl Interpreter {
                     "does not end: it was in this loop after {} iterations",
                     run.most_laps
                 ),
+                is_out_of_laps: true,
             }),
         }
     }
@@ -142,6 +144,11 @@ impl<'a> Run<'a> {
 }
 
 impl Outcome<'_> {
+    /// Where a value was first in doubt, and why.
+    pub fn doubt(&self) -> Option<String> {
+        self.machine.origin_of_doubt()
+    }
+
     /// `None` if it was never written.
     pub fn elements(&self, output: &str) -> impl Fn(usize) -> Option<Element> {
         let Machine { code, memories, reals, .. } = &self.machine;

@@ -119,6 +119,7 @@ fn what_wgsl_leaves_open_is_in_doubt() {
     ] {
         assert_eq!(in_doubt(&format!("let v = x[0]; y[0] = {call};"), &[1.0], 1), [true], "{call}");
     }
+    assert!(matches!(one("y[0] = tanh(x[0]);", &[-1000.0]), (-1.0, ..1e-4)));
     assert_eq!(one("y[0] = floor(x[0] / 2.0);", &[3.0]), (1.0, 0.0));
 }
 

@@ -180,7 +180,7 @@ impl<T: Scalar> Problem<T> {
             AnyInput::Arrays(input) => {
                 ensure!(T::DTYPE == Dtype::F32, "{} has no cases in f64", input.definition.op);
                 match input.refusal() {
-                    Some(why) => Err(Error::Invalid(format!("this case is too large: {why}"))),
+                    Some(why) => Err(Error::Invalid(format!("this case cannot be run: {why}"))),
                     None => Ok(Self::Arrays(Arrays::new(input.clone(), loader.seed))),
                 }
             }

@@ -23,11 +23,20 @@ pub(crate) struct Reference {
     pub(super) integers: Vec<(Range<usize>, Dtype)>,
     /// How many of the elements were computed, if not all.
     pub(super) sampled: Option<u64>,
+    /// Where and why its source left elements open, if it did.
+    pub doubt: Option<String>,
 }
 
 impl Reference {
     pub(super) fn dense(elements: Vec<Expectation>) -> Self {
-        Self { elements, pattern: None, half: None, integers: Vec::new(), sampled: None }
+        Self {
+            elements,
+            pattern: None,
+            half: None,
+            integers: Vec::new(),
+            sampled: None,
+            doubt: None,
+        }
     }
 
     pub(super) fn sparse(cols: usize, bands: Vec<Rows>) -> Self {

@@ -116,6 +116,9 @@ impl Record {
             Status::Crash => Some("a crash"),
             Status::Timeout => Some("a time-out"),
             Status::UnexpectedPass => Some("a pass where a failure is listed"),
+            Status::Error if self.op.is_declared() => {
+                Some("an error in the reference or the harness")
+            }
             Status::Error => Some("an error in the harness"),
             Status::Pass | Status::Skip | Status::Known => None,
         }

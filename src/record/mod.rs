@@ -100,6 +100,9 @@ pub(crate) struct Record {
     pub accuracy: Option<Accuracy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
+    /// Where and why its reference left elements open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<Fit>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -174,6 +177,7 @@ impl Record {
             reproducible: None,
             accuracy: None,
             tolerance: None,
+            doubt: None,
             output_nnz: None,
             fit: None,
             timing: None,

@@ -34,6 +34,7 @@ pub(crate) fn case_details(results: &Results, record: &Record) -> String {
             "judged by",
             Some(tolerance.caveat().unwrap_or("a bound derived from its reference".into())),
         );
+        row("first doubt", record.doubt.clone());
         row("sample", tolerance.sampled.map(|count| format!("{count} elements")));
     }
     for test in record.fit.iter().flat_map(|fit| &fit.tests) {

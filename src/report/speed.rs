@@ -24,6 +24,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
             &device_label(record),
             &race.verdict(),
             &duration(quickest.timing.median_s),
+            &flop_rate(quickest).unwrap_or_default(),
             &total(quickest).unwrap_or_default(),
             &quickest.bandwidth_share.map(percent).unwrap_or_default(),
             race.auto().and_then(|auto| auto.record.variant.as_deref()).unwrap_or(""),
@@ -40,6 +41,7 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
         "device",
         "fastest",
         "time",
+        "GFLOP/s",
         "total",
         "of copy rate",
         "auto ran",
@@ -51,6 +53,12 @@ pub(super) fn fastest(timed: &[Timed<'_>]) -> Section {
     Section::new("Fastest kernels", heading, races(timed).iter().filter_map(row))
         .with_basis("Times are medians. Kernels tie unless their intervals are more than 3% apart.")
         .without_empty_columns()
+}
+
+/// Only where the operation declares its flops. Memory, and not arithmetic, limits a sparse one.
+fn flop_rate(Timed { record, timing, .. }: &Timed<'_>) -> Option<String> {
+    let rate = timing.flops as f64 / timing.median_s / 1e9;
+    (record.op.is_declared() && timing.flops > 0).then(|| ratio(rate))
 }
 
 /// That of the analysis and all the calls, where the run ranks by it.
@@ -86,8 +94,11 @@ pub(super) fn costs(timed: &[Timed<'_>]) -> Section {
     let mut rows = Vec::new();
     for race in races(timed) {
         let built_in = race.auto().or(race.best_own()).filter(|one| !one.is_users);
-        let is_listed =
-            |one: &&Timed<'_>| one.record.sweep.is_none() && one.timing.samples_per_s.is_none();
+        let is_listed = |one: &&Timed<'_>| {
+            // An operation that is data has no peer, so without an analysis there is nothing to weigh.
+            let has_cost = !one.record.op.is_declared() || one.timing.analysis_s > 0.0;
+            has_cost && one.record.sweep.is_none() && one.timing.samples_per_s.is_none()
+        };
         rows.extend(built_in.into_iter().chain(race.users()).filter(is_listed).map(row));
     }
     let heading = [

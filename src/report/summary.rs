@@ -10,9 +10,9 @@ use super::console::{Section, device_label};
 use super::findings::{Account, accounts};
 use super::speed::{against_peers, costs, fastest, sampler_rates};
 use super::tuning::tuning;
-use super::units::{counted, duration};
+use super::units::{counted, duration, percent};
 use crate::record::{Context, DeviceInfo, Record, Results, SANITIZER_BUDGET, Status};
-use crate::spec::{Backend, Platform};
+use crate::spec::{Backend, Op, Platform};
 
 const FINDINGS_SHOWN: usize = 20;
 const REASONS_SHOWN: usize = 8;
@@ -178,6 +178,7 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
         let (elements, cases) = (unchecked.iter().sum::<u64>(), unchecked.len());
         lines.push(format!("{elements} elements in {cases} passing cases are unchecked: they may overflow, have a term that is not finite or hang on a close branch, or their bounds are vacuous."));
     }
+    lines.extend(doubts(results));
     let varying = passes().filter(|record| record.reproducible == Some(false)).count();
     if varying > 0 {
         lines.push(format!("{varying} passing cases were not bit-reproducible from run to run."));
@@ -209,6 +210,26 @@ fn tolerances(results: &Results) -> BTreeSet<String> {
         Some(caveat.into_iter().chain(sample))
     };
     results.records.iter().filter_map(lines).flatten().collect()
+}
+
+/// The lines of users' references that leave elements open, with how many those are.
+fn doubts(results: &Results) -> Vec<String> {
+    let mut tallies: BTreeMap<(Op, &str), (usize, u64, u64)> = BTreeMap::new();
+    let is_users = |record: &&Record| !Op::is_built_in(record.op.name());
+    for record in results.records.iter().filter(|it| it.doubt.is_some()).filter(is_users) {
+        let (Some(doubt), Some(found)) = (&record.doubt, &record.accuracy) else { continue };
+        let (cases, unchecked, all) = tallies.entry((record.op, doubt)).or_default();
+        (*cases, *unchecked, *all) =
+            (*cases + 1, *unchecked + found.unchecked, *all + found.elements);
+    }
+    let line = |((op, doubt), (cases, unchecked, all)): ((Op, &str), (usize, u64, u64))| {
+        let (share, cases) =
+            (percent(unchecked as f64 / all.max(1) as f64), counted(cases, "case"));
+        format!(
+            "{doubt}. So {share} of the elements in {cases} of {op} are unchecked, and a kernel may give anything there."
+        )
+    };
+    tallies.into_iter().map(line).collect()
 }
 
 fn browser_clock(results: &Results, device: &DeviceInfo) -> Option<String> {

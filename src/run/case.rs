@@ -268,7 +268,8 @@ impl<T: Scalar> Examination<'_, T> {
         let Some(arrays) = self.subject.problem.arrays() else { return Ok(None) };
         let reference = self.reference()?;
         let blind_spot = arrays.blind_spot(reference);
-        self.record.tolerance = Some(arrays.tolerance(reference, self.bound_factor));
+        let tolerance = arrays.tolerance(reference, self.bound_factor);
+        (self.record.tolerance, self.record.doubt) = (Some(tolerance), reference.doubt.clone());
         Ok(blind_spot)
     }
 

@@ -120,7 +120,11 @@ pub(super) fn plan(
                             is_peer: kernel.is_peer,
                             timed: false,
                             sweep: None,
-                            skip: refusal.clone().flatten().or(no_f64),
+                            skip: refusal
+                                .clone()
+                                .flatten()
+                                .or(no_f64)
+                                .or_else(|| past_binding(trial, kernel, device)),
                             bulk,
                             most_numbers: trial.input.most_numbers(&mut |spec| sizes.of(spec))?,
                         })
@@ -146,6 +150,16 @@ pub(super) fn plan(
         asked: asked.into_iter().map(|rank| kernels[rank].key()).collect(),
         files: sizes.files.digest(),
     })
+}
+
+/// A manifest binds each array whole, and so large a one takes seconds to fill.
+fn past_binding(trial: &Trial, kernel: &KernelInfo<'_>, device: &DeviceInfo) -> Option<String> {
+    const LIMIT: &str = "max_storage_buffer_binding_size";
+    let (AnyInput::Arrays(input), Some(_)) = (&trial.input, kernel.sizing) else { return None };
+    let (bytes, most) =
+        (input.typed(kernel.dtype, kernel.half).largest_array_bytes(), *device.limits.get(LIMIT)?);
+    (bytes > most)
+        .then(|| format!("an array of {bytes} bytes is past the device's {LIMIT} of {most}"))
 }
 
 impl Selection {

@@ -71,7 +71,7 @@ impl Search<'_> {
         (self.start.elapsed() < self.budget).then_some(())?;
         let mut candidate = self.input.clone();
         change(&mut candidate);
-        let is_sound = candidate.check_domain().is_ok();
+        let is_sound = candidate.is_sound();
         let message =
             is_sound.then(|| (self.fails)(Arrays::new(candidate.clone(), self.seed))).flatten();
         Some(message.map(|message| (self.input, self.message) = (candidate, message)).is_some())

@@ -1,7 +1,7 @@
 //! The inputs that a suite gives an operation that is data.
 
 use super::{Size, Trial, pairwise};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::kernel::{KernelInfo, Sizing};
 use crate::op::{AnyInput, ArrayInput, Declaration, Definition, Mode};
 use crate::spec::{Op, split_spec, unknown};
@@ -33,7 +33,14 @@ pub(super) fn trials(item: &str, kernels: &[KernelInfo<'_>]) -> Result<Vec<Trial
     for declaration in ops.into_iter().filter_map(Op::declaration) {
         let definition = declaration.definition;
         match item {
-            "listed" => trials.extend(listed(declaration).into_iter().map(trial)),
+            "listed" => {
+                let (inputs, Definition { op, place, .. }) = (listed(declaration), definition);
+                ensure!(
+                    !inputs.is_empty(),
+                    "{place}: the `domain` of {op} rules out all its listed sizes"
+                );
+                trials.extend(inputs.into_iter().map(trial));
+            }
             "timed" => trials.extend(timed(declaration)),
             _ => {
                 for kernel in kernels.iter().filter(|kernel| kernel.op == definition.op) {
@@ -100,8 +107,7 @@ fn timed(declaration: &Declaration) -> Vec<Trial> {
     let largest = || {
         let sizes = definition.sizes.iter().filter_map(|size| size.values.iter().max().copied());
         let largest = ArrayInput::new(definition, sizes.collect(), plain_mode(definition));
-        let sizes =
-            Some(largest).filter(|it| it.check_domain().is_ok()).or(listed(declaration).pop());
+        let sizes = listed(declaration).into_iter().chain([largest]).rfind(ArrayInput::is_sound);
         sizes.map(|it| ArrayInput::new(definition, it.sizes, plain_mode(definition)))
     };
     let small = if timed.is_empty() { Vec::from_iter(largest()) } else { timed.clone() };
@@ -142,8 +148,7 @@ fn around_tiles(definition: &'static Definition, sizing: &Sizing) -> Vec<ArrayIn
 /// The input itself if the operation and the kernel take it, or else the least that they take of those
 /// whose sizes are rounded up to a multiple of something, or to a power of 2.
 fn nudged(input: &ArrayInput, free: &[usize], sizing: &Sizing) -> Option<ArrayInput> {
-    let is_taken =
-        |input: &ArrayInput| input.check_domain().is_ok() && sizing.takes(&mut input.numbers());
+    let is_taken = |input: &ArrayInput| input.is_sound() && sizing.takes(&mut input.numbers());
     if is_taken(input) {
         return Some(input.clone());
     }

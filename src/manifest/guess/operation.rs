@@ -13,6 +13,9 @@ use crate::op::declare_all;
 use crate::spec::Op;
 use crate::text_file::TextFile;
 
+/// Beside an operation's name, these make it another operation.
+const QUALIFIERS: [&str; 7] = ["log", "inclusive", "batched", "masked", "backward", "bwd", "grad"];
+
 /// How long a name of `op` is among the words of `theirs`, or 0 if there is none.
 pub(super) fn mention(op: Op, theirs: &str) -> usize {
     let words = words(theirs);
@@ -25,7 +28,10 @@ pub(super) fn mention(op: Op, theirs: &str) -> usize {
 /// By the first of these lists of names that speaks of a built-in operation.
 pub(super) fn recognise(clues: [&[&str]; 2]) -> Result<Option<Op>> {
     let best = |name: &&str| {
-        Op::built_in().filter(|op| mention(*op, name) > 0).max_by_key(|op| mention(*op, name))
+        let is_plain = words(name).iter().all(|word| !QUALIFIERS.contains(&word.as_str()));
+        Op::built_in()
+            .filter(|op| is_plain && mention(*op, name) > 0)
+            .max_by_key(|op| mention(*op, name))
     };
     let mut each = clues.into_iter().map(|names| Vec::from_iter(names.iter().filter_map(best)));
     let mut ops = each.find(|ops| !ops.is_empty()).unwrap_or_default();

@@ -63,7 +63,9 @@ impl Command {
                 .map(|array| self.read(arrays, array, folder.path()))
                 .collect::<Result<_, String>>()
         };
-        evaluated().map_err(|cause| format!("{subject} with {}, {cause}", input.spell_sizes()))
+        evaluated()
+            .map(|outputs| Expected { outputs, ..Expected::default() })
+            .map_err(|cause| format!("{subject} with {}, {cause}", input.spell_sizes()))
     }
 
     fn run(&self, case: &Path, timeout: Duration) -> Result<(), String> {

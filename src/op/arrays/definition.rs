@@ -32,7 +32,7 @@ pub(crate) struct Definition {
     pub(super) bytes: Option<Formula>,
     pub(super) oracle: Oracle,
     /// `file:line`.
-    pub(super) place: String,
+    pub place: String,
 }
 
 /// A size or a parameter, with the values that its cases take.
@@ -50,6 +50,8 @@ pub(super) struct Array {
     pub integer: Option<Dtype>,
     /// Its least and its greatest value.
     pub range: Option<[Formula; 2]>,
+    /// `file:line`.
+    pub place: String,
 }
 
 /// What knows the right answer.
@@ -117,7 +119,16 @@ impl Scope {
         };
         let dtype = dtype.map(|name| name.parse()).transpose()?;
         ensure!(dtype != Some(Dtype::F64), "an array is f32, f16, u32 or i32, not f64");
-        Ok((Array { name, shape, integer: dtype.filter(|it| it.is_integer()), range }, dtype))
+        Ok((
+            Array {
+                name,
+                shape,
+                integer: dtype.filter(|it| it.is_integer()),
+                range,
+                place: String::new(),
+            },
+            dtype,
+        ))
     }
 }
 
@@ -142,7 +153,10 @@ fn size(value: &Value) -> Result<usize> {
 }
 
 fn parameter(value: &Value) -> Result<f64> {
-    let real = Formula::read(value, &mut Scope::default())?.constant();
+    let real = match value {
+        Value::Float(real) => Some(*real),
+        _ => Formula::read(value, &mut Scope::default())?.constant(),
+    };
     let real = real.filter(|real| (*real as f32).is_finite());
     real.ok_or_else(|| {
         Error::Invalid(format!("a parameter is a number that f32 holds, not {value}"))
@@ -188,6 +202,10 @@ impl Definition {
         })?;
         let input_count = inputs.len();
         let mut arrays: Vec<_> = inputs.into_iter().chain(outputs).collect();
+        let keys = [&raw.inputs, raw.outputs.get_ref()].into_iter().flat_map(in_written_order);
+        for ((array, _), (key, _)) in arrays.iter_mut().zip(keys) {
+            array.place = file.place_of(key.span().start);
+        }
         let oracle = match read_reference(file, raw, find)? {
             Ok(text) => {
                 let numbers: Vec<&str> = scope.whole.iter().chain(&scope.real).copied().collect();

@@ -112,7 +112,7 @@ impl ArrayInput {
         numbers
     }
 
-    /// Why the operation has no such case, if it has none.
+    /// Why its `domain` rules this case out, if it does.
     pub fn check_domain(&self) -> Result<(), JobError> {
         let numbers = &mut self.own_numbers();
         for condition in &self.definition.domain {
@@ -123,19 +123,36 @@ impl ArrayInput {
                 )));
             }
         }
-        for array in self.definition.arrays() {
-            array.shape.iter().try_for_each(|extent| extent.count(numbers).map(drop))?;
-            array.range.iter().flatten().try_for_each(|end| end.evaluate(numbers).map(drop))?;
-            if self.len_of(array) > 0
-                && self.range_of(array).is_some_and(|[least, most]| least > most)
-            {
-                return Err(JobError::Unsupported(format!(
-                    "the range of `{}` is empty",
-                    array.name
-                )));
-            }
-        }
         Ok(())
+    }
+
+    /// Why one of its arrays has no shape or no values at these sizes, if one has none.
+    fn flaw(&self) -> Option<String> {
+        let numbers = &mut self.own_numbers();
+        self.definition.arrays().find_map(|array| {
+            let of_shape = array.shape.iter().find_map(|extent| extent.count(numbers).err());
+            let of_range =
+                || array.range.iter().flatten().find_map(|end| end.evaluate(numbers).err());
+            let is_empty = self.range_of(array).is_some_and(|[least, most]| least > most)
+                && self.len_of(array) > 0;
+            let cause = of_shape.or_else(of_range).map(|cause| cause.to_string());
+            let cause = cause.or(is_empty.then(|| "its range is empty".into()))?;
+            Some(format!(
+                "{}: `{}` cannot be made: {cause}; if that is meant, give {} a `domain`",
+                array.place, array.name, self.definition.op
+            ))
+        })
+    }
+
+    /// Whether the operation has such a case, and its arrays can be made.
+    pub fn is_sound(&self) -> bool {
+        self.check_domain().is_ok() && self.flaw().is_none()
+    }
+
+    /// At 4 bytes an element, or at 2 in f16.
+    pub fn largest_array_bytes(&self) -> u64 {
+        let longest = self.definition.arrays().map(|array| self.len_of(array)).max().unwrap_or(0);
+        (longest as u64).saturating_mul(if self.half.is_some() { 2 } else { 4 })
     }
 
     fn value_of(&self, formula: &Formula) -> f64 {
@@ -208,10 +225,12 @@ impl ArrayInput {
         if let Some(array) = self.definition.arrays().find(|it| self.len_of(it) > MOST_ELEMENTS) {
             return Some(format!("`{}` has more than {MOST_ELEMENTS} elements", array.name));
         }
-        past_memory(
-            24 * self.total_len(&self.definition.inputs)
-                + 96 * self.total_len(&self.definition.outputs),
-        )
+        self.flaw().or_else(|| {
+            past_memory(
+                24 * self.total_len(&self.definition.inputs)
+                    + 96 * self.total_len(&self.definition.outputs),
+            )
+        })
     }
 
     /// What comes before the `@`.

@@ -22,8 +22,7 @@ impl Arrays {
         })
     }
 
-    /// With `sampled` elements computed, if not all.
-    fn reference_of(&self, outputs: Expected, sampled: Option<u64>) -> Reference {
+    fn reference_of(&self, Expected { outputs, sampled, doubt }: Expected) -> Reference {
         let mut elements = Vec::with_capacity(outputs.iter().map(Vec::len).sum());
         for (array, output) in self.input.definition.outputs.iter().zip(outputs) {
             let row_len =
@@ -49,6 +48,7 @@ impl Arrays {
             half: self.input.half,
             integers: integers.collect(),
             sampled,
+            doubt: doubt.filter(|_| elements.iter().any(|it| it.demand == Demand::Nothing)),
             ..Reference::dense(elements)
         }
     }
@@ -64,7 +64,12 @@ impl Arrays {
             };
             reference.elements[range].iter().map(widen).collect()
         };
-        self.reference_of(self.outputs().map(output).collect(), reference.sampled)
+        let (sampled, doubt) = (reference.sampled, reference.doubt.clone());
+        self.reference_of(Expected {
+            outputs: self.outputs().map(output).collect(),
+            sampled,
+            doubt,
+        })
     }
 
     pub(crate) fn tolerance(&self, reference: &Reference, factor: f64) -> Tolerance {
@@ -86,11 +91,14 @@ impl Arrays {
         self.outputs().filter(|(_, range)| !range.is_empty()).find_map(|(array, range)| {
             let (expected, name) = (&reference.elements[range], array.name);
             if expected.iter().all(|it| it.demand == Demand::Nothing) {
-                return Some(format!("no element of `{name}` could be checked: each is left open by overflow, a function's domain or a close branch"));
+                let cause =
+                    reference.doubt.as_deref().unwrap_or("each may overflow, or is not a number");
+                return Some(format!("no element of `{name}` could be checked: {cause}"));
             }
             let passes = |answer: &dyn Fn(usize) -> f64| {
                 let mut is_wrong = false;
-                let checked = expected.iter().enumerate().filter(|(_, it)| it.demand != Demand::Nothing);
+                let checked =
+                    expected.iter().enumerate().filter(|(_, it)| it.demand != Demand::Nothing);
                 let mut errors = checked.map(|(at, it)| ((answer(at) - it.value).abs(), it.bound));
                 errors.all(|(error, bound)| {
                     is_wrong |= error > 0.0;
@@ -99,7 +107,8 @@ impl Arrays {
             };
             let inputs = self.input.definition.inputs.iter().zip(&self.words);
             let mut inputs = inputs.filter(|(_, words)| words.len() == expected.len());
-            let is_vacuous = expected.iter().all(|it| matches!(it.demand, Demand::Nothing | Demand::Vacuous));
+            let is_vacuous =
+                expected.iter().all(|it| matches!(it.demand, Demand::Nothing | Demand::Vacuous));
             let wrong = if is_vacuous || passes(&|_| 0.0) {
                 "zeros".into()
             } else if passes(&|at| expected[(at + 1) % expected.len()].value) {
@@ -145,27 +154,23 @@ impl<T: Scalar> Operation<T> for Arrays {
     }
 
     fn reference(&self) -> Result<Reference, String> {
-        let wgsl = match &self.input.definition.oracle {
-            Oracle::Command(command) => return Ok(self.reference_of(command.evaluate(self)?, None)),
-            Oracle::Wgsl(wgsl) => wgsl,
+        let expected = match &self.input.definition.oracle {
+            Oracle::Command(command) => command.evaluate(self),
+            Oracle::Wgsl(wgsl) => {
+                sample::whole_or_part(wgsl, self).map_err(|error| error.to_string())
+            }
         };
-        let evaluated = match self.input.work() <= sample::MOST_WORK {
-            true => wgsl.evaluate(self).map(|outputs| (outputs, None)),
-            false => sample::evaluate(wgsl, self).map(|sample| {
-                let unknown =
-                    |(_, range): (_, Range<usize>)| vec![(0.0, f64::INFINITY); range.len()];
-                let (outputs, count) =
-                    sample.unwrap_or_else(|| (self.outputs().map(unknown).collect(), 0));
-                (outputs, Some(count))
-            }),
-        };
-        let (outputs, sampled) = evaluated.map_err(|error| error.to_string())?;
-        Ok(self.reference_of(outputs, sampled))
+        expected.map(|expected| self.reference_of(expected))
     }
 
     /// An element that is not checked must still be written.
     fn judge(&self, reference: &Reference, output: &Output<T>, _: bool) -> Verdict {
-        let verdict = reference.judge_dense(output, |index| self.name_of(index));
+        let mut verdict = reference.judge_dense(output, |index| self.name_of(index));
+        if let (Some(fault), Some(count)) = (&mut verdict.fault, reference.sampled) {
+            *fault += &format!(
+                ", in a sample of {count} for which the reference was given only slices of the inputs"
+            );
+        }
         let (Output::Dense(values), None) = (output, &verdict.fault) else { return verdict };
         let poison: T = poison_of(1, self.input.half);
         let floats = self.outputs().filter(|(array, _)| self.input.integers_of(array).is_none());

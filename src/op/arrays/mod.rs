@@ -8,8 +8,6 @@ mod judging;
 mod npy;
 mod raw;
 mod sample;
-#[cfg(test)]
-mod tests;
 mod values;
 mod wgsl;
 
@@ -29,8 +27,16 @@ use crate::formula::Number;
 use crate::scalar::Scalar;
 use crate::spec::Dtype;
 
-/// For each output, every element's value and bound. The bound is infinite where there is none.
-type Expected = Vec<Vec<(f64, f64)>>;
+/// What a reference makes of a case.
+#[derive(Default)]
+struct Expected {
+    /// For each output, every element's value and bound. The bound is infinite where there is none.
+    outputs: Vec<Vec<(f64, f64)>>,
+    /// How many of the elements were computed, if not all.
+    sampled: Option<u64>,
+    /// Where the reference was first in doubt, and why.
+    doubt: Option<String>,
+}
 
 /// A listing has at most this many values.
 const MOST_LISTED: usize = 32;

@@ -11,18 +11,42 @@ use super::{Arrays, Expected};
 use crate::error::Result;
 use crate::stream::Stream;
 
-/// The most work that is done for a whole reference, and what a sample is cut down to.
-pub(super) const MOST_WORK: u64 = 1 << 28;
+/// The most work that is done for a whole reference, what a sample is cut down to, and what a trial is.
+const MOST_WORK: u64 = 1 << 28;
 const SAMPLE_WORK: u64 = 1 << 26;
+const TRIAL_WORK: u64 = 1 << 23;
 
 /// For each size, the indices that are kept, if not all.
 type Choice = Vec<Option<Vec<usize>>>;
 
-/// Comes with the number of elements that were computed. `None` if no sample is small enough.
-pub(super) fn evaluate(
-    reference: &WgslReference,
-    arrays: &Arrays,
-) -> Result<Option<(Expected, u64)>> {
+/// Where no sample is small enough, it is one of no elements.
+pub(super) fn whole_or_part(reference: &WgslReference, arrays: &Arrays) -> Result<Expected> {
+    let input = &arrays.input;
+    if input.work() <= MOST_WORK {
+        return reference.evaluate(arrays);
+    }
+    // The product of its sizes may be far more than it takes.
+    if !input.definition.states_its_work()
+        && input.elements() < SAMPLE_WORK
+        && let Ok(whole) = reference.evaluate_within(arrays, SAMPLE_WORK)?
+    {
+        return Ok(whole);
+    }
+    let unknown = |array| vec![(0.0, f64::INFINITY); input.len_of(array)];
+    let mut outputs: Vec<_> = input.definition.outputs.iter().map(unknown).collect();
+    let Some((choice, found)) = sample(reference, arrays)? else {
+        return Ok(Expected { outputs, sampled: Some(0), doubt: None });
+    };
+    let count = found.outputs.iter().map(|output| output.len() as u64).sum();
+    for ((array, all), found) in
+        input.definition.outputs.iter().zip(&mut outputs).zip(found.outputs)
+    {
+        places(input, array, &choice).into_iter().zip(found).for_each(|(at, it)| all[at] = it);
+    }
+    Ok(Expected { outputs, sampled: Some(count), doubt: found.doubt })
+}
+
+fn sample(reference: &WgslReference, arrays: &Arrays) -> Result<Option<(Choice, Expected)>> {
     let input = &arrays.input;
     let axes: Vec<usize> =
         (0..input.sizes.len()).filter(|axis| is_independent(reference, input, *axis)).collect();
@@ -33,23 +57,19 @@ pub(super) fn evaluate(
         let Some(&longest) = longest else { break };
         cut.sizes[longest] /= 2;
     }
-    if cut.work() > MOST_WORK || cut.check_domain().is_err() {
+    if cut.work() > MOST_WORK || !cut.is_sound() {
         return Ok(None);
     }
     let sizes = input.sizes.iter().zip(&cut.sizes).enumerate();
     let choice: Choice =
         sizes.map(|(axis, (all, kept))| (kept < all).then(|| some_of(*all, *kept, axis))).collect();
-    let found = reference.evaluate(&sliced(arrays, &choice))?;
-    let count = found.iter().map(|output| output.len() as u64).sum();
-    let spread = |(array, found): (&Array, Vec<(f64, f64)>)| {
-        let mut all = vec![(0.0, f64::INFINITY); input.len_of(array)];
-        places(input, array, &choice)
-            .into_iter()
-            .zip(found)
-            .for_each(|(at, element)| all[at] = element);
-        all
-    };
-    Ok(Some((input.definition.outputs.iter().zip(found).map(spread).collect(), count)))
+    let part = sliced(arrays, &choice);
+    let found = reference.evaluate(&part)?;
+    // The trials had small sizes, so it is tried once more with these.
+    let is_sound = (0..choice.len())
+        .filter(|axis| choice[*axis].is_some())
+        .all(|axis| slices_agree(reference, &part, &found, axis));
+    Ok(is_sound.then_some((choice, found)))
 }
 
 /// Tiles go wrong at the edges, so the last and the first are among them.
@@ -85,8 +105,7 @@ fn sliced(arrays: &Arrays, choice: &Choice) -> Arrays {
     Arrays { words: input.definition.inputs.iter().zip(&arrays.words).map(slice).collect(), input }
 }
 
-/// Tries it with that size as it is and the others small: a slice of the inputs must give that slice
-/// of the outputs, to the bit.
+/// Tries it with that size as it is and the others small, and then with each of the others large too.
 fn is_independent(reference: &WgslReference, input: &ArrayInput, axis: usize) -> bool {
     let definition = input.definition;
     let name = definition.sizes[axis].name;
@@ -97,27 +116,42 @@ fn is_independent(reference: &WgslReference, input: &ArrayInput, axis: usize) ->
     if !is_plain || !is_in_each_output || input.sizes[axis] < 4 {
         return false;
     }
-    let mut trial = ArrayInput::new(definition, input.sizes.clone(), Mode::Uniform)
-        .with_parameters(input.parameters.clone());
-    for (other, listed) in definition.sizes.iter().enumerate().filter(|(other, _)| *other != axis) {
-        let least = listed.values.iter().filter(|size| **size > 2).min();
-        trial.sizes[other] = trial.sizes[other].min(*least.unwrap_or(&usize::MAX));
-    }
-    if trial.work() > SAMPLE_WORK || trial.check_domain().is_err() {
-        return false;
-    }
+    (0..input.sizes.len()).all(|partner| {
+        let mut trial = ArrayInput::new(definition, input.sizes.clone(), Mode::Uniform)
+            .with_parameters(input.parameters.clone());
+        let others =
+            definition.sizes.iter().enumerate().filter(|(at, _)| ![axis, partner].contains(at));
+        for (other, listed) in others {
+            let least = listed.values.iter().filter(|size| **size > 2).min();
+            trial.sizes[other] = trial.sizes[other].min(*least.unwrap_or(&usize::MAX));
+        }
+        let most_work = if partner == axis { SAMPLE_WORK } else { TRIAL_WORK };
+        while trial.work() > most_work {
+            let halvable = [axis, partner].into_iter().filter(|at| !definition.sizes[*at].is_fixed);
+            let longer =
+                halvable.filter(|at| trial.sizes[*at] >= 8).max_by_key(|at| trial.sizes[*at]);
+            let Some(longer) = longer else { break };
+            trial.sizes[longer] /= 2;
+        }
+        if trial.work() > SAMPLE_WORK || !trial.is_sound() {
+            return partner != axis;
+        }
+        let whole = Arrays::new(trial, 0);
+        reference.evaluate(&whole).is_ok_and(|found| slices_agree(reference, &whole, &found, axis))
+    })
+}
+
+/// Whether some slices of the inputs, in reverse, give those slices of what was `found`, to the bit.
+fn slices_agree(reference: &WgslReference, whole: &Arrays, found: &Expected, axis: usize) -> bool {
+    let (input, len) = (&whole.input, whole.input.sizes[axis]);
     let mut choice: Choice = vec![None; input.sizes.len()];
-    choice[axis] = Some(some_of(input.sizes[axis], input.sizes[axis] / 2, axis));
-    let whole = Arrays::new(trial, 0);
-    let (Ok(of_whole), Ok(of_part)) =
-        (reference.evaluate(&whole), reference.evaluate(&sliced(&whole, &choice)))
-    else {
-        return false;
-    };
-    definition.outputs.iter().zip(of_whole).zip(of_part).all(|((array, of_whole), of_part)| {
-        let places = places(&whole.input, array, &choice).into_iter();
-        places
-            .map(|at| of_whole[at].0.to_bits())
-            .eq(of_part.iter().map(|(value, _)| value.to_bits()))
+    choice[axis] = Some(some_of(len, len.div_ceil(2), axis).into_iter().rev().collect());
+    reference.evaluate(&sliced(whole, &choice)).is_ok_and(|part| {
+        let mut outputs = input.definition.outputs.iter().zip(&found.outputs).zip(part.outputs);
+        outputs.all(|((array, found), part)| {
+            let expected =
+                places(input, array, &choice).into_iter().map(|at| found[at].0.to_bits());
+            expected.eq(part.iter().map(|(value, _)| value.to_bits()))
+        })
     })
 }

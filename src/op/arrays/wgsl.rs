@@ -59,7 +59,10 @@ impl WgslReference {
         let entry = match &module.entry_points[..] {
             [only] if only.stage == ShaderStage::Compute => &only.name,
             _ => {
-                return Err(text.at(0, "a reference has one entry point, which is @compute".into()));
+                let second = text.wgsl.rfind("@compute").unwrap_or_default();
+                return Err(
+                    text.at(second, "a reference has one entry point, which is @compute".into())
+                );
             }
         };
         let mut declarations = vec![None; arrays.len()];
@@ -116,6 +119,12 @@ impl WgslReference {
     }
 
     pub fn evaluate(&self, arrays: &Arrays) -> Result<Expected> {
+        let laps = arrays.input.work().saturating_pow(2).saturating_mul(16);
+        self.evaluate_within(arrays, laps.clamp(*LAPS.start(), *LAPS.end()))?
+    }
+
+    /// The inner error is that it needs more than `most_laps`.
+    pub fn evaluate_within(&self, arrays: &Arrays, most_laps: u64) -> Result<Result<Expected>> {
         let (input, definition) = (&arrays.input, arrays.input.definition);
         let reading = |array: &Array| match (array.integer, input.integers_of(array)) {
             (Some(_), _) => Reading::Integer,
@@ -137,8 +146,6 @@ impl WgslReference {
             _ if input.dtype.is_integer() => Format::F64,
             _ => Format::F32,
         };
-        let most_laps =
-            input.work().saturating_pow(2).saturating_mul(16).clamp(*LAPS.start(), *LAPS.end());
         let run = Run { numbers: &numbers, bindings: &bindings, format, most_laps };
         let blame = |offset, cause: &str| {
             self.text.at(
@@ -146,14 +153,23 @@ impl WgslReference {
                 format!("the reference of {} {cause}, with {}", definition.op, input.spell_sizes()),
             )
         };
-        let outcome = self.interpreter.run(&run).map_err(|fault| {
-            let free =
-                definition.inputs.iter().find(|it| it.integer.is_some() && it.range.is_none());
-            let hint = free.filter(|_| fault.cause.contains("index"));
-            let hint =
-                hint.map(|it| format!(" (if `{}` holds indices, give it a `range`)", it.name));
-            blame(start_of(fault.span), &(fault.cause + &hint.unwrap_or_default()))
-        })?;
+        let outcome = match self.interpreter.run(&run) {
+            Ok(outcome) => outcome,
+            Err(fault) if fault.is_out_of_laps => {
+                return Ok(Err(blame(start_of(fault.span), &fault.cause)));
+            }
+            Err(fault) => {
+                let free =
+                    definition.inputs.iter().find(|it| it.integer.is_some() && it.range.is_none());
+                let hint = free.filter(|_| fault.cause.contains("index"));
+                let hint =
+                    hint.map(|it| format!(" (if `{}` holds indices, give it a `range`)", it.name));
+                return Err(blame(
+                    start_of(fault.span),
+                    &(fault.cause + &hint.unwrap_or_default()),
+                ));
+            }
+        };
         let stored = if input.half.is_some_and(Half::stores_f16) { Format::F16 } else { format };
         let declarations = &self.declarations[definition.inputs.len()..];
         let of_output = |(array, offset): (&Array, &usize)| {
@@ -166,7 +182,9 @@ impl WgslReference {
             };
             (0..input.len_of(array)).map(element).collect()
         };
-        definition.outputs.iter().zip(declarations).map(of_output).collect()
+        let outputs =
+            definition.outputs.iter().zip(declarations).map(of_output).collect::<Result<_>>()?;
+        Ok(Ok(Expected { outputs, sampled: None, doubt: outcome.doubt() }))
     }
 }
 
