@@ -51,7 +51,7 @@ pub(super) struct CaseFlags {
     pub list: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct FolderFlags {
     /// Folder for the reports [default: a new one under reports/]
@@ -62,7 +62,7 @@ pub(super) struct FolderFlags {
     pub overwrite: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct RunFlags {
     /// Run the kernels of this manifest in place of the built-in ones. May be repeated
     #[arg(long, value_name = "MANIFEST", help_heading = "Your own kernels")]

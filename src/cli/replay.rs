@@ -26,8 +26,15 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, registry: &Registry) -> Result<Exit, Stop> {
     let lineup = arguments.flags.lineup(registry)?;
     let ids = expand_argument(&arguments.case)?;
-    let trials = ids.iter().map(|id| trial_of(id.parse()?, &lineup)).collect::<Result<Vec<_>>>()?;
-    session::run(&arguments.flags, &trials, lineup, Detail::EachCase)
+    let ids = ids.iter().map(|id| id.parse()).collect::<Result<Vec<CaseId>>>()?;
+    let mut flags = arguments.flags.clone();
+    if flags.cases.filter.is_empty() {
+        // A trial is also given to the user's kernels of that name in other types.
+        let of_type = |id: &CaseId| format!("{}/*/{}/*", id.op, id.dtype);
+        flags.cases.filter.extend(BTreeSet::from_iter(ids.iter().map(of_type)));
+    }
+    let trials = ids.into_iter().map(|id| trial_of(id, &lineup)).collect::<Result<Vec<_>>>()?;
+    session::run(&flags, &trials, lineup, Detail::EachCase)
 }
 
 fn trial_of(CaseId { op, kernel, dtype, input }: CaseId, lineup: &Lineup<'_>) -> Result<Trial> {

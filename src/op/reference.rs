@@ -25,6 +25,8 @@ pub(crate) struct Reference {
     pub(super) sampled: Option<u64>,
     /// Where and why its source left elements open, if it did.
     pub doubt: Option<String>,
+    /// Why an element that must be equal must be.
+    pub(super) exact_because: &'static str,
 }
 
 impl Reference {

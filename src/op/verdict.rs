@@ -162,6 +162,7 @@ impl Reference {
                 got[index],
                 self.integer_at(index, got[index]),
                 poison,
+                self.exact_because,
             );
             format!(
                 "{}: {mismatch}; {} of {elements} elements are wrong",
@@ -196,9 +197,10 @@ fn describe_mismatch<T: Scalar>(
     got: T,
     integer: Option<f64>,
     poison: T,
+    exact_because: &str,
 ) -> String {
     let bound = match expected.demand {
-        Demand::Equal => "0 (every partial sum is exact)".to_owned(),
+        Demand::Equal => format!("0 ({exact_because})"),
         _ => format!("{:.3e}", expected.bound),
     };
     let hint = if got == poison {

@@ -153,6 +153,8 @@ pub(crate) fn kernel_key(op: Op, kernel: &str, dtype: Dtype) -> String {
 impl Record {
     /// In the message of a peer that passed, after the name of an algorithm that did not.
     pub const LEFT_OUT: &str = "was left out as wrong";
+    /// The message of a pass on the sanitizer that has not been tried in every way that might matter.
+    pub const ONE_ORDER: &str = "too long to be run in other orders of invocations";
 
     /// A record with no outcome yet. It reads as an error until one is set.
     pub fn new(case: &CaseId, device: &DeviceInfo, peer: bool) -> Self {

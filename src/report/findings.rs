@@ -141,7 +141,12 @@ pub(crate) fn describe_counterexample(found: &Counterexample) -> String {
         None => format!("{rows} x {cols} with {entries} entries"),
     };
     let [size, original] = found.sizes.clone().unwrap_or([size, original_entries.to_string()]);
-    let mut text = format!("Shrunk to {size}, from {original}{unfinished}: {message}");
+    let change = match size.is_empty() {
+        true => "its plainest values".into(),
+        false if size == original => size,
+        false => format!("{size}, from {original}"),
+    };
+    let mut text = format!("Shrunk to {change}{unfinished}: {message}");
     text.extend(
         found.listing.iter().flat_map(|listing| listing.lines()).map(|line| format!("\n  {line}")),
     );

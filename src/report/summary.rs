@@ -183,6 +183,11 @@ pub(super) fn caveats(results: &Results) -> Vec<String> {
     if varying > 0 {
         lines.push(format!("{varying} passing cases were not bit-reproducible from run to run."));
     }
+    let in_one_order = passes().filter(|record| record.message == Record::ONE_ORDER).count();
+    if in_one_order > 0 {
+        let cases = counted(in_one_order, "passing case");
+        lines.push(format!("The sanitizer found {cases} {}.", Record::ONE_ORDER));
+    }
     let fallen_back = passes().filter(|record| record.message.contains(Record::LEFT_OUT)).count();
     if fallen_back > 0 {
         let cases = counted(fallen_back, "passing case");

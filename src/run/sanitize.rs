@@ -54,6 +54,12 @@ pub(super) fn in_each_execution(
             (*record, ending) = (repeat, Err((status, condition + &message)));
         }
     }
+    if ending.is_ok()
+        && record.message.is_empty()
+        && !report.other_executions().iter().all(is_affordable)
+    {
+        record.message = Record::ONE_ORDER.into();
+    }
     let own = statements.into_iter().filter(|(place, _)| !place.file.starts_with(SHADER_FOLDER));
     let statement = |(place, is_reached): (sanitizer::Place, bool)| Statement {
         file: place.file.to_string(),

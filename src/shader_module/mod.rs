@@ -8,6 +8,7 @@ use std::borrow::Cow;
 pub(crate) use depth::{blocks_in, on_a_deep_stack};
 pub(crate) use features::SHADER_FEATURES;
 use naga::back::pipeline_constants::process_overrides;
+use naga::front::wgsl::{Frontend, Options};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, WithSpan};
 
@@ -68,7 +69,13 @@ impl Program {
         for capability in needs - Capabilities::default() {
             needs.set(capability, validate(needs - capability).is_err());
         }
-        let needs = needs - Capabilities::default();
+        // A device that lacks a type refuses even the directive that enables it.
+        let is_enabled = |capability: &Capabilities| {
+            let options = Options { capabilities: !*capability, ..Options::new() };
+            source.contains("enable") && Frontend::new_with_options(options).parse(source).is_err()
+        };
+        let unused = (Capabilities::SHADER_FLOAT16 | Capabilities::FLOAT64) - needs;
+        let needs = (needs - Capabilities::default()) | unused.iter().filter(is_enabled).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(source.as_bytes());
         Ok(Self { source: source.into(), module, info, needs, hash })
     }
@@ -104,4 +111,11 @@ fn name_variables(cause: String, module: &Module) -> String {
         let name = global.name.as_deref().unwrap_or("?");
         cause.replace(&format!("Bindings for {handle:?}"), &format!("Bindings for `{name}`"))
     })
+}
+
+#[test]
+fn a_type_that_is_enabled_and_never_used_is_still_needed() {
+    let needs = |text| Program::parse(text).map(|program| program.needs).ok();
+    assert_eq!(needs("enable f16; const A = 1;"), Some(Capabilities::SHADER_FLOAT16));
+    assert_eq!(needs("// enable f16;\nconst A = 1;"), Some(Capabilities::empty()));
 }

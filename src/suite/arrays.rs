@@ -48,7 +48,10 @@ pub(super) fn trials(item: &str, kernels: &[KernelInfo<'_>]) -> Result<Vec<Trial
                         kernels: Some([kernel.name.into()].into()),
                         ..trial(input)
                     };
-                    let inputs = kernel.sizing.map(|sizing| around_tiles(definition, sizing));
+                    let inputs = kernel.sizing.map(|sizing| {
+                        [around_tiles(definition, sizing), in_place_of_listed(declaration, sizing)]
+                            .concat()
+                    });
                     trials.extend(inputs.into_iter().flatten().map(for_it));
                 }
             }
@@ -118,8 +121,7 @@ fn timed(declaration: &Declaration) -> Vec<Trial> {
 
 /// Each size in turn, and then all of them, just under, at and past each of a kernel's tile sizes.
 fn around_tiles(definition: &'static Definition, sizing: &Sizing) -> Vec<ArrayInput> {
-    let free: Vec<usize> =
-        (0..definition.sizes.len()).filter(|axis| !definition.sizes[*axis].is_fixed).collect();
+    let free = free_axes(definition);
     let modest = definition.sizes.iter().map(|size| {
         let least = size.values.iter().filter(|value| **value > 1).min();
         *least.unwrap_or(&size.values[0])
@@ -137,31 +139,54 @@ fn around_tiles(definition: &'static Definition, sizing: &Sizing) -> Vec<ArrayIn
                 let mut input =
                     ArrayInput::new(definition, modest.clone(), modes[inputs.len() % modes.len()]);
                 axes.iter().for_each(|axis| input.sizes[*axis] = size);
-                inputs
-                    .extend(nudged(&input, &free, sizing).filter(|it| it.work() <= MOST_TILE_WORK));
+                inputs.extend(nudged(&input, sizing).filter(|it| it.work() <= MOST_TILE_WORK));
             }
         }
     }
     inputs
 }
 
-/// The input itself if the operation and the kernel take it, or else the least that they take of those
-/// whose sizes are rounded up to a multiple of something, or to a power of 2.
-fn nudged(input: &ArrayInput, free: &[usize], sizing: &Sizing) -> Option<ArrayInput> {
-    let is_taken = |input: &ArrayInput| input.is_sound() && sizing.takes(&mut input.numbers());
-    if is_taken(input) {
-        return Some(input.clone());
-    }
-    let multiples = [2, 4, 8, 16, 32, 64].iter().chain(&sizing.tiles).map(Some).chain([None]);
-    let subsets = |multiple| (1..1_u32 << free.len().min(6)).map(move |subset| (multiple, subset));
-    let rounded = |(multiple, subset): (Option<&usize>, u32)| {
-        let mut rounded = input.clone();
-        for (_, &axis) in free.iter().enumerate().filter(|(bit, _)| subset >> bit & 1 == 1) {
-            let size = input.sizes[axis];
-            rounded.sizes[axis] =
-                multiple.map_or(size.next_power_of_two(), |it| size.next_multiple_of(*it));
-        }
-        rounded
+/// For each listed input that a kernel's domain rules out, one like it, so that its values are still tried.
+fn in_place_of_listed(declaration: &Declaration, sizing: &Sizing) -> Vec<ArrayInput> {
+    let ruled_out = listed(declaration).into_iter().filter(|it| !sizing.takes(&mut it.numbers()));
+    let like = |input: ArrayInput| {
+        nudged(&input, sizing)
+            .filter(|it| it.work() <= MOST_TILE_WORK.max(input.work().saturating_mul(2)))
     };
-    multiples.flat_map(subsets).map(rounded).filter(is_taken).min_by_key(ArrayInput::work)
+    ruled_out.filter_map(like).collect()
+}
+
+fn free_axes(definition: &Definition) -> Vec<usize> {
+    (0..definition.sizes.len()).filter(|axis| !definition.sizes[*axis].is_fixed).collect()
+}
+
+/// The input itself if the operation and the kernel take it. Or else the least that they take of those
+/// whose sizes are rounded up to a multiple of something or to a power of 2, if need be with one set to 1.
+fn nudged(input: &ArrayInput, sizing: &Sizing) -> Option<ArrayInput> {
+    let free = free_axes(input.definition);
+    let is_taken = |input: &ArrayInput| sizing.takes(&mut input.numbers()) && input.is_sound();
+    let least_rounded = |input: ArrayInput| {
+        if is_taken(&input) {
+            return Some(input);
+        }
+        let multiples = [2, 4, 8, 16, 32, 64].iter().chain(&sizing.tiles).map(Some).chain([None]);
+        let subsets =
+            |multiple| (1..1_u32 << free.len().min(5)).map(move |subset| (multiple, subset));
+        let rounded = |(multiple, subset): (Option<&usize>, u32)| {
+            let mut rounded = input.clone();
+            for (_, &axis) in free.iter().enumerate().filter(|(bit, _)| subset >> bit & 1 == 1) {
+                let size = input.sizes[axis];
+                rounded.sizes[axis] =
+                    multiple.map_or(size.next_power_of_two(), |it| size.next_multiple_of(*it));
+            }
+            rounded
+        };
+        multiples.flat_map(subsets).map(rounded).filter(is_taken).min_by_key(ArrayInput::work)
+    };
+    let flattened = free.iter().map(|axis| {
+        let mut flat = input.clone();
+        flat.sizes[*axis] = 1;
+        flat
+    });
+    [input.clone()].into_iter().chain(flattened).find_map(least_rounded)
 }

@@ -160,9 +160,12 @@ fn functions_of_bits_agree() {
 #[test]
 fn correctly_rounded_functions_agree_exactly() {
     for ty in ["f32", "f16", "f64"] {
-        let functions = "-a; sign(a); floor(a); ceil(a); trunc(a); round(a); fract(abs(a)); saturate(a); step(a, b);
+        let functions =
+            "-a; sign(a); floor(a); ceil(a); trunc(a); fract(abs(a)); saturate(a); step(a, b);
             vec4<i32>(a); vec4<u32>(a); vec4<f32>(a); modf(a).fract; modf(a).whole";
-        agree(ty, 0.0, "", &format!("{COMPARISONS}; {functions}"));
+        // On some processors lavapipe does not round a tie in f64 to even.
+        let round = if ty == "f64" { "round(a * 1.001)" } else { "round(a)" };
+        agree(ty, 0.0, "", &format!("{COMPARISONS}; {functions}; {round}"));
     }
     let packing = "frexp(a).fract; frexp(a).exp; ldexp(a, vec4<i32>(b)); vec4<i32>(a * 1e9); vec4<u32>(a * 2e9);
         unpack4xU8(pack4x8snorm(a / 3.1)); unpack4xU8(pack4x8unorm(a / 3.1)); unpack4xU8(pack2x16snorm(a.xy / 3.1));

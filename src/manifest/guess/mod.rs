@@ -15,7 +15,7 @@ use self::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use self::usage::Usage;
 use super::formats::{self, ROW_IDX};
 use super::reflect::{Source, Variable, is_padding};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formula::BLANK;
 use crate::op::{Content, Offer, ResultKind};
 use crate::shader_text::ShaderText;
@@ -28,7 +28,9 @@ pub(crate) fn starting_manifest(
     op: Option<&str>,
     entry: Option<&str>,
 ) -> Result<String> {
-    let source = Source::compile(ShaderText::of(TextFile::read(shader, "a shader")?)?)?;
+    let source = ShaderText::of(TextFile::read(shader, "a shader")?).and_then(Source::compile).map_err(|error| {
+        Error::Invalid(format!("{error}\nIf this is a template, give `init` a filled-in copy. The manifest can then name the original, with `defines`, `replace` or `prelude`."))
+    })?;
     let stem = shader.file_stem().unwrap_or_default().to_string_lossy();
     let mut entries = match (entry, source.entry_names()) {
         (None, all) if all.len() > 1 => all,

@@ -48,6 +48,7 @@ impl Arrays {
             half: self.input.half,
             integers: integers.collect(),
             sampled,
+            exact_because: "no step can round",
             doubt: doubt.filter(|_| elements.iter().any(|it| it.demand == Demand::Nothing)),
             ..Reference::dense(elements)
         }

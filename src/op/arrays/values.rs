@@ -19,10 +19,16 @@ named_enum! {
         Wide = "wide",
         Negative = "negative",
         Offset = "offset",
+        Spikes = "spikes",
         Ascending = "ascending",
         Descending = "descending",
     }
 }
+
+/// `exp` of it overflows f32, and its square fits f16.
+const SPIKE: f64 = 100.0;
+/// A prime, so that it shares no factor with the length of a row.
+const SPIKE_STEP: usize = 7919;
 
 /// The number that a word of an array stands for.
 pub(in crate::op) fn number_in(word: u32, integers: Option<Dtype>) -> f64 {
@@ -101,7 +107,7 @@ impl ArrayInput {
             Mode::Negative if is_first => -far + 4.0 * uniform(rng),
             Mode::Offset if is_first => far + 4.0 * uniform(rng),
             Mode::Ascending | Mode::Descending => 2.0 + 4.0 * uniform(rng),
-            Mode::Uniform | Mode::Negative | Mode::Offset => uniform(rng),
+            Mode::Uniform | Mode::Negative | Mode::Offset | Mode::Spikes => uniform(rng),
         }
     }
 
@@ -125,8 +131,11 @@ impl ArrayInput {
     fn shape_rows(&self, values: &mut [f64], row_len: usize, mut rng: Rng) {
         // A square of the largest still fits, and a sum hides small terms, so whole rows are scaled.
         let octaves = if self.half.is_some() { 3 } else { 44 };
-        for row in values.chunks_mut(row_len) {
+        // With as many rows as columns, each column then has a spike in some row.
+        let first_spike = rng.random_range(0..row_len);
+        for (at, row) in values.chunks_mut(row_len).enumerate() {
             match self.mode {
+                Mode::Spikes => row[(first_spike + at * SPIKE_STEP) % row_len] += SPIKE,
                 Mode::Cancelling => row.chunks_exact_mut(2).for_each(|pair| pair[1] = -pair[0]),
                 Mode::Wide => {
                     let scale = libm::scalbn(1.0, rng.random_range(-octaves..=octaves));
