@@ -38,6 +38,7 @@ impl Reference {
             integers: Vec::new(),
             sampled: None,
             doubt: None,
+            exact_because: "every partial sum is exact",
         }
     }
 
