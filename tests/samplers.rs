@@ -55,6 +55,24 @@ fn a_default_run_finds_the_log_of_a_zero_uniform_and_states_the_rate_that_it_cou
 }
 
 #[test]
+fn a_draw_that_was_never_written_is_told_from_a_nan_that_was_computed() {
+    let nan = "bitcast<f32>(0x7fc00000u | (at & 1u))";
+    for (instead, when, check) in [
+        ("out[at]", "at == 4098u && p.x == 4099u", "poison"),
+        ("out[at]", "at % 64u == 63u", "poison"),
+        (nan, "at == 4098u && p.x == 4099u", "nan"),
+        (nan, "at % 64u == 63u", "support"),
+    ] {
+        let body = format!("if {when} {{ return {instead}; }} return unit(at, 0u);");
+        let Some((sandbox, flags)) = with_kernel("uniform", &body, "") else { return };
+        sandbox
+            .run(&format!("replay uniform/mine/f32/uniform@draws=2^14 {flags} --shrink 0"))
+            .exits(1);
+        assert_eq!(sandbox.records("run")[0]["check"], check, "{instead} when {when}");
+    }
+}
+
+#[test]
 fn the_long_scan_is_for_the_users_kernels_unless_a_group_sets_its_own() {
     let Some((sandbox, _)) = with_kernel("uniform", "return unit(at, 0u);", "") else { return };
     for (keys, size, [mine, built_in]) in [

@@ -16,6 +16,8 @@ const OTHER_SEED_SHARE: usize = 8;
 const REPEATED_DRAWS: usize = 1 << 14;
 /// No whole number of workgroups, and then none of quads, to show a sampler that rounds its count.
 const RAGGED_DRAWS: [usize; 2] = [4100, 4099];
+/// What the ragged draws are written over. Every other run starts from NaN, which a kernel may also compute.
+const FINITE_POISON: f32 = -7.777e33;
 /// With fewer draws, the battery cannot tell a continuous law from a constant at its median.
 const LEAST_DRAWS: usize = 34;
 /// More draws than this are made in two windows at least, so that a wrong `first` shows. The first
@@ -35,10 +37,20 @@ pub(crate) fn stream_draws(
     width: usize,
     take: &mut dyn FnMut(Vec<f32>) -> bool,
 ) -> Result<(), JobError> {
+    stream_over(f32::NAN, job, window, width, take)
+}
+
+fn stream_over(
+    poison: f32,
+    job: &mut dyn Job<f32>,
+    window: Window,
+    width: usize,
+    take: &mut dyn FnMut(Vec<f32>) -> bool,
+) -> Result<(), JobError> {
     let most = (window.count / 8 * 7 / ROUND_COUNT * ROUND_COUNT).max(MOST_IN_ONE_WINDOW);
     for part in window.split(sampler_job(job)?.largest_window().min(most)) {
         sampler_job(job)?.seek(part)?;
-        job.reset(&[f32::NAN])?;
+        job.reset(&[poison])?;
         job.run(1)?;
         match job.read_back()? {
             Output::Dense(values) if values.len() == part.count * width => {
@@ -77,9 +89,9 @@ pub(super) fn assay(
     record.variant = job.variant();
     sampler_job(job)?.check_itself(seed)?;
 
-    let draw = |job: &mut dyn Job<f32>, seed: u64, count: usize| {
+    let draw_over = |poison: f32, job: &mut dyn Job<f32>, seed: u64, count: usize| {
         let mut all = Vec::new();
-        stream_draws(job, Window::new(seed, count), width, &mut |values| {
+        stream_over(poison, job, Window::new(seed, count), width, &mut |values| {
             watchdog.entering_kernel();
             if all.is_empty() {
                 all = values
@@ -90,23 +102,27 @@ pub(super) fn assay(
         })
         .map(|()| all)
     };
+    let draw = |job: &mut dyn Job<f32>, seed, count| draw_over(f32::NAN, job, seed, count);
     let mut brief_hash = || {
         draw(job, seed, input.draws.min(REPEATED_DRAWS)).map(|values| Output::Dense(values).hash())
     };
     let hash = brief_hash()?;
     (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
-    let (mut unwritten, mut stray) = (None, None);
+    let (mut unwritten, mut computed_nan, mut stray) = (None, None, None);
     for count in RAGGED_DRAWS.into_iter().filter(|count| *count <= input.draws) {
-        match draw(job, seed, count) {
+        let values = match draw_over(FINITE_POISON, job, seed, count) {
             // Its domain may ask for round counts.
             Err(JobError::Unsupported(_)) => continue,
-            values => {
-                unwritten = unwritten.or(values?
-                    .iter()
-                    .position(|value| value.is_nan())
-                    .map(|at| (at / width, count)))
-            }
-        }
+            values => values?,
+        };
+        let first = |is_faulty: fn(f32) -> bool, check: Check, fault: &str| {
+            let draw = values.iter().position(|value| is_faulty(*value))? / width;
+            Some((check, format!("asked for {count} draws, it {fault} at draw {draw}")))
+        };
+        unwritten = unwritten.or_else(|| {
+            first(|value| value == FINITE_POISON, Check::Poison, "left the output's poison")
+        });
+        computed_nan = computed_nan.or_else(|| first(f32::is_nan, Check::Nan, "computed a NaN"));
         stray = stray.or(job.stray_write()?);
     }
     let before = draw(job, seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
@@ -131,13 +147,8 @@ pub(super) fn assay(
     }
     let fit = record.fit.insert(Fit { tests: findings.tests, picture: findings.picture });
     fit.tests.extend(scanned);
-    let poison = unwritten.map(|(draw, count)| {
-        let fault =
-            format!("asked for {count} draws, it left draw {draw} as NaN, the output's poison");
-        (Check::Poison, fault)
-    });
     let fault;
-    (record.check, fault) = describe_failures(&fit.tests).or(poison).unzip();
+    (record.check, fault) = unwritten.or(describe_failures(&fit.tests)).or(computed_nan).unzip();
     watchdog.entering_kernel();
     fail_on(fault, stray.or(job.stray_write()?), record)?;
     record.weak_evidence = match input.draws {
