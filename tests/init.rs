@@ -92,6 +92,30 @@ fn the_row_indices_of_coo_are_not_taken_for_columns_or_pointers() {
 }
 
 #[test]
+fn a_format_that_the_shader_names_is_bound_in_place_of_csr() {
+    let ell = "
+        @group(0) @binding(0) var<storage, read> ell_col_idx: array<i32>;
+        @group(0) @binding(1) var<storage, read> ell_values: array<f32>;
+        @group(0) @binding(2) var<storage, read> x: array<f32>;
+        @group(0) @binding(3) var<storage, read_write> y: array<f32>;
+        @group(0) @binding(4) var<uniform> width: u32;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+            y[id.x] = ell_values[id.x * width] * x[ell_col_idx[id.x * width]];
+        }";
+    let bound = [
+        r#"ell_col_idx = "a.ell_idx""#,
+        r#"ell_values = "a.ell_values""#,
+        r#"width = "a.ell_width""#,
+    ];
+    has_lines(&init(ell, "spmv"), &bound);
+    let bsr = init(&SHADER.replace("offsets", "bsr_offsets"), "spmv");
+    has_lines(
+        &bsr,
+        &[r#"bsr_offsets = "a.block_ptr""#, r#"columns = "a.block_idx""#, "block_size = "],
+    );
+}
+
+#[test]
 fn the_manifest_may_be_saved_here_or_beside_its_shader() {
     let sandbox = Sandbox::new();
     sandbox.write("dir/e.wgsl", SHADER);

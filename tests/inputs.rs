@@ -103,6 +103,7 @@ fn every_format_and_layout_passes_and_a_kernel_that_misreads_one_fails() {
     let group = "ops = 'spmm'\nwidths = 3\nmatrices = ['powerlaw:rows=11,cols=8,nnz=30,exponent=1', 'empty:rows={0,3},cols={0,4}']";
     let sandbox = project(&kernels, group);
     sandbox.run(RUN).exits(1).says("in the gap that a leading dimension of 4 leaves");
+    assert!(sandbox.read("run/results.json").contains("the padding of `a.dense` is NaN"));
     let mut found = failures(&sandbox);
     // Which element is the first to be wrong decides the rule.
     assert!(found.remove("wrong_ld").is_some());
@@ -190,6 +191,7 @@ fn irregular_input_goes_to_kernels_that_accept_it_and_finds_what_they_assume() {
     ];
     assert_eq!(failures(&sandbox), expected(wrong));
     outcome.says("a computed NaN").says("stored as indices [0, 0] with values [0.5, 0.5]");
+    assert!(sandbox.read("run/results.json").contains("as COO, the entries came in the order ["));
     let is_shrunk = |record: &&Value| record["counterexample"]["is_minimal"] == true;
     let records = sandbox.records("run");
     assert_eq!(records.iter().filter(is_shrunk).count(), wrong.len());
@@ -250,6 +252,75 @@ fn an_f16_kernel_is_held_to_the_type_that_it_says_it_sums_in() {
             .filter(is_packed)
             .all(|record| record["status"] == "pass")
     );
+}
+
+#[test]
+fn the_spare_half_of_an_f16_output_is_guarded() {
+    let sandbox = project(
+        &[half_kernel("k", "f32", "Sum = 'f32', Out = 'f16'")],
+        "ops = 'spmv'\nmatrices = 'identity:n=3'",
+    );
+    let (shader, run) = (sandbox.read("half.wgsl"), format!("{RUN} --backend sanitizer"));
+    for (index, code) in [("3", 1), ("arrayLength(&y) - 1", 0)] {
+        sandbox.write(
+            "half.wgsl",
+            shader.replace("var sum", &format!("if row.x == 0 {{ y[{index}] = 0; }} var sum")),
+        );
+        sandbox
+            .run(&run)
+            .exits(code)
+            .says(["0 failed", "past the end of `y`, at index 3"][code as usize]);
+    }
+}
+
+#[test]
+fn a_matrix_that_f16_cannot_hold_is_skipped_and_not_changed() {
+    let group = "ops = 'spmv'\nvalues = 'given'\nmatrices = 'literal:cols=2,cells={65504,70000}_1'";
+    let sandbox = project(&[half_kernel("k", "f32", "Sum = 'f32', Out = 'f32'")], group);
+    sandbox.run(&format!("{RUN} --backend sanitizer")).exits(0).says("past the largest f16");
+    let records = sandbox.records("run");
+    for (value, status) in [("65504", "pass"), ("70000", "skip")] {
+        let has_value = |record: &&Value| record["input"].as_str().unwrap().contains(value);
+        assert_eq!(records.iter().find(has_value).unwrap()["status"], status, "{value}");
+    }
+}
+
+#[test]
+fn a_loop_over_columns_that_meets_the_loop_cap_is_told_so() {
+    let dense = kernel("dense", "", "DENSE = 'row * p.cols + column'", (DENSE, "0"));
+    let sandbox = project(
+        &[dense],
+        "ops = 'spmm'\nwidths = 1\nmatrices = 'uniform:rows=2,cols=100000,per_row=20'",
+    );
+    let devices = sandbox.run("devices --json").json();
+    let is_capped = |device: &&Value| device["probes"]["loop_cap"] == 65_535;
+    let Some(capped) = devices.as_array().unwrap().iter().find(is_capped) else {
+        return common::say_skipped("no adapter has a loop cap");
+    };
+    let run = format!("{RUN} --backend {}", capped["id"].as_str().unwrap());
+    sandbox.run(&run).exits(1).says("an invocation makes 32767 iterations or more");
+}
+
+#[test]
+fn a_transpose_in_one_pass_needs_no_capacity() {
+    let manifest = "[[kernel]]\nname = 'k'\nop = 'csr_transpose'\n[[kernel.pass]]\nshader = 'diagonal.wgsl'\nthreads = 'a.rows + 1'
+        bind = { given = 'a.values', ptrs = 'c.row_ptr', cols = 'c.col_idx', values = 'c.values' }";
+    let shader = "@group(0) @binding(0) var<storage> given: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> ptrs: array<u32>;
+        @group(0) @binding(2) var<storage, read_write> cols: array<u32>;
+        @group(0) @binding(3) var<storage, read_write> values: array<f32>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+            ptrs[id.x] = id.x;
+            if id.x < 5 { cols[id.x] = id.x; values[id.x] = given[id.x]; }
+        }";
+    let sandbox = project(&[manifest.into()], "ops = 'csr_transpose'\nmatrices = 'identity:n=5'");
+    sandbox.write("diagonal.wgsl", shader);
+    sandbox.run(RUN).exits(0);
+    sandbox.write(
+        "diagonal.wgsl",
+        shader.replace("ptrs[id.x] = id.x;", "if id.x < 5 { ptrs[id.x] = id.x; }"),
+    );
+    sandbox.run(RUN).exits(1).says("`c.row_ptr[5]` holds its poison");
 }
 
 #[test]

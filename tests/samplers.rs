@@ -73,6 +73,49 @@ fn a_draw_that_was_never_written_is_told_from_a_nan_that_was_computed() {
 }
 
 #[test]
+fn the_scan_sees_a_draw_that_was_never_written_in_an_output_of_either_type() {
+    for (op, element, draw) in [
+        ("uniform", "f32", "unit(at, 0u)"),
+        ("bernoulli:p=0.5", "u32", "floor(2.0 * unit(at, 0u))"),
+    ] {
+        let name = op.split(':').next().unwrap();
+        let Some((sandbox, flags)) = with_kernel(name, &format!("return {draw};"), "") else {
+            return;
+        };
+        let shader =
+            sandbox.read("k.wgsl").replace("out: array<f32>", &format!("out: array<{element}>"));
+        let write = format!("if p.z + id.x != 100000u {{ out[id.x] = {element}(draw(id.x)); }}");
+        sandbox.write("k.wgsl", shader.replace("out[id.x] = draw(id.x);", &write));
+        sandbox.write(
+            "k.toml",
+            sandbox.read("k.toml").replacen(
+                "[[kernel.pass]]",
+                if element == "u32" {
+                    "domain = 'p == 0.5'\n[[kernel.pass]]"
+                } else {
+                    "[[kernel.pass]]"
+                },
+                1,
+            ),
+        );
+        let replay = format!("replay {name}/mine/f32/{op}@draws=2^14,scan=2^18 {flags} --shrink 0");
+        sandbox.run(&replay).exits(1).says("1 of 262144 draws").says("one was never written");
+    }
+}
+
+#[test]
+fn a_default_run_finds_a_zero_weight_that_only_a_uniform_of_zero_picks() {
+    let search = "let point = unit(at, 0u); var low = 0u; var high = arrayLength(&cdf) - 1u;
+        while low < high { let middle = (low + high) / 2u; if cdf[middle] >= point { high = middle; } else { low = middle + 1u; } }
+        return f32(low);";
+    let Some((sandbox, flags)) = with_kernel("categorical", search, ", cdf = 'cdf'") else {
+        return;
+    };
+    let run = format!("suite samplers {flags} --shrink 0 --filter *weights=0_*");
+    sandbox.run(&run).exits(1).says("rare_event_scan").says("one is 0.0");
+}
+
+#[test]
 fn the_long_scan_is_for_the_users_kernels_unless_a_group_sets_its_own() {
     let Some((sandbox, _)) = with_kernel("uniform", "return unit(at, 0u);", "") else { return };
     for (keys, size, [mine, built_in]) in [

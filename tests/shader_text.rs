@@ -96,6 +96,21 @@ fn a_template_in_a_string_runs_with_its_includes_and_immediates() {
 }
 
 #[test]
+fn a_prelude_does_not_come_before_a_shaders_directives() {
+    let directive =
+        ("#import dot", "/* First. */ diagnostic(off, derivative_uniformity);\n#import dot");
+    project(&[directive]).run(SANITIZE).exits(0);
+    let outcome = project(&[directive, ("Scalar = f32;", "Scalar = f31;")]).run(SANITIZE);
+    outcome.exits(2).says("kernels.toml:10: no definition in scope");
+}
+
+#[test]
+fn a_hazard_that_spans_two_files_names_both() {
+    let outcome = project(&[("GROUP = 8", "GROUP = 16")]).run(SANITIZE);
+    outcome.exits(1).says("dot.wgsl:6").says("reaches a buffer on line 11 of host.rs");
+}
+
+#[test]
 fn a_fault_is_named_at_the_line_where_it_was_written() {
     for (old, new, cause) in [
         ("dot_row(row);", "dot_rows(row);", "host.rs:11: no definition in scope"),

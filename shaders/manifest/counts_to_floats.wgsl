@@ -2,7 +2,7 @@
 
 // #import common/grid.wgsl
 
-// The NaN that the output starts as. It stays one, to show a count that was never written.
+// The bits of any quiet NaN, which the output starts as. It stays one, to show a count that was never written.
 const POISON = 0x7fc00000u;
 
 struct Extent {
@@ -15,7 +15,7 @@ struct Extent {
 @compute @workgroup_size(256)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     let at = workgroup_index(grid.group, grid.groups) * 256u + local;
-    if at < extent.words && written[at] != POISON {
+    if at < extent.words && (written[at] & 0xffc00000u) != POISON {
         written[at] = bitcast<u32>(f32(bitcast<i32>(written[at])));
     }
 }

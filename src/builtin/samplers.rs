@@ -1,7 +1,9 @@
 //! The samplers, with the checks that need their insides and so apply only to ours.
 
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
-use crate::kernel::{ClosureKernel, Job, SamplerJob, StraySearch, largest_window, sampler_of};
+use crate::kernel::{
+    ClosureKernel, Job, SamplerJob, StraySearch, UNDRAWN, largest_window, sampler_of,
+};
 use crate::kernels::{self, Dispatch, Draws, block_on};
 use crate::op::{Output, Sampler, Window};
 use crate::spec::{Op, Platform};
@@ -150,6 +152,7 @@ impl SamplerJob for PhiloxJob<'_> {
 
     fn scan(&mut self, window: Window) -> Result<Option<(u64, f32)>, JobError> {
         self.seek(window)?;
+        self.bindings.fill("out", UNDRAWN)?;
         self.bindings.gpu.enqueue(&self.pass)?;
         let search = match self.search.take() {
             Some(search) => search,

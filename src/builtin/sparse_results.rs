@@ -8,14 +8,12 @@ use std::time::Instant;
 
 use super::{REPRODUCIBLE, any_plan, partition_of, schedule_of, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
-use crate::kernel::{
-    ClosureKernel, INDEX_POISON, Job, Partition, Prepared, sparse_product_of, sparse_sum_of,
-};
+use crate::kernel::{ClosureKernel, Job, Partition, Prepared, sparse_product_of, sparse_sum_of};
 use crate::kernels::{
     self, CsrPair, CsrSlices, DeviceCsr, Options, Shape, Spgeam, SpgeamVariant, Spgemm,
     SpgemmVariant, block_on,
 };
-use crate::op::{Output, Problem, SparseOutput};
+use crate::op::{INDEX_POISON, Output, Problem, SparseOutput};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
 

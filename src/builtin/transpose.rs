@@ -2,10 +2,10 @@
 
 use super::{input_matrix, variant_of};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
-use crate::kernel::{ClosureKernel, INDEX_POISON, Job, Prepared, transposition_of};
+use crate::kernel::{ClosureKernel, Job, Prepared, transposition_of};
 use crate::kernels::{DeviceCsr, Dispatch, Options, Transpose, TransposeVariant};
 use crate::matrix::Csr;
-use crate::op::{Output, SparseOutput};
+use crate::op::{INDEX_POISON, Output, SparseOutput};
 use crate::scalar::Scalar;
 use crate::spec::{Op, Platform};
 

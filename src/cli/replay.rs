@@ -41,6 +41,14 @@ fn trial_of(CaseId { op, kernel, dtype, input }: CaseId, lineup: &Lineup<'_>) ->
     let candidates = lineup.infos().into_iter().filter(|info| (info.op, info.dtype) == (op, dtype));
     let names: BTreeSet<&str> = candidates.map(|info| info.name).collect();
     if !names.contains(kernel.as_str()) {
+        let namesake =
+            lineup.infos().into_iter().find(|info| (info.op, info.name) == (op, &kernel));
+        if let Some(other) = namesake {
+            return Err(Error::Invalid(format!(
+                "{op}/{kernel} is a kernel in {}, not {dtype}",
+                other.dtype
+            )));
+        }
         let hint =
             if lineup.manifests.is_empty() { "; a manifest's kernel needs --kernels" } else { "" };
         let error = unknown(&format!("{op} kernel"), &kernel, names);

@@ -135,7 +135,7 @@ impl Categorical {
         ensure!(count <= most, "{op}: weights may number at most {most}, not {count}");
         ensure!(
             weights.iter().any(|weight| *weight > 0.0),
-            "{op}: one weight must be positive as an f32, and none of the {count} is"
+            "{op}: one weight must be positive as an f32, and none of the {count} in `{arguments}` is"
         );
         Ok(Self { source, weights: Arc::new(weights.into()), arguments })
     }

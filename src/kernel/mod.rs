@@ -9,7 +9,7 @@ pub(crate) use closure::ClosureKernel;
 pub use partition::Partition;
 pub use registry::Registry;
 pub(crate) use registry::{KernelInfo, Lookup, Sizing, check_name};
-pub(crate) use windows::{StraySearch, largest_window};
+pub(crate) use windows::{StraySearch, UNDRAWN, largest_window};
 
 use crate::backend::{Device, Elapsed, JobError};
 use crate::matrix::{Csr, MAX_ENTRIES};
@@ -18,9 +18,6 @@ use crate::op::{
 };
 use crate::scalar::Scalar;
 use crate::spec::{Irregularity, Op, Platform, Schedule};
-
-/// What the pointers and columns of a sparse result hold before a checked run.
-pub(crate) const INDEX_POISON: u32 = 0x7fff_aaaa;
 
 /// An implementation of one operation in one scalar type. Every kernel enters the harness here.
 pub trait Kernel<T: Scalar>: Send + Sync {
@@ -102,6 +99,12 @@ pub trait Job<T: Scalar> {
     /// Describes a write past the end of an output, or to an input, if there has been one.
     fn stray_write(&mut self) -> Result<Option<String>, JobError> {
         Ok(None)
+    }
+
+    /// What helps to read a wrong result, if the job stores its operands in a way of its own.
+    /// `is_nan` says whether the wrong element is a NaN that was computed.
+    fn layout_hint(&self, _is_nan: bool) -> Option<String> {
+        None
     }
 
     /// Whether any invocation makes as many loop iterations as this, if the job can find out. It is

@@ -8,6 +8,9 @@ use crate::op::Sampler;
 const WINDOW_VALUES: usize = 1 << 26;
 const SOFTWARE_WINDOW_VALUES: usize = 1 << 22;
 
+/// What a sampler's output starts as: a NaN with a payload that no arithmetic gives.
+pub(crate) const UNDRAWN: f32 = f32::from_bits(0x7fc0_dead);
+
 pub(crate) fn largest_window(gpu: &Gpu, sampler: &Sampler) -> usize {
     let preferred = if gpu.is_software() { SOFTWARE_WINDOW_VALUES } else { WINDOW_VALUES };
     preferred.min(gpu.context().profile().largest_binding() / 2 / size_of::<f32>())

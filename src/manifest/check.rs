@@ -114,7 +114,10 @@ impl Checker<'_> {
                     .file
                     .optional(&raw.capacity, |len| scope.aside(|scope| scope.count(len)))?;
                 if capacity.is_none() && !scope.written.contains("c.row_ptr") {
-                    return Err(file.at(pass.span().start, "C cannot be sized here: write `c.row_ptr` in an earlier pass or scan, or give the kernel a `capacity`"));
+                    if op != Op::CsrTranspose {
+                        return Err(file.at(pass.span().start, "C cannot be sized here: write `c.row_ptr` in an earlier pass or scan, or give the kernel a `capacity`"));
+                    }
+                    capacity = Some(scope.aside(|scope| scope.count(&"a.nnz".into()))?);
                 }
             }
             scope.written = written;

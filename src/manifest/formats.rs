@@ -23,7 +23,7 @@ pub(super) const BSR_SIZES: [&str; 4] =
     ["a.block_rows", "a.block_cols", "a.blocks", "a.max_row_blocks"];
 pub(super) const DENSE: DenseNames =
     DenseNames { name: "a.dense", extents: &["a.rows", "a.cols"], ld: "a.ld" };
-const ELL_WIDTH: &str = "a.ell_width";
+pub(super) const ELL_WIDTH: &str = "a.ell_width";
 
 /// Past its device's allowance, a format may hold this many values for each row and entry.
 const MOST_FILL: usize = 16;
@@ -68,10 +68,8 @@ pub(super) fn convert<T: Scalar>(
     let binds = |names: &[&str]| names.iter().any(|name| recipe.bound.contains(*name));
     let mut buffers = Vec::new();
     if binds(&[ROW_IDX]) {
-        // With no pointers to follow, entries that are unsorted are so across rows too.
-        let mixes_rows = a.disorder().has(Irregularity::Unsorted) && !binds(&["a.row_ptr"]);
         let rows: Vec<u32> = a.places().map(|[row, _]| row).collect();
-        match mixes_rows {
+        match mixes_rows(recipe, a) {
             true => buffers.extend([
                 mixed(ROW_IDX, &rows),
                 mixed("a.col_idx", a.col_idx()),
@@ -105,6 +103,26 @@ pub(super) fn convert<T: Scalar>(
         buffers.push(buffer(DENSE.name, &cells));
     }
     Ok(buffers)
+}
+
+/// With no pointers to follow, entries that are unsorted are so across rows too.
+fn mixes_rows(recipe: &Recipe, a: &Pattern) -> bool {
+    a.disorder().has(Irregularity::Unsorted)
+        && recipe.bound.contains(ROW_IDX)
+        && !recipe.bound.contains("a.row_ptr")
+}
+
+/// Describes the order of the entries, where it is not that of CSR.
+pub(super) fn coo_order(recipe: &Recipe, a: &Pattern) -> Option<String> {
+    const MOST_LISTED: usize = 12;
+    mixes_rows(recipe, a).then(|| match a.nnz() {
+        ..=MOST_LISTED => {
+            let places = Vec::from_iter(a.places());
+            let order = Vec::from_iter(zigzag(a.nnz()).map(|at| format!("{:?}", places[at])));
+            format!("as COO, the entries came in the order {}", order.join(" "))
+        }
+        _ => "as COO, a row's entries lay apart".into(),
+    })
 }
 
 fn buffer<V: Pod>(name: &'static str, values: &[V]) -> (&'static str, Cow<'static, [u8]>) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::formats;
 use super::laid_output::LaidOutput;
 use super::loop_count;
 use super::operands;
@@ -10,11 +11,9 @@ use super::recipe::{Recipe, Step};
 use super::stage::{Stage, over_words, slot};
 use crate::backend::{Bindings, Elapsed, Gpu, JobError};
 use crate::formula::{NamedNumbers, Values};
-use crate::kernel::{
-    INDEX_POISON, Job, Prepared, SamplerJob, StraySearch, largest_window, sampler_of,
-};
+use crate::kernel::{Job, Prepared, SamplerJob, StraySearch, UNDRAWN, largest_window, sampler_of};
 use crate::kernels::Dispatch;
-use crate::op::{Output, Problem, ResultKind, SparseOutput, Window};
+use crate::op::{INDEX_POISON, Output, Problem, ResultKind, SparseOutput, Window};
 use crate::scalar::Scalar;
 
 /// A sampler that cannot make this many draws at once is not worth the calls.
@@ -31,6 +30,7 @@ pub(super) fn prepare<'a, T: Scalar>(
         problem,
         bindings: Bindings::new(gpu),
         laid_outputs: Vec::new(),
+        padded_with_nan: Vec::new(),
         analysed: BTreeSet::new(),
         fixed: None,
         poison: None,
@@ -41,7 +41,9 @@ pub(super) fn prepare<'a, T: Scalar>(
     if !job.recipe.op.draws() {
         job.check_domain()?;
     }
-    for (name, bytes) in operands::inputs(&job.recipe, problem, &mut job.numbers, gpu)? {
+    let inputs;
+    (inputs, job.padded_with_nan) = operands::inputs(&job.recipe, problem, &mut job.numbers, gpu)?;
+    for (name, bytes) in inputs {
         job.bindings.upload(name, bytes)?;
     }
     job.laid_outputs = LaidOutput::all(&job.recipe, &mut job.numbers, &mut job.bindings)?;
@@ -66,6 +68,7 @@ struct RecipeJob<'a, T> {
     bindings: Bindings<'a>,
     numbers: NamedNumbers,
     laid_outputs: Vec<LaidOutput<T>>,
+    padded_with_nan: Vec<&'static str>,
     /// The scratch buffers that the analysis filled, which later runs must leave as they are.
     analysed: BTreeSet<String>,
     /// All of a run's dispatches, where none depends on what another wrote.
@@ -240,6 +243,12 @@ impl<T: Scalar> Job<T> for RecipeJob<'_, T> {
         Ok(self.bindings.stray_write()?.or(in_a_gap))
     }
 
+    fn layout_hint(&self, is_nan: bool) -> Option<String> {
+        let padding = (is_nan && !self.padded_with_nan.is_empty())
+            .then(|| format!("the padding of `{}` is NaN", self.padded_with_nan.join("` and `")));
+        padding.or_else(|| formats::coo_order(&self.recipe, self.problem.matrix()?))
+    }
+
     fn loops_reach(&mut self, iterations: u64) -> Option<bool> {
         self.recipe = loop_count::counting_to(iterations, &self.recipe)?.into();
         self.fixed = None;
@@ -271,6 +280,7 @@ impl<T: Scalar> SamplerJob for RecipeJob<'_, T> {
     fn scan(&mut self, window: Window) -> Result<Option<(u64, f32)>, JobError> {
         let Problem::Sample(sampler) = self.problem else { return Ok(None) };
         self.seek(window)?;
+        self.bindings.fill("out", UNDRAWN)?;
         self.run(1)?;
         self.make_counts_floats()?;
         let search = match self.search.take() {

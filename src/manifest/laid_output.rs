@@ -1,7 +1,7 @@
 //! A dense output that its kernel stores in another way than the operation does.
 
 use super::placement::{Placement, from_halves, to_halves};
-use super::recipe::Recipe;
+use super::recipe::{Action, Argument, Recipe, Step};
 use crate::backend::{Bindings, JobError};
 use crate::formula::NamedNumbers;
 use crate::op::Vocabulary;
@@ -15,6 +15,8 @@ pub(super) struct LaidOutput<T> {
     placement: Placement,
     is_half: bool,
     gap: T,
+    /// Whether the half that fills up the last word is one that the kernel has no cause to write.
+    guards_spare_half: bool,
     /// The first write that was found in a gap.
     pub stray_write: Option<String>,
 }
@@ -41,7 +43,9 @@ impl<T: Scalar> LaidOutput<T> {
             };
             // Zeroing an output takes in its gaps.
             let gap = T::from_f64(if recipe.cleared.contains(name) { 0.0 } else { GAP });
-            all.push(Self { name, placement, is_half, gap, stray_write: None });
+            let guards_spare_half =
+                placement.len() % 2 == 1 && is_half && goes_by_halves(recipe, name);
+            all.push(Self { name, placement, is_half, gap, guards_spare_half, stray_write: None });
         }
         Ok(all)
     }
@@ -49,7 +53,8 @@ impl<T: Scalar> LaidOutput<T> {
     /// Takes its elements from the front of `row_major`.
     pub fn write(&self, bindings: &Bindings<'_>, row_major: &mut &[T]) -> Result<(), JobError> {
         let own = row_major.split_off(..self.placement.shape.iter().product()).unwrap_or(row_major);
-        let laid = self.placement.lay_out(own, self.gap);
+        let mut laid = self.placement.lay_out(own, self.gap);
+        laid.extend(self.guards_spare_half.then_some(self.gap));
         if self.is_half {
             bindings.write(self.name, &to_halves(&laid))
         } else {
@@ -67,6 +72,28 @@ impl<T: Scalar> LaidOutput<T> {
                 placement.ld
             ));
         }
+        let len = placement.len();
+        if self.guards_spare_half && laid[len] != self.gap {
+            self.stray_write
+                .get_or_insert(format!("wrote past the end of `{name}`, at index {len}"));
+        }
         Ok(placement.row_major(&laid))
     }
+}
+
+/// Whether every pass sees a buffer as single f16s, and none takes its length, which counts whole words.
+fn goes_by_halves(recipe: &Recipe, buffer: &str) -> bool {
+    let passes = recipe.steps.iter().filter_map(|step| match &step.action {
+        Action::Pass(pass) => Some(pass),
+        Action::Copy { .. } | Action::PrefixSum { .. } => None,
+    });
+    let is_copied_to =
+        |step: &Step| matches!(&step.action, Action::Copy { into, .. } if into == buffer);
+    !recipe.steps.iter().any(is_copied_to)
+        && passes.flat_map(|pass| &pass.variables).all(|(_, argument)| match argument {
+            Argument::Buffer { name, elements, is_length_read, .. } if name == buffer => {
+                elements.stride == 2 && !is_length_read
+            }
+            Argument::Buffer { .. } | Argument::Numbers { .. } => true,
+        })
 }

@@ -24,12 +24,13 @@ pub(super) fn numbers<T: Scalar>(recipe: &Recipe, problem: &Problem<T>) -> Named
 }
 
 /// Those that some pass receives, each in the format, the order and the type that it is bound in.
+/// Also the names of those that this pads with NaN.
 pub(super) fn inputs<'a, T: Scalar>(
     recipe: &Recipe,
     problem: &'a Problem<T>,
     numbers: &mut NamedNumbers,
     gpu: &Gpu,
-) -> Result<Buffers<'a>, JobError> {
+) -> Result<(Buffers<'a>, Vec<&'static str>), JobError> {
     let mut buffers = problem.operands().buffers();
     if let Some(a) = problem.matrix() {
         let converted = formats::convert(recipe, a, numbers, gpu)?;
@@ -37,19 +38,24 @@ pub(super) fn inputs<'a, T: Scalar>(
         buffers.extend(converted);
     }
     buffers.retain(|(name, _)| recipe.bound.contains(*name));
+    let mut padded = Vec::new();
     for (name, bytes) in &mut buffers {
         let dense = recipe.op.vocabulary().dense.iter().find(|dense| dense.name == *name);
+        let with_ld = dense.or((*name == formats::DENSE.name).then_some(&formats::DENSE));
+        let mut is_padded = with_ld.is_some_and(|dense| recipe.bound.contains(dense.ld));
         let placement = dense.map(|dense| Placement::of(recipe, *dense, numbers)).transpose()?;
         if let Some(placement) = placement.filter(|placement| !placement.is_usual()) {
             let laid = placement.lay_out(&bytemuck::pod_collect_to_vec(bytes), T::nan());
             *bytes = bytemuck::pod_collect_to_vec(&laid).into();
         }
         if recipe.storage.halves.contains(*name) {
+            is_padded |= bytes.len() / size_of::<T>() % 2 == 1;
             let halves = to_halves::<T>(&bytemuck::pod_collect_to_vec(bytes));
             *bytes = bytemuck::pod_collect_to_vec(&halves).into();
         }
+        padded.extend(is_padded.then_some(*name));
     }
-    Ok(buffers)
+    Ok((buffers, padded))
 }
 
 /// A kernel that `can_seek` is told where in its seed's stream the window begins.

@@ -9,9 +9,9 @@ use super::check::MAX_WORKGROUPS;
 use super::recipe::{Action, Argument, Field, Grid, Pass, Recipe, Step};
 use crate::backend::{Bindings, JobError};
 use crate::formula::{Formula, NamedNumbers, Number, Values};
-use crate::kernel::{INDEX_POISON, check_result_size};
+use crate::kernel::check_result_size;
 use crate::kernels::{Binding, Dispatch, NamedBuffer, scan};
-use crate::op::ResultKind;
+use crate::op::{INDEX_POISON, ResultKind};
 use crate::shader_module::Constants;
 
 /// Of all of a kernel's `repeat`s together, in one run.

@@ -4,8 +4,8 @@ use super::ranking::{Ranking, Trials};
 use crate::backend::{Cuda, CudaBuffer, Curand, Elapsed, JobError};
 use crate::distribution::Family;
 use crate::kernel::ClosureKernel;
-use crate::kernel::{INDEX_POISON, Job, SamplerJob, sampler_of};
-use crate::op::{Output, Sampler, Window};
+use crate::kernel::{Job, SamplerJob, sampler_of};
+use crate::op::{INDEX_POISON, Output, Sampler, Window};
 use crate::spec::{Op, Platform};
 
 const WINDOW: usize = 1 << 26;

@@ -255,7 +255,7 @@ impl<T: Scalar> Explicit<T> {
                 let values = Vec::from_iter(values).join(", ");
                 _ = write!(
                     text,
-                    "\n  stored as indices {:?} with values [{values}]",
+                    "\n  in CSR, stored as indices {:?} with values [{values}]",
                     given.col_idx()
                 );
             }

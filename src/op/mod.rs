@@ -48,6 +48,7 @@ pub(crate) use reference::Reference;
 pub(crate) use sample::SamplerInput;
 pub use sample::{Counting, Sampler, Window};
 pub use sddmm::SampledProduct;
+pub(crate) use sparse_output::INDEX_POISON;
 pub use sparse_output::SparseOutput;
 pub use spgeam::SparseSum;
 pub use spgemm::SparseProduct;

@@ -7,6 +7,9 @@ use crate::matrix::Pattern;
 use crate::record::Check;
 use crate::scalar::Scalar;
 
+/// What the pointers and columns of a sparse result hold before a checked run.
+pub(crate) const INDEX_POISON: u32 = 0x7fff_aaaa;
+
 /// A CSR result just as a kernel gave it. Nothing about it is trusted until it has been judged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SparseOutput<T> {
@@ -34,6 +37,11 @@ impl<T> SparseOutput<T> {
     }
 
     fn pattern(&self, expected: &Pattern, base: u32) -> Result<Pattern, String> {
+        for (name, indices) in [("row_ptr", &self.row_ptr), ("col_idx", &self.col_idx)] {
+            if let Some(at) = indices.iter().position(|index| *index == INDEX_POISON) {
+                return Err(format!("`c.{name}[{at}]` holds its poison: it was never written"));
+            }
+        }
         if let Some(first) = self.row_ptr.first().filter(|first| **first != base) {
             return Err(format!("row pointers start at {first}, not at the index base, {base}"));
         }

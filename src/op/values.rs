@@ -1,5 +1,7 @@
 //! Value modes: what fills a pattern and the operands beside it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rand::RngExt;
 
 use super::{Dense, Half, Input};
@@ -35,6 +37,7 @@ pub(super) struct Filler {
     largest: (i32, i32),
     has_non_finite: bool,
     is_half: bool,
+    has_clamped: AtomicBool,
 }
 
 impl Filler {
@@ -47,6 +50,7 @@ impl Filler {
             mode: input.values,
             stream,
             is_half: input.half.is_some(),
+            has_clamped: false.into(),
             largest: (first as i32, (per_term / first).min(63) as i32),
             has_non_finite: input.with.has(Irregularity::NonFinite),
         }
@@ -54,7 +58,15 @@ impl Filler {
 
     /// The nearest value that the case's type has.
     pub fn rounded<T: Scalar>(&self, value: f64) -> T {
+        if self.is_half && value.is_finite() && half::f16::from_f64(value).is_infinite() {
+            self.has_clamped.store(true, Ordering::Relaxed);
+        }
         T::from_f64(if self.is_half { Half::round(value) } else { value })
+    }
+
+    /// Whether any value so far was past the range of f16, in a case of that type.
+    pub fn has_clamped(&self) -> bool {
+        self.has_clamped.load(Ordering::Relaxed)
     }
 
     /// The first and last values are those that padding and clamped indices tend to reach.

@@ -315,6 +315,8 @@ impl<T: Scalar> Examination<'_, T> {
             verdict = self.trace_nan(verdict)?;
         }
         let Verdict { accuracy, fault, check, is_telling } = verdict;
+        let hint = || self.job.layout_hint(check == Check::Nan).map(|hint| format!("; {hint}"));
+        let fault = fault.map(|fault| fault + &hint().unwrap_or_default());
         self.is_telling = is_telling;
         self.record.check = fault.as_ref().map(|_| if run == 0 { check } else { Check::Rerun });
         let ratio =

@@ -6,7 +6,7 @@ use super::case::{Ending, Watchdog, fail_on};
 use super::timing::time;
 use crate::backend::{Device, JobError};
 use crate::distribution::battery::exact_check;
-use crate::kernel::{Job, Kernel, SamplerJob};
+use crate::kernel::{Job, Kernel, SamplerJob, UNDRAWN};
 use crate::op::{Output, Problem, Sampler, SamplerInput, Window};
 use crate::record::{Check, DeviceInfo, Evidence, Fit, Record, TestResult, Timing};
 
@@ -16,8 +16,6 @@ const OTHER_SEED_SHARE: usize = 8;
 const REPEATED_DRAWS: usize = 1 << 14;
 /// No whole number of workgroups, and then none of quads, to show a sampler that rounds its count.
 const RAGGED_DRAWS: [usize; 2] = [4100, 4099];
-/// What the ragged draws are written over. Every other run starts from NaN, which a kernel may also compute.
-const FINITE_POISON: f32 = -7.777e33;
 /// With fewer draws, the battery cannot tell a continuous law from a constant at its median.
 const LEAST_DRAWS: usize = 34;
 /// More draws than this are made in two windows at least, so that a wrong `first` shows. The first
@@ -30,18 +28,12 @@ fn sampler_job(job: &mut dyn Job<f32>) -> Result<&mut dyn SamplerJob, JobError> 
     job.as_sampler().ok_or_else(|| JobError::Failed("this kernel's job is not a sampler".into()))
 }
 
-/// Hands over a window's values in order, a part at a time, for as long as `take` wants more.
-pub(crate) fn stream_draws(
-    job: &mut dyn Job<f32>,
-    window: Window,
-    width: usize,
-    take: &mut dyn FnMut(Vec<f32>) -> bool,
-) -> Result<(), JobError> {
-    stream_over(f32::NAN, job, window, width, take)
+fn is_undrawn(value: f32) -> bool {
+    value.to_bits() == UNDRAWN.to_bits()
 }
 
-fn stream_over(
-    poison: f32,
+/// Hands over a window's values in order, a part at a time, for as long as `take` wants more.
+pub(crate) fn stream_draws(
     job: &mut dyn Job<f32>,
     window: Window,
     width: usize,
@@ -50,7 +42,7 @@ fn stream_over(
     let most = (window.count / 8 * 7 / ROUND_COUNT * ROUND_COUNT).max(MOST_IN_ONE_WINDOW);
     for part in window.split(sampler_job(job)?.largest_window().min(most)) {
         sampler_job(job)?.seek(part)?;
-        job.reset(&[poison])?;
+        job.reset(&[UNDRAWN])?;
         job.run(1)?;
         match job.read_back()? {
             Output::Dense(values) if values.len() == part.count * width => {
@@ -89,9 +81,9 @@ pub(super) fn assay(
     record.variant = job.variant();
     sampler_job(job)?.check_itself(seed)?;
 
-    let draw_over = |poison: f32, job: &mut dyn Job<f32>, seed: u64, count: usize| {
+    let draw = |job: &mut dyn Job<f32>, seed: u64, count: usize| {
         let mut all = Vec::new();
-        stream_over(poison, job, Window::new(seed, count), width, &mut |values| {
+        stream_draws(job, Window::new(seed, count), width, &mut |values| {
             watchdog.entering_kernel();
             if all.is_empty() {
                 all = values
@@ -102,27 +94,29 @@ pub(super) fn assay(
         })
         .map(|()| all)
     };
-    let draw = |job: &mut dyn Job<f32>, seed, count| draw_over(f32::NAN, job, seed, count);
     let mut brief_hash = || {
         draw(job, seed, input.draws.min(REPEATED_DRAWS)).map(|values| Output::Dense(values).hash())
     };
     let hash = brief_hash()?;
     (record.reproducible, record.output_hash) = (Some(brief_hash()? == hash), Some(hash));
+    let first = |values: &[f32], is_faulty: fn(f32) -> bool, check: Check, fault: &str| {
+        let draw = values.iter().position(|value| is_faulty(*value))? / width;
+        Some((
+            check,
+            format!("asked for {} draws, it {fault} at draw {draw}", values.len() / width),
+        ))
+    };
+    let first_unwritten =
+        |values: &[f32]| first(values, is_undrawn, Check::Poison, "left the output's poison");
     let (mut unwritten, mut computed_nan, mut stray) = (None, None, None);
     for count in RAGGED_DRAWS.into_iter().filter(|count| *count <= input.draws) {
-        let values = match draw_over(FINITE_POISON, job, seed, count) {
+        let values = match draw(job, seed, count) {
             // Its domain may ask for round counts.
             Err(JobError::Unsupported(_)) => continue,
             values => values?,
         };
-        let first = |is_faulty: fn(f32) -> bool, check: Check, fault: &str| {
-            let draw = values.iter().position(|value| is_faulty(*value))? / width;
-            Some((check, format!("asked for {count} draws, it {fault} at draw {draw}")))
-        };
-        unwritten = unwritten.or_else(|| {
-            first(|value| value == FINITE_POISON, Check::Poison, "left the output's poison")
-        });
-        computed_nan = computed_nan.or_else(|| first(f32::is_nan, Check::Nan, "computed a NaN"));
+        unwritten = unwritten.or(first_unwritten(&values));
+        computed_nan = computed_nan.or(first(&values, f32::is_nan, Check::Nan, "computed a NaN"));
         stray = stray.or(job.stray_write()?);
     }
     let before = draw(job, seed.wrapping_sub(1), input.draws / OTHER_SEED_SHARE)?;
@@ -131,6 +125,7 @@ pub(super) fn assay(
     stray = stray.or(job.stray_write()?);
     watchdog.leaving_kernel();
     let findings = input.sampler.judge(&draws, &[&before, &after]);
+    unwritten = unwritten.or_else(|| first_unwritten(&draws));
     let is_constant = draws.chunks(width).all(|draw| draw == &draws[..width]);
     drop(draws);
 
@@ -216,6 +211,9 @@ fn scan_on_the_host(
 fn scan_result(strays: usize, example: Option<(f32, u64)>, draws: usize) -> TestResult {
     let result = exact_check("rare_event_scan", strays, draws);
     let detail = match example {
+        Some((value, first)) if is_undrawn(value) => {
+            format!("one was never written, among the draws from {first}")
+        }
         Some((value, first)) => format!("one is {value:?}, among the draws from {first}"),
         None => format!(
             "one stray in {:.2e} draws would have shown, with a chance of 99%",

@@ -4,6 +4,7 @@ use super::case::{Depth, Ending, Subject, Watchdog, assay};
 use super::sanitize::in_each_execution;
 use crate::backend::{Device, discover};
 use crate::kernel::{Job, Kernel};
+use crate::matrix::Csr;
 use crate::record::{DeviceInfo, Record, Severity, Status};
 use crate::scalar::Scalar;
 use crate::spec::{Backend, CaseId};
@@ -26,13 +27,24 @@ pub(super) fn weigh<T: Scalar>(
 ) -> Ending {
     let Some(cap) = cap else { return (Status::Fail, fault) };
     let Some(declared) = kernel.serial_loop_len(&subject.problem).filter(|len| *len > cap) else {
-        let hint = match subject.longest_row() as u64 {
-            terms if terms >= cap => format!(
-                "; a row has {terms} terms, and this driver has a loop cap of {cap} iterations (a kernel that declares its `serial_loop_len` is excused)"
-            ),
-            _ => String::new(),
+        let (terms, long) = (subject.longest_row() as u64, cap / 2);
+        // Counting takes a compilation, which a small case is spared.
+        let is_large = |a: &Csr<T>| (a.rows() + a.cols() + a.nnz()) as u64 >= long;
+        let sign = if terms >= cap {
+            format!("a row has {terms} terms")
+        } else if subject.problem.matrix().is_some_and(is_large)
+            && job.loops_reach(long) == Some(true)
+        {
+            format!("an invocation makes {long} iterations or more")
+        } else {
+            return (Status::Fail, fault);
         };
-        return (Status::Fail, fault + &hint);
+        return (
+            Status::Fail,
+            format!(
+                "{fault}; {sign}, and this driver has a loop cap of {cap} iterations (a kernel that declares its `serial_loop_len` is excused)"
+            ),
+        );
     };
     let unexplained = |why: String| {
         (Status::Fail, format!("{fault}; the driver's loop cap is not the cause: {why}"))

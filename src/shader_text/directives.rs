@@ -68,6 +68,12 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    /// What has been written so far. Its macros stay defined.
+    pub fn take_text(&mut self) -> String {
+        self.expected = Default::default();
+        std::mem::take(&mut self.wgsl)
+    }
+
     pub fn finish(self) -> Result<String> {
         let idle = |kind, texts: &BTreeSet<&str>| {
             texts.first().map(|text| format!("`{kind}` has `{text}`, and the shader does not"))

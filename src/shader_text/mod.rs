@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use piece::{Piece, with_lf};
 
 use self::directives::Preprocessor;
+use self::macros::{Comments, tokens};
 use crate::error::{Error, Result};
 use crate::source_map::{Place, SourceMap};
 use crate::text_file::TextFile;
@@ -55,8 +56,15 @@ impl ShaderText {
     ) -> Result<Self> {
         let files = pieces.iter().map(|piece| piece.path.display().to_string()).collect();
         let mut preprocessor = Preprocessor::new(edits, find);
-        prelude.iter().chain(&pieces).try_for_each(|piece| preprocessor.add(piece))?;
-        Ok(Self { files, wgsl: preprocessor.finish()?.into() })
+        prelude.iter().try_for_each(|piece| preprocessor.add(piece))?;
+        let prelude = preprocessor.take_text();
+        pieces.iter().try_for_each(|piece| preprocessor.add(piece))?;
+        let mut parts = [prelude, preprocessor.finish()?];
+        // WGSL wants these before any declaration, and takes declarations in any order.
+        if !begins_with_a_directive(&parts[0]) && begins_with_a_directive(&parts[1]) {
+            parts.reverse();
+        }
+        Ok(Self { files, wgsl: parts.concat().into() })
     }
 
     /// One file, with whatever it includes from beside it.
@@ -79,4 +87,11 @@ impl ShaderText {
         let Place { file, line, .. } = self.place(offset);
         Error::AtLine { path: Path::new(&*file).into(), line: line as usize, cause }
     }
+}
+
+fn begins_with_a_directive(wgsl: &str) -> bool {
+    let mut comments = Comments::default();
+    let stretches = wgsl.lines().flat_map(|line| comments.split(line));
+    let mut words = stretches.filter(|(_, is_code)| *is_code).flat_map(|(code, _)| tokens(code));
+    matches!(words.find(|word| !word.trim().is_empty()), Some("enable" | "requires" | "diagnostic"))
 }

@@ -16,7 +16,11 @@ pub(crate) fn unknown<'a>(
         .filter(|(likeness, _)| *likeness > 0.75)
         .max_by(|left, right| left.0.total_cmp(&right.0));
     let hint = nearest.map_or(String::new(), |(_, near)| format!("; did you mean `{near}`?"));
-    Error::Invalid(format!("unknown {kind} `{name}`{hint} (known: {})", known.join(", ")))
+    let known = match known[..] {
+        [] => "there is none".into(),
+        _ => format!("known: {}", known.join(", ")),
+    };
+    Error::Invalid(format!("unknown {kind} `{name}`{hint} ({known})"))
 }
 
 /// Declares an enum whose variants are spelt the same in flags, suites, ids and records.

@@ -1,5 +1,6 @@
 //! A starting manifest, from a shader's declarations and the names that it uses.
 
+mod format;
 mod likeness;
 mod operation;
 mod usage;
@@ -11,6 +12,7 @@ use naga::valid::GlobalUse;
 use naga::{ArraySize, BuiltIn, Handle, Scalar, ScalarKind, Type, TypeInner};
 use toml::Value;
 
+use self::format::Format;
 use self::likeness::{crosses_axes, is_coordinates, is_row_counts, likeness};
 use self::usage::Usage;
 use super::formats::{self, ROW_IDX};
@@ -67,7 +69,12 @@ pub(crate) fn starting_manifest(
         Some(op) => (op, String::new()),
         None => operation::declare(&op_name, &source, &entries)?,
     };
+    let globals = source.program.module.global_variables.iter();
+    let declared = globals.filter_map(|(_, global)| global.name.as_deref());
+    let format = Format::named_in(declared.chain(entries.iter().copied()).chain([&*stem]))
+        .filter(|_| formats::are_offered(op));
     let mut guesser = Guesser {
+        format,
         source: &source,
         op,
         scratch: Vec::new(),
@@ -98,9 +105,18 @@ pub(crate) fn starting_manifest(
     let names = |names: Vec<&str>| names.join(", ");
     let mut text = format!(
         "# Check each line marked `guess`, and replace each \"{BLANK}\".\n# Shader paths are from the folder of this file.\n# Buffers: {}\n# Numbers: {}\n{declaration}\n[[kernel]]\nname = \"{name}\"\nop = \"{op}\"{op_doubt}\n",
-        names(op.vocabulary().buffers().map(|offer| offer.name).collect()),
-        names(op.vocabulary().numbers().collect()),
+        names(
+            op.vocabulary().buffers().chain(formats::offers(op)).map(|offer| offer.name).collect()
+        ),
+        names(op.vocabulary().numbers().chain(formats::number_names(op)).collect()),
     );
+    match format {
+        Some(Format::Ell) => {
+            text += "padding = -1  # guess: the index in an empty slot; remove this if any column will do\n"
+        }
+        Some(Format::Bsr) => _ = writeln!(text, "block_size = \"{BLANK}\"  # guess: it takes BSR"),
+        None => {}
+    }
     if let Some(output) = guesser.atomic_output {
         _ = writeln!(text, "zeroed = \"{output}\"  # guess: it is atomic");
     }
@@ -156,6 +172,7 @@ fn key(name: &str) -> String {
 struct Guesser<'a> {
     source: &'a Source,
     op: Op,
+    format: Option<Format>,
     scratch: Vec<String>,
     dtype: Dtype,
     atomic_output: Option<&'static str>,
@@ -252,8 +269,9 @@ impl Guesser<'_> {
         for (at, variable) in variables.iter().enumerate() {
             for offer in self.op.vocabulary().buffers().filter(|offer| fits(variable, offer)) {
                 let score = likeness(self.op, variable.name, offer.name);
-                if score > 0 || !self.op.has_sparse_result() {
-                    pairs.push((std::cmp::Reverse(score), at, offer));
+                let name = self.format.map_or(Some(offer.name), |format| format.buffer(offer.name));
+                if let Some(name) = name.filter(|_| score > 0 || !self.op.has_sparse_result()) {
+                    pairs.push((std::cmp::Reverse(score), at, Offer { name, ..offer }));
                 }
             }
         }
@@ -318,6 +336,9 @@ impl Guesser<'_> {
         scalar: ScalarKind,
         taken: &mut Vec<&'static str>,
     ) -> &'static str {
+        if let Some(ours) = self.format.and_then(|format| format.number(name)) {
+            return ours;
+        }
         let vocabulary = self.op.vocabulary();
         let offered =
             if scalar == ScalarKind::Float { &vocabulary.real } else { &vocabulary.whole };

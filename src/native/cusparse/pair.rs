@@ -2,9 +2,9 @@
 
 use super::DeviceCsr;
 use crate::backend::{Cuda, CudaBuffer, Elapsed, JobError};
-use crate::kernel::{INDEX_POISON, Job};
+use crate::kernel::Job;
 use crate::native::ranking::Ranking;
-use crate::op::{Output, SparseOutput};
+use crate::op::{INDEX_POISON, Output, SparseOutput};
 use crate::scalar::Scalar;
 
 pub(super) struct Pair<'a, T> {

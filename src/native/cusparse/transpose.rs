@@ -4,8 +4,8 @@ use cudarc::cusparse::sys::{self, cusparseAction_t, cusparseCsr2CscAlg_t, cuspar
 
 use super::{Descriptor, DeviceCsr, call, data_type, describe_csr};
 use crate::backend::{Cuda, CudaBuffer, Elapsed, JobError};
-use crate::kernel::{INDEX_POISON, Job, Prepared, transposition_of};
-use crate::op::{Output, Problem, SparseOutput};
+use crate::kernel::{Job, Prepared, transposition_of};
+use crate::op::{INDEX_POISON, Output, Problem, SparseOutput};
 use crate::scalar::Scalar;
 
 pub(in crate::native) fn prepare<'a, T: Scalar>(

@@ -71,6 +71,10 @@ impl<T: Scalar> Operation<T> for Product<T> {
         }
     }
 
+    fn refusal(&self) -> Option<String> {
+        self.is_clamped.then(|| "a value is past the largest f16, 65504".into())
+    }
+
     fn reference(&self) -> Result<Reference, String> {
         if !self.is_transposed() {
             return reference::compute(self);
@@ -130,5 +134,15 @@ impl<T: Scalar> Operation<T> for Product<T> {
 fn rebuild<T: Scalar>(case: &Explicit<T>) -> Result<Problem<T>> {
     let ([alpha, beta], [x, y]) = (case.scales, ["x", "y"].map(|name| case.dense(name)));
     let (op, a, width) = (case.op, case.csr(0)?, case.extent(OUTER));
-    Ok(Problem::Product(Product { op, a, x, y, width, alpha, beta, half: case.half }))
+    Ok(Problem::Product(Product {
+        op,
+        a,
+        x,
+        y,
+        width,
+        alpha,
+        beta,
+        half: case.half,
+        is_clamped: false,
+    }))
 }

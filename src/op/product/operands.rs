@@ -39,6 +39,8 @@ pub struct Product<T> {
     pub(crate) y: Vec<T>,
     /// Present if every value is an f16.
     pub(crate) half: Option<Half>,
+    /// Whether some value was too large for that, so that these are not the operands that were asked for.
+    pub(super) is_clamped: bool,
 }
 
 impl<T: Scalar> Product<T> {
@@ -63,6 +65,7 @@ impl<T: Scalar> Product<T> {
             alpha: filler.rounded(input.alpha),
             beta: filler.rounded(input.beta),
             half: input.half,
+            is_clamped: filler.has_clamped(),
         })
     }
 

@@ -65,6 +65,14 @@ impl<'a> Witness<'a> {
         self.program.source.place(self.program.sites[site as usize].span)
     }
 
+    /// With its file, if `other` is in another.
+    fn line_of(&self, site: SiteId, other: SiteId) -> String {
+        match self.place(site) {
+            Place { file, line, .. } if file == self.place(other).file => format!("line {line}"),
+            Place { file, line, .. } => format!("line {line} of {file}"),
+        }
+    }
+
     fn workgroup_at(&self, time: u64) -> String {
         let turn = self.workgroups.partition_point(|(start, _)| *start <= time) - 1;
         match (coordinates(self.workgroups[turn].1, self.grid), self.grid) {
@@ -100,10 +108,11 @@ impl<'a> Witness<'a> {
     ) {
         let severity = if is_harmless { Severity::Notice } else { Severity::Failure };
         self.see((HazardKind::Race, severity, touches.map(|it| it.stamp.site())), |witness| {
-            let [earlier, later] = touches.map(|Touch { stamp, is_write }| {
+            let [earlier, later] = [0, 1].map(|at| {
+                let Touch { stamp, is_write } = touches[at];
                 let verb = if is_write { "written" } else { "read" };
-                let line = witness.place(stamp.site()).line;
-                format!("{verb} on line {line} by invocation {}", stamp.invocation())
+                let line = witness.line_of(stamp.site(), touches[1 - at].stamp.site());
+                format!("{verb} on {line} by invocation {}", stamp.invocation())
             });
             let [first, second] = touches.map(|touch| witness.workgroup_at(touch.stamp.time()));
             let space = witness.program.variables[variable].space;
@@ -142,13 +151,13 @@ impl<'a> Witness<'a> {
             Cause::Unwritten { .. } => HazardKind::Uninitialized,
         };
         self.see((kind, severity, [site; 2]), |witness| {
-            let fate = fate.map_or("the value goes nowhere".into(), |(sink, site)| {
+            let fate = fate.map_or("the value goes nowhere".into(), |(sink, end)| {
                 let sink = match sink {
                     Sink::Output => "a buffer",
                     Sink::Address => "an index",
                     Sink::Branch => "a branch",
                 };
-                format!("the value reaches {sink} on line {}", witness.place(site).line)
+                format!("the value reaches {sink} on {}", witness.line_of(end, site))
             });
             let (what, cure) = match cause {
                 Cause::OutOfBounds(offset) => (
