@@ -279,7 +279,7 @@ fn a_matrix_that_f16_cannot_hold_is_skipped_and_not_changed() {
     let sandbox = project(&[half_kernel("k", "f32", "Sum = 'f32', Out = 'f32'")], group);
     sandbox.run(&format!("{RUN} --backend sanitizer")).exits(0).says("past the largest f16");
     let records = sandbox.records("run");
-    for (value, status) in [("65504", "pass"), ("70000", "skip")] {
+    for (value, status) in [("65504_1@values=given", "pass"), ("70000_1@values=given", "skip")] {
         let has_value = |record: &&Value| record["input"].as_str().unwrap().contains(value);
         assert_eq!(records.iter().find(has_value).unwrap()["status"], status, "{value}");
     }
