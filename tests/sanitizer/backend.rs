@@ -68,7 +68,7 @@ fn a_race_is_one_finding_at_the_users_own_lines_in_every_report() {
     sandbox
         .run(&replay.replace('\'', ""))
         .exits(1)
-        .says("`sums[1]` is written on line 5 by invocation 1");
+        .says("`sums[1]` is written on line 5 of spmv.wgsl by invocation 1");
 
     let hazard = &sandbox.records("run")[0]["hazards"][0];
     let fields = ["kind", "severity", "file", "line", "other_file", "other_line"]
