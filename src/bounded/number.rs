@@ -184,8 +184,10 @@ impl Reals {
     /// A multiple of a long sum is still a sum, since a kernel may scale each term in place of the total.
     #[inline]
     pub fn multiply(&self, a: Bounded, b: Bounded) -> Bounded {
+        // A squared deviation would bring all the mean's terms to the variance again, each time.
+        let are_both_sums = a.additions > 1 && b.additions > 1;
         let (a, b) = self.longer_first(a, b);
-        if a.additions > 1 {
+        if a.additions > 1 && !are_both_sums {
             let finest = a.fineness + fineness(b.value());
             return scaled(a, b, 1, finest.saturating_sub(fineness(1.0)).min(FINEST));
         }

@@ -60,6 +60,17 @@ fn a_sums_bound_holds_in_every_order_and_is_no_wider_than_the_textbooks() {
 }
 
 #[test]
+fn the_bound_of_one_rows_variance_does_not_grow_with_the_other_rows() {
+    let variance = "var s = 0.0; for (var i = 0u; i < 512u; i++) { s += x[i]; }
+        let mean = s / 512.0;
+        for (var i = 0u; i < 512u; i++) { y[0] += (x[i] - mean) * (x[i] - mean); }";
+    let x: Vec<f32> = (0..1 << 18).map(|at| (at as f32).sin()).collect();
+    let (value, bound) = one(variance, &x[..512]);
+    assert_eq!(one(variance, &x), (value, bound));
+    assert!(bound < 4.0 * 512.0 * UNIT * value, "{bound} of {value}");
+}
+
+#[test]
 fn a_sum_is_exact_only_if_no_order_can_round() {
     assert_eq!(one(SUM, &[3.0, -0.5, 1024.0, 7.25]), (1033.75, 0.0));
     assert_eq!(one(SUM, &[16_777_215.0, 1.0, -5.0]), (16_777_211.0, 0.0));
