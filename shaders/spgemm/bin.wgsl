@@ -7,9 +7,9 @@
 // bin, and is counted here as empty.
 
 // #import spgemm/products.wgsl
+// #import spgemm/census.wgsl
 
 const THREADS = 256u;
-const BINS = 9u;
 const NARROW = 3u;
 // The most entries in a short row, and the longest that its rows of B may be on average.
 const SHORT = 32u;
@@ -20,20 +20,7 @@ const MANY = 256u;
 const LARGEST = 1024u;
 // Rows past this many products are also counted by the power of two that holds them.
 const LEAST_SIZED = 128u;
-const SIZES = 25u;
 
-struct Census {
-    rows_in_bin: array<atomic<u32>, BINS>,
-    rows_by_size: array<atomic<u32>, SIZES>,
-    products: atomic<u32>,
-    most_in_a_row: atomic<u32>,
-    widest_narrow_row: atomic<u32>,
-    longest_short_row: atomic<u32>,
-    products_in_last_bin: atomic<u32>,
-    products_in_step: atomic<u32>,
-}
-
-@group(0) @binding(8) var<storage, read_write> census: Census;
 @group(0) @binding(9) var<storage, read_write> binned_rows: array<u32>;
 
 // This workgroup's rows in each bin, and then their place. After those, its statistics.
@@ -78,11 +65,28 @@ fn has_like_neighbour(entries: vec2<u32>) -> bool {
         || (entries.y < params.a_nnz && col_idx[entries.y] - col_idx[entries.x] <= 1u);
 }
 
+// Threads that change one word take turns, and those that only read it do not.
+fn raise(tally: u32, value: u32) {
+    if value > atomicLoad(&tallies[tally]) {
+        atomicMax(&tallies[tally], value);
+    }
+}
+
+// A maximum starts from what earlier workgroups found, so that few rows raise it.
+fn first_value(tally: u32) -> u32 {
+    if !FILL && tally == MOST_IN_A_ROW {
+        return atomicLoad(&census.most_in_a_row);
+    } else if !FILL && tally == LONGEST_SHORT_ROW {
+        return atomicLoad(&census.longest_short_row);
+    }
+    return 0u;
+}
+
 // Also adds the row to the statistics.
 fn bin_of(row: u32, products: u32) -> u32 {
     let entries = vec2(a_start(row), a_start(row + 1u));
     let len = entries.y - entries.x;
-    atomicMax(&tallies[MOST_IN_A_ROW], products);
+    raise(MOST_IN_A_ROW, products);
     if products > LEAST_SIZED {
         atomicAdd(&tallies[ROWS_BY_SIZE + firstLeadingBit((products - 1u) / LEAST_SIZED)], 1u);
     }
@@ -95,13 +99,13 @@ fn bin_of(row: u32, products: u32) -> u32 {
     if len <= MEASURED && products > MANY && !(is_short && params.a_nnz / params.rows < SHORT) {
         let span = span_of(entries, min(products, LARGEST));
         if span <= min(products, LARGEST) {
-            atomicMax(&tallies[WIDEST_NARROW_ROW], span);
+            raise(WIDEST_NARROW_ROW, span);
             atomicAdd(&tallies[PRODUCTS_IN_STEP], products);
             return NARROW;
         }
     }
     if is_short {
-        atomicMax(&tallies[LONGEST_SHORT_ROW], len);
+        raise(LONGEST_SHORT_ROW, len);
         if is_in_step {
             atomicAdd(&tallies[PRODUCTS_IN_STEP], products);
         }
@@ -116,9 +120,6 @@ fn bin_of(row: u32, products: u32) -> u32 {
 
 // All workgroups queue for these few words, so each changes only those that it must.
 fn report(tally: u32, value: u32) {
-    if value == 0u {
-        return;
-    }
     if tally >= ROWS_BY_SIZE {
         atomicAdd(&census.rows_by_size[tally - ROWS_BY_SIZE], value);
     } else if tally == PRODUCTS_IN_STEP {
@@ -136,8 +137,9 @@ fn report(tally: u32, value: u32) {
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
+    let at_first = first_value(local);
     if local < TALLIES {
-        atomicStore(&tallies[local], 0u);
+        atomicStore(&tallies[local], at_first);
     }
     workgroupBarrier();
 
@@ -170,7 +172,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         if bin != NONE {
             binned_rows[atomicLoad(&tallies[bin]) + place] = row;
         }
-    } else if local < TALLIES {
+    } else if local < TALLIES && atomicLoad(&tallies[local]) != at_first {
         report(local, atomicLoad(&tallies[local]));
     }
     if !FILL && row == 0u {

@@ -1,9 +1,9 @@
 // Rows of A with at most 4 * QUADS entries, a thread each. It merges their rows of B, which are
 // sorted, with the head of each in a register: no table and no sort.
 //
-// A step takes the smallest head, and moves on in every row of B that has it. The others load
-// element 0 and discard it, so that all of a step's loads are in flight together. Every HELD steps,
-// the threads store each other's outputs, so that neighbouring threads write neighbouring memory.
+// A step takes the smallest head, and moves on in every row of B that has it. It starts all its loads
+// before it uses any. Every HELD steps, the threads store each other's outputs, so that neighbouring
+// threads write neighbouring memory.
 
 // #import common/pair.wgsl
 // #import common/workgroup_max.wgsl
@@ -52,17 +52,50 @@ fn open(quad: u32) -> Ways {
     return ways;
 }
 
-fn advance(quad: u32, ways: ptr<function, Ways>) {
+// A load under a branch goes straight to its register. A `select` would wait for it, a quad at a time.
+fn column_if(is_wanted: bool, entry: u32, otherwise: u32) -> u32 {
+    if is_wanted {
+        return col_idx[entry];
+    }
+    return otherwise;
+}
+
+fn value_if(is_wanted: bool, entry: u32) -> Scalar {
+    if FILL && is_wanted {
+        return values[entry];
+    }
+    return Scalar();
+}
+
+// The rows that had the column, and their values there.
+struct Passed {
+    had_it: vec4<bool>,
+    values: Quad,
+}
+
+fn advance(quad: u32, ways: ptr<function, Ways>) -> Passed {
+    if quad >= QUADS {
+        return Passed();
+    }
+    let has_it = ways.heads == vec4(column);
+    let old = ways.at;
+    let passed = Quad(value_if(has_it.x, old.x), value_if(has_it.y, old.y), value_if(has_it.z, old.z), value_if(has_it.w, old.w));
+    let at = old + vec4<u32>(has_it);
+    let has_more = has_it & (at < ways.ends);
+    let heads = select(ways.heads, vec4(NONE), has_it);
+    ways.at = at;
+    ways.heads = vec4(
+        column_if(has_more.x, at.x, heads.x), column_if(has_more.y, at.y, heads.y),
+        column_if(has_more.z, at.z, heads.z), column_if(has_more.w, at.w, heads.w),
+    );
+    return Passed(has_it, passed);
+}
+
+fn take_in(quad: u32, ways: Ways, passed: Passed) {
     if quad < QUADS {
-        let has_it = ways.heads == vec4(column);
-        if FILL {
-            terms += select(Quad(), ways.scales * values_of(select(vec4(0u), ways.at, has_it)), has_it);
-        }
-        ways.at += vec4<u32>(has_it);
-        let has_more = has_it & (ways.at < ways.ends);
-        let following = select(vec4(NONE), columns_of(select(vec4(0u), ways.at, has_more)), has_more);
-        ways.heads = select(ways.heads, following, has_it);
         next_columns = min(next_columns, ways.heads);
+        // An infinite scale must not reach the columns that its row lacks.
+        terms += select(Quad(), ways.scales * passed.values, passed.had_it);
     }
 }
 
@@ -117,14 +150,18 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         for (column = least(next_columns); column != NONE && (!FILL || step < first_step + HELD); column = least(next_columns)) {
             next_columns = vec4(NONE);
             terms = Quad();
-            advance(0u, &a);
-            advance(1u, &b);
-            advance(2u, &c);
-            advance(3u, &d);
-            advance(4u, &e);
-            advance(5u, &f);
-            advance(6u, &g);
-            advance(7u, &h);
+            let passed = array(
+                advance(0u, &a), advance(1u, &b), advance(2u, &c), advance(3u, &d),
+                advance(4u, &e), advance(5u, &f), advance(6u, &g), advance(7u, &h),
+            );
+            take_in(0u, a, passed[0]);
+            take_in(1u, b, passed[1]);
+            take_in(2u, c, passed[2]);
+            take_in(3u, d, passed[3]);
+            take_in(4u, e, passed[4]);
+            take_in(5u, f, passed[5]);
+            take_in(6u, g, passed[6]);
+            take_in(7u, h, passed[7]);
             if FILL {
                 let held = local * (HELD + 1u) + step % HELD;
                 held_columns[held] = column;

@@ -53,7 +53,8 @@ fn counts_to_starts(digit: u32, stretch: u32) {
         offsets[digit] = run_start - start;
         for (var team = 0u; team < TEAMS; team += 4u) {
             let at = (team + vec4(0u, 1u, 2u, 3u)) * STRIDE + digit;
-            let ends = running_sums(start, load(at) >> vec4(LANES));
+            let counts = load(at) >> vec4(LANES);
+            let ends = start + vec4(counts.x, counts.x + counts.y, counts.x + counts.y + counts.z, dot(counts, vec4(1u)));
             store(at, vec4(start, ends.xyz));
             start = ends.w;
         }

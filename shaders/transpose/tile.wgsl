@@ -4,7 +4,7 @@
 
 const THREADS = 256u;
 const STRETCH = 8u * THREADS;
-// The most values of a digit that workgroup memory has room for. At most THREADS.
+// The most values of a digit. With more, runs are so short that writing them costs more than a round saves.
 const DIGITS = 128u;
 
 // Past the last entry, it gives a column whose every digit is the highest, and so sorts last.

@@ -7,7 +7,7 @@ use super::error::Result;
 const SHADER: &str = "common/entry_rows.wgsl";
 const ENTRIES_PER_THREAD: usize = shader_constant(SHADER, "ENTRIES_PER_THREAD");
 
-/// The pass that writes the row of each entry of the planner's matrix to the buffer called `goal`.
+/// The pass that writes the row of each entry of the planner's matrix to the scratch called `goal`.
 pub(super) fn plan(planner: &mut Planner, a: Shape, goal: &str) -> Result<Planned> {
     planner.count("rows", a.rows);
     planner.count("nnz", a.nnz);

@@ -4,7 +4,7 @@ use super::Profile;
 use super::engine::{Planned, Planner, Shader, shader_constant};
 use super::error::Result;
 
-const BLOCK: usize = shader_constant("scan/block.wgsl", "BLOCK");
+pub(super) const BLOCK: usize = shader_constant("scan/block.wgsl", "BLOCK");
 const THREADS: usize = shader_constant("scan/block.wgsl", "THREADS");
 
 /// Has a shader's own scans, whose sums must fit a `u32`, use subgroups where the device allows.
@@ -25,11 +25,23 @@ pub(crate) fn plan(
     len: usize,
     origin: u32,
 ) -> Result<Vec<Planned>> {
-    plan_level(planner, items, len, origin, 1)
+    plan_level(planner, None, items, len, origin, 1)
+}
+
+/// As `plan`, from 0, for items that `counting` writes. It takes a `BLOCK` to a workgroup, and leaves
+/// their total in `block_sums`, which spares a pass.
+pub(super) fn plan_of_counts(
+    planner: &mut Planner,
+    counting: &Shader,
+    items: &str,
+    len: usize,
+) -> Result<Vec<Planned>> {
+    plan_level(planner, Some(counting), items, len, 0, 1)
 }
 
 fn plan_level(
     planner: &mut Planner,
+    counting: Option<&Shader>,
     items: &str,
     len: usize,
     origin: u32,
@@ -37,21 +49,21 @@ fn plan_level(
 ) -> Result<Vec<Planned>> {
     let (blocks, sums) = (len / BLOCK + 1, format!("block_sums_{level}"));
     planner.scratch::<u32>(&sums, blocks + 1)?;
-    let pass = |planner: &mut Planner, path| {
+    let pass = |planner: &mut Planner, shader: &Shader| {
         planner.alias("items", items);
         planner.alias("block_sums", &sums);
         planner.count("length", len);
         planner.number("scan_origin", origin.into());
-        planner.workgroups(&Shader::new(path), blocks)
+        planner.workgroups(shader, blocks)
     };
     let mut passes = Vec::new();
-    if blocks > 1 {
-        passes.push(pass(planner, "scan/reduce.wgsl")?);
+    if blocks > 1 || counting.is_some() {
+        passes.push(pass(planner, counting.unwrap_or(&Shader::new("scan/reduce.wgsl")))?);
     }
     if blocks > THREADS {
-        passes.extend(plan_level(planner, &sums, blocks, 0, level + 1)?);
+        passes.extend(plan_level(planner, None, &sums, blocks, 0, level + 1)?);
     }
-    passes.push(pass(planner, "scan/spread.wgsl")?);
+    passes.push(pass(planner, &Shader::new("scan/spread.wgsl"))?);
     Ok(passes)
 }
 

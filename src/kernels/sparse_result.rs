@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::csr::{ARRAYS, check_apart, check_scalar};
 use super::engine::{Call, Planned, Planner, Shader};
 use super::error::{Error, Result, require};
-use super::thresholds::FEW_RESULT_ENTRIES;
+use super::thresholds::{FEW_RESULT_ENTRIES, SOFTWARE_FEW_RESULT_ENTRIES, WORTH_A_SUBMISSION};
 use super::workers::Crew;
 use super::{Choice, Context, CsrPair, DeviceCsr, Profile, Real, Recording, Shape, scan};
 
@@ -137,6 +137,16 @@ impl<T: Real> SparseResult<T> {
         self.planner.bind(&std::mem::take(&mut self.pending), &call)
     }
 
+    /// Submits what is enqueued if it has much `work`, in entries or products, so that the device is
+    /// busy while the host plans and binds what follows.
+    pub fn start_if_long(&mut self, work: usize) -> Result<()> {
+        if work < WORTH_A_SUBMISSION || self.pending.is_empty() {
+            return Ok(());
+        }
+        let recording = self.take_pending()?;
+        self.planner.context.submit(&recording, |_| {})
+    }
+
     /// Runs what is enqueued, and then reads some words of a buffer.
     pub async fn read(&mut self, buffer: &wgpu::Buffer, words: Range<usize>) -> Result<Vec<u32>> {
         let recording = self.take_pending()?;
@@ -145,7 +155,9 @@ impl<T: Real> SparseResult<T> {
 
     /// Whether room for this many entries costs less than waiting to learn how many are needed.
     pub fn is_small(&self, entries: usize) -> bool {
-        entries <= FEW_RESULT_ENTRIES.min(self.profile().largest_binding() / size_of::<T>() / 2)
+        let is_gpu = self.profile().processor.has_many_cores();
+        let few = if is_gpu { FEW_RESULT_ENTRIES } else { SOFTWARE_FEW_RESULT_ENTRIES };
+        entries <= few.min(self.profile().largest_binding() / size_of::<T>() / 2)
     }
 
     /// Follows enqueued passes that leave each row's count in its row pointer, at `most` in all.
@@ -168,6 +180,7 @@ impl<T: Real> SparseResult<T> {
     ) -> Result<Entries> {
         let counting = passes(&mut self.planner, Phase::Count)?;
         self.enqueue(counting);
+        self.start_if_long(most)?;
         let fill = passes(&mut self.planner, Phase::Fill)?;
         self.fill_counted_rows(most, fill)
     }

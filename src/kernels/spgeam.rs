@@ -214,8 +214,10 @@ fn merge_path<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
         plan.enqueue([merge]);
     } else {
         plan.enqueue_partitioning([plan.planner.threads(&partition, shares + 1)?]);
+        plan.enqueue([merge]);
+        plan.start_if_long(shares * SHARE_LEN)?;
         let scan = scan::plan(&mut plan.planner, "share_ptr", shares, 0)?;
-        plan.enqueue([merge].into_iter().chain(scan));
+        plan.enqueue(scan);
     }
     let gather = scan::by_subgroups(Shader::of::<T>("spgeam/gather.wgsl"), plan.profile());
     plan.fill = vec![plan.planner.workgroups(&gather.with("ARE_FEW", are_few), shares)?];

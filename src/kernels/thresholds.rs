@@ -28,7 +28,11 @@ pub(super) const MANY_SWEEPS: f64 = 2.0;
 pub(super) const LINE_BYTES: usize = 128;
 
 /// H100: up to this many entries, the wait for a sparse result's size is a tenth of the job or more.
-pub(super) const FEW_RESULT_ENTRIES: usize = 1 << 23;
+pub(super) const FEW_RESULT_ENTRIES: usize = 1 << 25;
+/// Mesa: the same, where memory is dearer and waiting is cheap.
+pub(super) const SOFTWARE_FEW_RESULT_ENTRIES: usize = 1 << 23;
+/// H100: passes over this many entries or products take longer than one more submission does.
+pub(super) const WORTH_A_SUBMISSION: usize = 1 << 17;
 
 pub(super) mod sliced {
     /// H100: the calls that repay the repacking.
@@ -160,10 +164,34 @@ pub(super) mod sddmm {
     pub const MOST_LANES: usize = 8;
 }
 
+pub(super) mod transpose {
+    /// H100: a larger tile writes longer runs of each digit. Past this, too few tiles run at once.
+    pub const TILE_THREADS: usize = 512;
+    /// H100: with columns up to this long, four searches to a thread still fit the cache.
+    pub const SHORT_COLUMN: usize = 16;
+}
+
 pub(super) mod spgeam {
     /// H100: a wrong guess that two patterns are the same costs a round trip, and comparing this many
     /// columns first avoids nearly all of them.
     pub const GLANCES: usize = 16;
+}
+
+pub(super) mod followers {
+    /// H100: products, for each thread that fills it, from which looking for followers pays.
+    pub const PRODUCTS_TO_PAY: usize = 512;
+    /// H100: a thread compares about this many entries of a row,
+    pub const COMPARED_PER_LANE: usize = 12;
+    /// and at most this many share one.
+    pub const MOST_COMPARING_LANES: usize = 8;
+    /// H100: the threads on a run, for each entry in a row of B,
+    pub const LANES_PER_ENTRY: usize = 2;
+    /// and at least.
+    pub const LEAST_LANES: usize = 16;
+    /// H100: one thread's search takes about as long as the whole device needs for this many products,
+    pub const PRODUCTS_PER_SEARCH: usize = 1 << 14;
+    /// and it may always make this many.
+    pub const FREE_SEARCHES: usize = 512;
 }
 
 pub(super) mod spgemm {
@@ -178,6 +206,8 @@ pub(super) mod spgemm {
     pub const LEAST_NARROW_LANES: usize = 8;
     /// H100: threads' worth of workgroup memory in the largest hash table.
     pub const TABLE_THREADS: usize = 256;
+    /// H100: past this many products, smaller tables for the fill save more than the wait for their size.
+    pub const WORTH_FITTING_TABLES: usize = 1 << 23;
     /// H100: larger tables leave room for few rows at once, so a bitmap beats them
     pub const SMALL_TABLE: usize = 256;
     /// if it spans at most this many columns,
@@ -190,6 +220,8 @@ pub(super) mod spgemm {
     pub const MOST_BITMAP_THREADS: usize = 1024;
     /// H100: a bitmap for every row takes less time than a census, with up to this many rows,
     pub const ROWS_IN_FEW_ROUNDS: usize = 1 << 13;
+    /// elements of the result, zero or not,
+    pub const FEW_ELEMENTS: usize = 1 << 23;
     /// entries of B,
     pub const FEW_ENTRIES: usize = 1 << 18;
     /// and products to be expected.

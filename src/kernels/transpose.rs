@@ -4,13 +4,14 @@ use super::csr::{ARRAYS, check_apart};
 use super::engine::{Call, Planned, Planner, Shader, shader_constant};
 use super::error::{Result, require};
 use super::options::variants;
+use super::thresholds::transpose::{SHORT_COLUMN, TILE_THREADS};
 use super::{Choice, Context, DeviceCsr, Options, Real, Recording, Shape, entry_rows, scan};
 
 const SERIAL_STRETCH: usize = shader_constant("transpose/serial.wgsl", "STRETCH");
-const TILE_STRETCH: usize = shader_constant("transpose/tile.wgsl", "STRETCH");
-const PORTABLE_DIGITS: usize = shader_constant("transpose/tile.wgsl", "DIGITS");
-/// A thread sums each digit's counts.
-const MOST_DIGITS: usize = shader_constant("transpose/tile.wgsl", "THREADS");
+const TILE: &str = "transpose/tile.wgsl";
+const TILE_DIGITS: usize = shader_constant(TILE, "DIGITS");
+const PORTABLE_THREADS: usize = shader_constant(TILE, "THREADS");
+const ENTRIES_PER_THREAD: usize = shader_constant(TILE, "STRETCH") / PORTABLE_THREADS;
 
 variants! {
     /// The kernels of [`Transpose`]. Both sort the entries by column, a digit at a time, so their
@@ -173,7 +174,7 @@ impl Sort {
         for (name, buffer) in ARRAYS.into_iter().zip(matrix.operands(context)?) {
             planner.insert(name, buffer);
         }
-        let (method, choice) = Method::of(context, variant, a);
+        let (method, choice) = Method::of(context, variant);
         let (rounds, stretches) = (method.rounds(a), a.nnz.div_ceil(method.stretch()));
         let digit_bits = column_bits(a).div_ceil(rounds);
         let (runs, words) =
@@ -194,7 +195,8 @@ impl Sort {
         planner.count("stretches", stretches);
         planner.count("digits", 1 << digit_bits);
 
-        let mut old = ["col_idx", SIDES[rounds % 2][1], "values"];
+        // The first round reads the entries' rows from scratch that it does not write.
+        let mut old = ["col_idx", ["sorted_columns", "spare_rows"][rounds % 2], "values"];
         let mut passes = vec![entry_rows::plan(&mut planner, a, old[1])?];
         for round in 0..if a.nnz > 0 { rounds } else { 0 } {
             let new = SIDES[(rounds - 1 - round) % 2];
@@ -215,7 +217,7 @@ impl Sort {
             old = new;
         }
         planner.alias("new_columns", SIDES[0][0]);
-        passes.push(planner.threads(&Shader::new("transpose/pointers.wgsl"), a.cols + 1)?);
+        passes.push(pointers(&planner, a)?);
         Ok(Self { planner, passes, choice, scratch_bytes })
     }
 
@@ -225,6 +227,15 @@ impl Sort {
     }
 }
 
+/// The pass that finds the result's row pointers from the sorted columns.
+fn pointers(planner: &Planner, a: Shape) -> Result<Planned> {
+    let are_short = a.nnz <= SHORT_COLUMN.saturating_mul(a.cols);
+    let per_thread =
+        if are_short || planner.context.profile().processor.has_slow_compiler { 4 } else { 1 };
+    let shader = Shader::new("transpose/pointers.wgsl").with_u32("POINTERS_PER_THREAD", per_thread);
+    planner.threads(&shader, a.cols / per_thread + 1)
+}
+
 fn column_bits(a: Shape) -> usize {
     a.cols.max(2).next_power_of_two().ilog2() as usize
 }
@@ -232,20 +243,18 @@ fn column_bits(a: Shape) -> usize {
 #[derive(Clone, Copy)]
 enum Method {
     Serial,
-    /// With room for this many values of a digit.
+    /// With this many threads on each.
     Tiles(usize),
 }
 
 impl Method {
-    fn of(context: &Context, variant: TransposeVariant, a: Shape) -> (Self, Choice) {
+    fn of(context: &Context, variant: TransposeVariant) -> (Self, Choice) {
         let profile = context.profile();
-        // The wider digits take a little more than WebGPU promises, and less than twice that.
-        let has_room = profile.limits.max_compute_workgroup_storage_size
-            >= 2 * wgpu::Limits::default().max_compute_workgroup_storage_size;
-        let (portable, widest) = (Self::Tiles(PORTABLE_DIGITS), Self::Tiles(MOST_DIGITS));
-        let may_widen = has_room && !profile.processor.has_slow_compiler;
-        let tiles =
-            if may_widen && widest.rounds(a) < portable.rounds(a) { widest } else { portable };
+        let has_room = profile.most_threads() >= TILE_THREADS
+            && profile.limits.max_compute_workgroup_storage_size as usize
+                >= TILE_THREADS / PORTABLE_THREADS
+                    * wgpu::Limits::default().max_compute_workgroup_storage_size as usize;
+        let tiles = Self::Tiles(if has_room { TILE_THREADS } else { PORTABLE_THREADS });
         match variant {
             TransposeVariant::Serial => (Self::Serial, Choice::asked_for(variant.name())),
             TransposeVariant::Tiles => (tiles, Choice::asked_for(variant.name())),
@@ -261,7 +270,7 @@ impl Method {
     fn stretch(self) -> usize {
         match self {
             Self::Serial => SERIAL_STRETCH,
-            Self::Tiles(_) => TILE_STRETCH,
+            Self::Tiles(threads) => threads * ENTRIES_PER_THREAD,
         }
     }
 
@@ -269,7 +278,7 @@ impl Method {
         let digits = match self {
             // The counts then take no more room than the columns do.
             Self::Serial => SERIAL_STRETCH,
-            Self::Tiles(digits) => digits,
+            Self::Tiles(_) => TILE_DIGITS,
         };
         column_bits(a).div_ceil(digits.ilog2() as usize)
     }
@@ -281,10 +290,12 @@ impl Method {
                 let shader = Shader::new("transpose/serial.wgsl").with("FILL", moves);
                 planner.threads(&shader.labelled(role), stretches)
             }),
-            Self::Tiles(digits) => {
-                ["transpose/count_tiles.wgsl", "transpose/move_tiles.wgsl"].map(|path| {
-                    planner.workgroups(&Shader::new(path).with_u32("DIGITS", digits), stretches)
-                })
+            Self::Tiles(threads) => {
+                let [counting, moving] =
+                    ["transpose/count_tiles.wgsl", "transpose/move_tiles.wgsl"]
+                        .map(|path| Shader::new(path).with_u32("THREADS", threads));
+                [counting, scan::by_subgroups(moving, planner.context.profile())]
+                    .map(|shader| planner.workgroups(&shader, stretches))
             }
         };
         Ok([counting?, moving?])

@@ -2,6 +2,7 @@
 
 mod choices;
 mod dense_products;
+mod followers;
 mod misuse;
 mod model;
 mod samplers;

@@ -3,7 +3,7 @@ use kernel_assay::kernels::{DeviceCsr, Options, Transpose, TransposeVariant, Tra
 use crate::model::Matrix;
 use crate::{Setup, kernel_of, on_a_device, submit};
 
-/// They take one, two and three rounds, and on a GPU both widths of digit.
+/// They take one, two and three rounds, and have both short and long columns.
 fn matrices() -> [Matrix; 7] {
     [
         Matrix::banded(101, 14),

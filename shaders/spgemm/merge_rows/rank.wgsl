@@ -2,9 +2,9 @@
 //
 // Products start in a group per row. In each round, every product sets the bit that its group and
 // the next digit of its column name, and the bits set before that one number its new group. After
-// the last digit a group is one entry of the result, and its number is that entry's place. Nothing
-// is compared, probed or moved, so the time does not depend on how the columns lie. Where the count
-// keeps those places, the fill makes no rounds.
+// the last digit, or once every product is alone, a group is one entry of the result, and its number
+// is that entry's place. Nothing is compared, probed or moved. Where the count keeps those places,
+// the fill makes no rounds.
 //
 // WGSL has no atomic addition of floats. So an entry's products are chained into a list by atomic
 // exchange, and one thread adds them up. The order varies from run to run.
@@ -34,6 +34,8 @@ var<workgroup> ranks: array<u32, select(2u * THREADS, 1u, RECALLS)>;
 var<workgroup> heads: array<atomic<u32>, CAPACITY / 32u>;
 // At a head, its entry of A. Then the products.
 var<workgroup> terms: array<Scalar, select(1u, CAPACITY, FILL)>;
+// The number of groups, where all threads must agree on it.
+var<workgroup> group_count: u32;
 
 fn pool_at(at: vec4<u32>) -> vec4<u32> {
     return vec4(atomicLoad(&pool[at.x]), atomicLoad(&pool[at.y]), atomicLoad(&pool[at.z]), atomicLoad(&pool[at.w]));
@@ -123,8 +125,10 @@ fn count_bits(bits: vec4<u32>, is_real: vec4<bool>, own: vec4<u32>) -> u32 {
     let pairs = before | ((before + counts.xz) << vec2(16u));
     ranks[own.x] = pairs.x;
     ranks[own.y] = pairs.y;
-    workgroupBarrier();
-    return scanned.total;
+    if own.x == 0u {
+        group_count = scanned.total;
+    }
+    return workgroupUniformLoad(&group_count);
 }
 
 fn ranks_of(bits: vec4<u32>) -> vec4<u32> {
@@ -154,17 +158,6 @@ fn sums_of_lists(lasts: vec4<u32>) -> Quad {
     return sums;
 }
 
-// A product that is not real has a real one's column and place, so it may write that again.
-fn put_columns(first_out: u32, entries: u32, own: vec4<u32>, places: vec4<u32>, columns: vec4<u32>) {
-    workgroupBarrier();
-    set_pool(places, columns);
-    workgroupBarrier();
-    put_column(first_out, own.x, entries);
-    put_column(first_out, own.y, entries);
-    put_column(first_out, own.z, entries);
-    put_column(first_out, own.w, entries);
-}
-
 fn put_column(first_out: u32, entry: u32, entries: u32) {
     if entry < entries {
         c_col_idx[first_out + entry] = atomicLoad(&pool[entry]);
@@ -177,7 +170,30 @@ fn put_sum(first_out: u32, entry: u32, entries: u32, sum: Scalar) {
     }
 }
 
-fn put_sums(first_out: u32, entries: u32, own: vec4<u32>, places: vec4<u32>, own_terms: Quad, is_real: vec4<bool>) {
+fn put_columns(first_out: u32, entries: u32, own: vec4<u32>) {
+    put_column(first_out, own.x, entries);
+    put_column(first_out, own.y, entries);
+    put_column(first_out, own.z, entries);
+    put_column(first_out, own.w, entries);
+}
+
+fn place_term(place: u32, term: Scalar, is_real: bool) {
+    if is_real {
+        terms[place] = term;
+    }
+}
+
+// Where each entry has one product.
+fn lone_terms(own: vec4<u32>, places: vec4<u32>, own_terms: Quad, is_real: vec4<bool>) -> Quad {
+    place_term(places.x, own_terms.x, is_real.x);
+    place_term(places.y, own_terms.y, is_real.y);
+    place_term(places.z, own_terms.z, is_real.z);
+    place_term(places.w, own_terms.w, is_real.w);
+    workgroupBarrier();
+    return terms_at(select(vec4(0u), own, is_real));
+}
+
+fn summed_terms(own: vec4<u32>, places: vec4<u32>, own_terms: Quad, is_real: vec4<bool>) -> Quad {
     set_pool(own, vec4(0u));
     workgroupBarrier();
     let links = vec4(
@@ -188,7 +204,10 @@ fn put_sums(first_out: u32, entries: u32, own: vec4<u32>, places: vec4<u32>, own
     let lasts = pool_at(own);
     set_pool(own, links);
     workgroupBarrier();
-    let sums = sums_of_lists(lasts);
+    return sums_of_lists(lasts);
+}
+
+fn put_sums(first_out: u32, entries: u32, own: vec4<u32>, sums: Quad) {
     put_sum(first_out, own.x, entries, sums.x);
     put_sum(first_out, own.y, entries, sums.y);
     put_sum(first_out, own.z, entries, sums.z);
@@ -217,7 +236,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
     workgroupBarrier();
 
     let own = local + THREADS * vec4(0u, 1u, 2u, 3u);
-    let products = min(own, vec4(share.products.y - share.products.x - 1u));
+    let count = share.products.y - share.products.x;
+    let products = min(own, vec4(count - 1u));
     let is_real = products == own;
     let runs = heads_of(products);
     let b_entries = pool_at(runs) + products;
@@ -241,6 +261,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         bits_left -= digit;
         let bits = (groups << vec4(digit)) | ((columns >> vec4(bits_left)) & vec4((1u << digit) - 1u));
         let entries = count_bits(bits, is_real, own);
+        bits_left = select(bits_left, 0u, entries == count);
         if FILL || KEEPS || bits_left > 0u {
             groups = ranks_of(bits);
         }
@@ -250,8 +271,22 @@ fn main(grid: Grid, @builtin(local_invocation_index) local: u32) {
         }
     }
     if FILL {
-        put_columns(outs.x, outs.y - outs.x, own, groups, columns);
-        put_sums(outs.x, outs.y - outs.x, own, groups, own_terms, is_real);
+        if local == 0u {
+            group_count = outs.y - outs.x;
+        }
+        let entries = workgroupUniformLoad(&group_count);
+        // A product that is not real has a real one's column and place, so it may write that again.
+        set_pool(groups, columns);
+        var sums: Quad;
+        if entries == count {
+            sums = lone_terms(own, groups, own_terms, is_real);
+            put_columns(outs.x, entries, own);
+        } else {
+            workgroupBarrier();
+            put_columns(outs.x, entries, own);
+            sums = summed_terms(own, groups, own_terms, is_real);
+        }
+        put_sums(outs.x, entries, own, sums);
     } else {
         keep(workgroup * THREADS + local, groups.xy | (groups.zw << vec2(16u)));
         if local < rows {

@@ -19,12 +19,16 @@ const SIZES: &[(&str, &str, &[usize])] = &[
     ("common/partition.wgsl", "SHARE", &[32, 1021]),
     ("common/add_carries.wgsl", "SHARE", &[32, 1021]),
     ("sddmm/teams.wgsl", "LANES", &[1, 2, 8, 128]),
-    ("transpose/count_tiles.wgsl", "DIGITS", &[128, 256]),
-    ("transpose/move_tiles.wgsl", "DIGITS", &[128, 256]),
+    ("transpose/pointers.wgsl", "POINTERS_PER_THREAD", &[1, 4]),
+    ("transpose/count_tiles.wgsl", "THREADS", &[256, 512]),
+    ("transpose/move_tiles.wgsl", "THREADS", &[256, 512]),
     ("spgeam/wavefront_atomic.wgsl", "LANES", &[32, 64]),
     ("spgeam/wavefront_subgroup.wgsl", "LANES", &[32, 64]),
     ("spgemm/bin.wgsl", "SHORT", &[12, 32]),
     ("spgemm/bin.wgsl", "LARGEST", &[512, 1024]),
+    ("spgemm/followers/compare_b.wgsl", "LANES", &[1, 8]),
+    ("spgemm/followers/find.wgsl", "LANES", &[1, 8]),
+    ("spgemm/followers/fill.wgsl", "LANES", &[16, 128]),
     ("spgemm/short_rows.wgsl", "QUADS", &[1, 3, 7, 8]),
     ("spgemm/narrow_rows.wgsl", "LANES", &[8, 32, 64]),
     ("spgemm/hash_rows.wgsl", "SLOTS", &[64, 2048]),
@@ -43,7 +47,8 @@ const PACKED: [&str; 6] = [
     "common/add_pieces.wgsl",
 ];
 
-const SCANNED_BY_SUBGROUPS: [&str; 7] = [
+const SCANNED_BY_SUBGROUPS: [&str; 8] = [
+    "transpose/move_tiles.wgsl",
     "spgeam/gather.wgsl",
     "spgeam/merge_path.wgsl",
     "spgemm/hash_rows.wgsl",

@@ -12,7 +12,8 @@ pub(super) async fn plan<T: Real>(
 ) -> Result<Entries> {
     let (profile, a, b) = (plan.profile(), plan.a, plan.b);
     let are_in_step =
-        census.products_in_step >= (census.products - census.products_in_last_bin) / 2;
+        census.followers.as_ref().is_some_and(|found| found.products > census.products / 2)
+            || census.products_in_step >= (census.products - census.products_in_last_bin) / 2;
     if is_reproducible && !(are_in_step && census.products_in_last_bin == 0) {
         plan.choice = Choice::new("merge_path", "its sums are reproducible");
         return merge_path::plan(census, plan).await;

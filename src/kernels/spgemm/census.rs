@@ -1,6 +1,7 @@
 //! Host side of spgemm/bin.wgsl: the sizes that are read back before a method is planned.
 
 use super::Spgemm;
+use super::followers::{self, Followers};
 use super::room::largest_table;
 use crate::kernels::engine::{Shader, shader_constant};
 use crate::kernels::error::{Error, Result};
@@ -9,7 +10,9 @@ use crate::kernels::thresholds::spgemm::{ONLY_SHORT_ROW, SHORT_ROW};
 use crate::kernels::{Profile, Real, scan};
 
 const SHADER: &str = "spgemm/bin.wgsl";
-pub(super) const BINS: usize = shader_constant(SHADER, "BINS");
+const COUNTING: &str = "spgemm/count_products.wgsl";
+const _: () = assert!(shader_constant(COUNTING, "BLOCK") == scan::BLOCK);
+pub(super) const BINS: usize = shader_constant("spgemm/census.wgsl", "BINS");
 /// The bins before this one hold short rows.
 pub(super) const NARROW_BIN: usize = shader_constant(SHADER, "NARROW");
 /// The most products in a row of the bin before the last.
@@ -29,20 +32,26 @@ pub(super) struct Census {
     pub products_in_last_bin: usize,
     /// Those of narrow rows, and of short rows that follow their neighbours.
     pub products_in_step: usize,
+    /// `None` unless some were sought and found.
+    pub followers: Option<Followers>,
     /// A word for each row, for a method to list rows in.
     pub binned_rows: wgpu::Buffer,
 }
 
 impl Census {
     /// Numbers the products, and counts the rows by their share of them.
-    pub async fn take<T: Real>(plan: &mut SparseResult<T>) -> Result<Self> {
+    pub async fn take<T: Real>(plan: &mut SparseResult<T>, seeks_followers: bool) -> Result<Self> {
         number_products(plan)?;
+        plan.start_if_long(plan.a.nnz)?;
         let (binning, a) = (binning::<T>(plan.profile(), Phase::Count), plan.a);
         let planner = &mut plan.planner;
         let binned_rows = planner.scratch::<u32>("binned_rows", a.rows)?;
         let (buffer, layout) = planner.scratch_for(&binning, "census", 1)?;
         let steps = [planner.clear("census"), planner.threads(&binning, a.rows)?];
         plan.enqueue_partitioning(steps);
+        if seeks_followers {
+            followers::seek(plan)?;
+        }
 
         let words = plan.read(&buffer, 0..layout.words()).await?;
         let count = |name| layout.member(&words, name)[0] as usize;
@@ -60,6 +69,10 @@ impl Census {
             longest_short_row: count("longest_short_row"),
             products_in_last_bin: count("products_in_last_bin"),
             products_in_step: count("products_in_step"),
+            followers: (count("runs") > 0).then(|| Followers {
+                runs: count("runs"),
+                products: count("products_of_followers"),
+            }),
             binned_rows,
         })
     }
@@ -85,9 +98,7 @@ impl Census {
 pub(super) fn number_products<T: Real>(plan: &mut SparseResult<T>) -> Result<()> {
     let (entries, planner) = (plan.a.nnz, &mut plan.planner);
     planner.scratch::<u32>("product_ptr", entries + 1)?;
-    let counting = Shader::of::<T>("spgemm/count_products.wgsl");
-    let mut steps = vec![planner.threads(&counting, entries.div_ceil(4))?];
-    steps.extend(scan::plan(planner, "product_ptr", entries, 0)?);
+    let steps = scan::plan_of_counts(planner, &Shader::of::<T>(COUNTING), "product_ptr", entries)?;
     plan.enqueue_partitioning(steps);
     Ok(())
 }

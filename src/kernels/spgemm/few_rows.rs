@@ -1,10 +1,12 @@
 //! A product so small that waiting for a census would take longer than any method could save.
 
 use super::bitmap::{Bitmap, LongRows, adds_atomically};
-use super::census;
+use super::{census, likely_products};
 use crate::kernels::error::Result;
 use crate::kernels::sparse_result::{Entries, SparseResult};
-use crate::kernels::thresholds::spgemm::{FEW_ENTRIES, FEW_PRODUCTS, ROWS_IN_FEW_ROUNDS};
+use crate::kernels::thresholds::spgemm::{
+    FEW_ELEMENTS, FEW_ENTRIES, FEW_PRODUCTS, ROWS_IN_FEW_ROUNDS,
+};
 use crate::kernels::{Choice, Real};
 
 /// From the shapes alone. No row can have more products than B has entries.
@@ -15,8 +17,9 @@ pub(super) fn suits<T: Real>(plan: &SparseResult<T>) -> bool {
         && profile.loop_cap.is_none()
         && a.rows <= ROWS_IN_FEW_ROUNDS
         && b.nnz <= FEW_ENTRIES
-        && a.nnz.saturating_mul(b.nnz) / b.rows.max(1) <= FEW_PRODUCTS
+        && likely_products(plan) <= FEW_PRODUCTS
         && b.cols <= Bitmap::spanning::<T>(b.cols, profile).window()
+        && a.rows * b.cols <= FEW_ELEMENTS
         && plan.is_small(a.rows * b.cols)
 }
 
@@ -24,5 +27,7 @@ pub(super) fn plan<T: Real>(plan: &mut SparseResult<T>) -> Result<Entries> {
     plan.choice = Choice::new("bitmap_rows", "the product is small");
     census::number_products(plan)?;
     let rows = LongRows::all(plan)?;
-    plan.count_rows_then_fill(usize::MAX, |planner, phase| rows.passes::<T>(planner, phase))
+    plan.count_rows_then_fill(plan.a.rows * plan.b.cols, |planner, phase| {
+        rows.passes::<T>(planner, phase)
+    })
 }

@@ -61,6 +61,7 @@ pub(super) async fn plan<T: Real>(
     // The longest rows start first, so that the short ones fill in around them.
     bins.reverse();
     plan.crews.extend(bins.iter().map(|bin| bin.crew(&census.binned_rows)));
+    let followers = census.followers.as_ref().map(|found| found.passes(plan)).transpose()?;
 
     let (binning, planner) = (binning::<T>(plan.profile(), Phase::Fill), &mut plan.planner);
     let longest = planner.scratch::<u32>("longest", 1)?;
@@ -69,16 +70,22 @@ pub(super) async fn plan<T: Real>(
         [planner.copy("bin_starts", "census", BINS)?, planner.threads(&binning, plan.a.rows)?];
     // Where products share columns, the fill's tables can be smaller than the count's.
     let has_tables = bins.iter().any(|bin| matches!(bin.method, Method::Table(_)));
-    let fits_tables = has_tables && !plan.is_small(census.products);
+    let fits_tables = has_tables && census.products > WORTH_FITTING_TABLES;
     plan.enqueue(fits_tables.then(|| plan.planner.clear("longest")));
     plan.enqueue_partitioning(steps);
 
     let passes = |planner: &mut Planner, phase, longest| -> Result<Vec<_>> {
-        let long = long_rows.passes::<T>(planner, phase)?.into_iter().map(Ok);
-        long.chain(bins.iter().map(|bin| bin.pass::<T>(planner, phase, longest))).collect()
+        let mut passes = long_rows.passes::<T>(planner, phase)?;
+        for bin in &bins {
+            passes.push(bin.pass::<T>(planner, phase, longest)?);
+        }
+        passes
+            .extend(followers.as_ref().map(|both| both[usize::from(phase == Phase::Fill)].clone()));
+        Ok(passes)
     };
     let counting = passes(&mut plan.planner, Phase::Count, usize::MAX)?;
     plan.enqueue(counting);
+    plan.start_if_long(census.products)?;
     let longest =
         if fits_tables { plan.read(&longest, 0..1).await?[0] as usize } else { usize::MAX };
     let fill = passes(&mut plan.planner, Phase::Fill, longest)?;

@@ -4,9 +4,9 @@ use super::Census;
 use super::bitmap::LongRows;
 use super::census::LEAST_SIZED;
 use super::room::Kept;
-use crate::kernels::engine::{Shader, shader_constant};
+use crate::kernels::engine::{Planner, Shader, shader_constant};
 use crate::kernels::error::Result;
-use crate::kernels::sparse_result::{Entries, SparseResult};
+use crate::kernels::sparse_result::{Entries, Phase, SparseResult};
 use crate::kernels::workers::{Crew, Jobs};
 use crate::kernels::{Real, scan};
 
@@ -36,16 +36,21 @@ pub(super) fn plan<T: Real>(
         Jobs::Shares(ends.map(|ends| ends[1] - ends[0]).filter(|size| *size > 0).collect())
     };
     plan.crews.push(Crew::on_device(&all_shares, sizes, 1, capacity));
-    let len = census.rows_past(capacity);
-    let long_rows = LongRows::new(census, [rows - (len - census.rows_past(VERY_LONG)), len], plan)?;
-
-    // The census has counted the rows with no products already.
-    plan.count_rows_then_fill(census.products, |planner, phase| {
+    let rank = |planner: &mut Planner, phase: Phase| {
         let rank = phase.shader::<T>("spgemm/merge_rows/rank.wgsl").with_u32("THREADS", threads);
         let rank = scan::by_subgroups(kept.give_to(rank, planner), planner.context.profile());
-        let mut passes = vec![planner.workgroups(&rank, most_shares)?];
-        passes.extend(long_rows.passes::<T>(planner, phase)?);
-        Ok(passes)
+        planner.workgroups(&rank, most_shares)
+    };
+    let counting = rank(&mut plan.planner, Phase::Count)?;
+    plan.enqueue([counting]);
+    plan.start_if_long(census.products)?;
+
+    let len = census.rows_past(capacity);
+    let long_rows = LongRows::new(census, [rows - (len - census.rows_past(VERY_LONG)), len], plan)?;
+    // The census has counted the rows with no products already.
+    plan.count_rows_then_fill(census.products, |planner, phase| {
+        let shares = (phase == Phase::Fill).then(|| rank(planner, phase)).transpose()?;
+        Ok(shares.into_iter().chain(long_rows.passes::<T>(planner, phase)?).collect())
     })
 }
 

@@ -6,6 +6,7 @@ mod census;
 mod cost;
 mod dense_row;
 mod few_rows;
+mod followers;
 mod hash_row;
 mod merge_path;
 mod merge_rows;
@@ -21,13 +22,18 @@ use super::{Context, CsrPair, DeviceCsr, Options, Real, Recording, Shape};
 /// A product has no scales, though its shaders share a uniform with the sum's.
 const UNSCALED: [f64; 2] = [1.0; 2];
 
+/// The number of products if every row of B were of the mean length.
+fn likely_products<T>(plan: &SparseResult<T>) -> usize {
+    plan.a.nnz.saturating_mul(plan.b.nnz) / plan.b.rows.max(1)
+}
+
 variants! {
     /// The kernels of [`Spgemm`]. `HashRow` and `MergeRows` sum in an order that may vary from run
     /// to run. So does `Auto`, unless it is asked to be [reproducible](Options::reproducible).
     SpgemmVariant {
         /// A workgroup per row, with an accumulator for every column. It is the plain one, for comparison.
         DenseRow = "dense_row",
-        /// Rows sorted by size, with a method for each. It suits stencils and bands.
+        /// Rows sorted by size, with a method for each. It suits stencils, bands and blocks.
         HashRow = "hash_row",
         /// A workgroup per equal share of whole rows. It suits scattered rows.
         MergeRows = "merge_rows",
@@ -147,17 +153,22 @@ impl<T: Real> Spgemm<T> {
         require!(!(may_vary && is_reproducible), "`{}` is not reproducible", variant.name());
         match variant {
             SpgemmVariant::DenseRow => dense_row::plan(plan),
-            SpgemmVariant::HashRow => hash_row::plan(&Census::take(plan).await?, false, plan).await,
+            SpgemmVariant::HashRow => {
+                hash_row::plan(&Census::take(plan, true).await?, false, plan).await
+            }
             SpgemmVariant::MergeRows => {
-                let census = Census::take(plan).await?;
+                let census = Census::take(plan, false).await?;
                 merge_rows::plan(&census, cost::best_share(&census, plan).capacity, plan)
             }
-            SpgemmVariant::MergePath => merge_path::plan(&Census::take(plan).await?, plan).await,
+            SpgemmVariant::MergePath => {
+                merge_path::plan(&Census::take(plan, false).await?, plan).await
+            }
             SpgemmVariant::Auto if !is_reproducible && few_rows::suits(plan) => {
                 few_rows::plan(plan)
             }
             SpgemmVariant::Auto => {
-                auto::plan(&Census::take(plan).await?, is_reproducible, plan).await
+                let census = Census::take(plan, followers::are_worth_seeking(plan)).await?;
+                auto::plan(&census, is_reproducible, plan).await
             }
         }
     }
