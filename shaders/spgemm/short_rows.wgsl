@@ -67,15 +67,10 @@ fn value_if(is_wanted: bool, entry: u32) -> Scalar {
     return Scalar();
 }
 
-// The rows that had the column, and their values there.
-struct Passed {
-    had_it: vec4<bool>,
-    values: Quad,
-}
-
-fn advance(quad: u32, ways: ptr<function, Ways>) -> Passed {
+// Returns the values that it moved past, and 0 for the other rows.
+fn advance(quad: u32, ways: ptr<function, Ways>) -> Quad {
     if quad >= QUADS {
-        return Passed();
+        return Quad();
     }
     let has_it = ways.heads == vec4(column);
     let old = ways.at;
@@ -88,14 +83,15 @@ fn advance(quad: u32, ways: ptr<function, Ways>) -> Passed {
         column_if(has_more.x, at.x, heads.x), column_if(has_more.y, at.y, heads.y),
         column_if(has_more.z, at.z, heads.z), column_if(has_more.w, at.w, heads.w),
     );
-    return Passed(has_it, passed);
+    return passed;
 }
 
-fn take_in(quad: u32, ways: Ways, passed: Passed) {
+fn take_in(quad: u32, ways: Ways, passed: Quad) {
     if quad < QUADS {
         next_columns = min(next_columns, ways.heads);
-        // An infinite scale must not reach the columns that its row lacks.
-        terms += select(Quad(), ways.scales * passed.values, passed.had_it);
+        // An infinite scale must not reach the columns that its row lacks. Keeping `has_it` until now
+        // made the fill half as slow again, so a stored 0 counts as no product too.
+        terms += select(ways.scales * passed, Quad(), passed == Quad());
     }
 }
 

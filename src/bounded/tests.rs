@@ -67,7 +67,8 @@ fn the_bound_of_one_rows_variance_does_not_grow_with_the_other_rows() {
     let x: Vec<f32> = (0..1 << 18).map(|at| (at as f32).sin()).collect();
     let (value, bound) = one(variance, &x[..512]);
     assert_eq!(one(variance, &x), (value, bound));
-    assert!(bound < 4.0 * 512.0 * UNIT * value, "{bound} of {value}");
+    // With a mean near 0, the deviations' errors come to at most four times the sum's own.
+    assert!(bound < 5.0 * 512.0 * UNIT * value, "{bound} of {value}");
 }
 
 #[test]
