@@ -15,7 +15,7 @@ use super::{Choice, Context, DeviceCsr, Options, Real, SpmmVariant, pieces, spmv
 
 const ROWS_SHADER: &str = "dsmm/rows.wgsl";
 const ROWS: usize = shader_constant(ROWS_SHADER, "ROWS");
-const TILE_PACKS: usize = shader_constant("dsmm/tile.wgsl", "PACKS");
+const MOST_TILE_PACKS: usize = shader_constant("dsmm/tile.wgsl", "PACKS");
 const PORTABLE_TILE_THREADS: usize = shader_constant("dsmm/tile.wgsl", "THREADS");
 
 /// A plan for Y = αXS + βY, where S is in CSC. X and Y are row-major, with `height` rows.
@@ -71,8 +71,8 @@ async fn auto<T: Real>(plan: &mut DenseProduct<T>) -> Result<()> {
     {
         return slices.by_lines(plan);
     }
-    let is_small = (a.nnz + a.rows) * height <= FEW_PRODUCTS;
-    let is_small = is_small && plan.processor().has_many_cores();
+    let few_products = if height <= LOW_X { FEW_PRODUCTS_OF_LOW_X } else { FEW_PRODUCTS };
+    let is_small = (a.nnz + a.rows) * height <= few_products && plan.processor().has_many_cores();
     if is_small && lens.longest <= LONGEST_FOR_A_THREAD {
         plan.choice =
             Choice::new("element", format!("the product is small, and rows are short: {lens}"));
@@ -142,11 +142,16 @@ fn transpose<T: Real>(
         || plan.planner.context.profile().most_threads() < TILE_THREADS
         || size_of::<T>() > 4;
     let threads = if is_portable { PORTABLE_TILE_THREADS } else { TILE_THREADS };
+    // A tile with more packs than a row has would leave its other threads idle.
+    let packs = match plan.processor().has_slow_compiler {
+        true => MOST_TILE_PACKS,
+        false => plan.width.div_ceil(4).next_power_of_two().min(MOST_TILE_PACKS),
+    };
     plan.planner.alias("lines", lines);
     plan.planner.alias("packed", packed);
     plan.planner.count("length", length);
-    let tiles = length.div_ceil(threads / TILE_PACKS) * plan.width.div_ceil(4 * TILE_PACKS);
-    let shader = Shader::of::<T>(path).with_u32("THREADS", threads);
+    let tiles = length.div_ceil(threads / packs) * plan.width.div_ceil(4 * packs);
+    let shader = Shader::of::<T>(path).with_u32("THREADS", threads).with_u32("PACKS", packs);
     plan.passes.push(plan.planner.workgroups(&shader, tiles)?);
     Ok(())
 }

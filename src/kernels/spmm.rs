@@ -179,12 +179,15 @@ impl Method {
             return Ok(None);
         }
         if plan.outgrows_cache(plan.width) && !lens.are_in_step {
-            let is_wide = plan.width * size_of::<T>() >= 2 * LINE_BYTES;
+            let suits_narrow_tiles = plan.width * size_of::<T>() >= 2 * LINE_BYTES
+                && teams::has_whole_lines(plan)
+                && lens.are_even()
+                && lens.mean > TINY_ROW;
             match survey::gathers(&mut plan.planner, plan.a).await? {
                 Gathers::Sweeping => {
                     return Ok(Some((Order::Bands, "X is read several times over")));
                 }
-                Gathers::Scattered if is_wide && lens.are_even() => {
+                Gathers::Scattered if suits_narrow_tiles => {
                     return Ok(Some((Order::NarrowTiles, "X is wide, and columns are scattered")));
                 }
                 Gathers::Local | Gathers::Scattered => {}

@@ -209,8 +209,12 @@ pub(super) async fn auto<T: Real>(plan: &mut DenseProduct<T>, is_reproducible: b
     if let Some(slices) = Slices::if_they_pay(plan, lens).await? {
         return slices.by_rows(plan, Packing::scalars(1));
     }
+    let least_per_thread = match lens.are_even() {
+        true => column_blocks::LEAST_EVEN_ENTRIES_PER_THREAD,
+        false => column_blocks::LEAST_ENTRIES_PER_THREAD,
+    };
     let may_block = plan.may_repack(column_blocks::CALLS_TO_PAY)
-        && a.nnz >= column_blocks::LEAST_ENTRIES_PER_THREAD * plan.processor().threads_to_fill
+        && a.nnz >= least_per_thread * plan.processor().threads_to_fill
         && T::WGSL == "f32"
         && !is_reproducible;
     if !lens.are_in_step && (may_block || plan.outgrows_cache(1)) {

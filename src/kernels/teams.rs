@@ -38,6 +38,12 @@ pub(super) fn may_pay<T: Real>(plan: &DenseProduct<T>) -> bool {
             <= plan.planner.context.profile().largest_binding()
 }
 
+/// Whether each row of X starts a cache line. If not, neighbouring tiles share lines, and each
+/// fetches them again.
+pub(super) fn has_whole_lines<T: Real>(plan: &DenseProduct<T>) -> bool {
+    (plan.width * size_of::<T>()).is_multiple_of(LINE_BYTES)
+}
+
 /// The threads of a team: as many as span a tile of X, within the device's limits.
 fn lanes<T: Real>(plan: &DenseProduct<T>, packing: Packing, order: Order) -> usize {
     if plan.processor().has_slow_compiler {
@@ -45,8 +51,8 @@ fn lanes<T: Real>(plan: &DenseProduct<T>, packing: Packing, order: Order) -> usi
     }
     let lines = match order {
         Order::NarrowTiles => 1,
-        _ if plan.outgrows_cache(plan.width) => TILE_LINES,
-        _ => CACHED_TILE_LINES,
+        _ if plan.outgrows_cache(plan.width) && has_whole_lines(plan) => TILE_LINES,
+        _ => WIDE_TILE_LINES,
     };
     let most = (lines * LINE_BYTES / (packing.columns * size_of::<T>()))
         .min(plan.planner.context.profile().most_threads() / TEAMS);

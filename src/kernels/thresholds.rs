@@ -1,7 +1,7 @@
 //! Every fitted number by which a kernel chooses its method and sizes, with where it was measured.
 //!
-//! "H100" means f32 on an NVIDIA H100, on the `speed`, `balance` and `choice` suites and on real
-//! matrices. Never on `held_out`.
+//! "H100" means f32 on an NVIDIA H100, on the `speed`, `balance`, `choice` and `awkward` suites, on
+//! other generated matrices of their kinds, and on real ones. Never on `held_out`.
 //! "Mesa" means lavapipe and llvmpipe 22.3 on two cores.
 
 /// H100: with fewer threads, some multiprocessors idle. One iteration of a row's loop also takes
@@ -49,8 +49,10 @@ pub(super) mod column_blocks {
     /// H100: the calls that repay the repacking.
     pub const CALLS_TO_PAY: u64 = 100;
     /// H100: with fewer entries for each thread that fills it, clearing the blocks' sums costs more than
-    /// their order saves.
+    /// their order saves,
     pub const LEAST_ENTRIES_PER_THREAD: usize = 16;
+    /// or with this few where rows are even, so that no sums collide.
+    pub const LEAST_EVEN_ENTRIES_PER_THREAD: usize = 8;
     /// H100: the largest workgroup is the quickest.
     pub const MOST_THREADS: usize = 1024;
     /// H100: one slot in this many is kept for spreading long rows, whose sums would collide.
@@ -72,8 +74,8 @@ pub(super) mod teams {
     pub const CALLS_TO_PAY: u64 = 10;
     /// H100: lines of X across a tile, unless it is narrowed to stay in cache,
     pub const TILE_LINES: usize = 2;
-    /// and where all of X does.
-    pub const CACHED_TILE_LINES: usize = 4;
+    /// and where all of X does, or tiles would share lines.
+    pub const WIDE_TILE_LINES: usize = 4;
     /// Mesa: the one width of team that is compiled.
     pub const ONLY_LANES: usize = 2;
     /// H100: jobs are short enough to fill the device once, or this many times where X outgrows the cache.
@@ -91,8 +93,12 @@ pub(super) mod teams {
 }
 
 pub(super) mod dsmm {
-    /// H100: up to this many products, transposing takes longer than the strided loads that it spares.
+    /// H100: up to this many products, transposing takes longer than the strided loads that it spares,
     pub const FEW_PRODUCTS: usize = 1 << 20;
+    /// or up to this many,
+    pub const FEW_PRODUCTS_OF_LOW_X: usize = 1 << 22;
+    /// where X has no more rows than this, and so would give each entry only a sector.
+    pub const LOW_X: usize = 8;
     /// H100: the threads that transpose a tile.
     pub const TILE_THREADS: usize = 512;
     /// H100: the most threads across a row. Wider tiles of X leave the cache.

@@ -28,8 +28,8 @@ fn every_builtin_input_is_rebuilt_from_its_spelling() {
 #[test]
 fn all_includes_every_suite_but_quick_and_those_for_a_gpu_alone() {
     let all = builtin_inputs("all");
-    for name in
-        builtin_names().filter(|name| !["quick", "choice", "held_out", "transposes"].contains(name))
+    for name in builtin_names()
+        .filter(|name| !["quick", "choice", "awkward", "held_out", "transposes"].contains(name))
     {
         assert!(builtin_inputs(name).is_subset(&all), "{name}");
     }

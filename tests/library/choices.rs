@@ -44,6 +44,12 @@ fn spmv_takes_the_kernel_that_suits_each_matrix() {
             (scattered(), unsaid, "vector"),
             (scattered(), many, "column_blocks"),
             (scattered(), many.reproducible(), "vector"),
+            (Matrix::scattered(150, 60_001, |_| 12), many, "column_blocks"),
+            (
+                Matrix::scattered(150, 60_001, |row| 11 + 90 * usize::from(row == 7)),
+                many,
+                "whole_rows",
+            ),
         ] {
             assert_eq!(kernel_of(&checked_spmv(context, &a, options).await?), expected);
         }
@@ -66,6 +72,9 @@ fn spmm_takes_the_kernel_that_suits_each_matrix() {
             (Matrix::scattered(70, 2000, |_| 120), 8, unsaid, "each, because rows are long"),
             (Matrix::scattered(300, 4001, |_| 9), 64, unsaid, "row_split, because no row holds up"),
             (Matrix::scattered(200, 30_001, |_| 9), 64, unsaid, "each, because X is wide"),
+            (Matrix::scattered(200, 30_001, |_| 9), 72, unsaid, "row_split, because no row holds"),
+            (Matrix::scattered(600, 30_001, |_| 3), 64, unsaid, "row_split, because no row holds"),
+            (Matrix::scattered(70, 2000, |_| 120), 100, unsaid, "each, because rows are long"),
             (sweeping(), 4, unsaid, "each, because X is read several times"),
         ] {
             let choice = checked_spmm(context, &a, width, options).await?.to_string();
@@ -82,6 +91,8 @@ fn dsmm_transposes_only_where_that_pays() {
             (Matrix::banded(203, 4), 10, "sliced"),
             (Matrix::scattered(99, 99, |_| 9), 10, "element"),
             (with_a_row_of(3000), 10, "teams, without transposing"),
+            (Matrix::scattered(2001, 1001, |_| 70), 8, "teams, without transposing"),
+            (Matrix::scattered(2001, 1001, |_| 70), 9, "row_split"),
             (Matrix::scattered(2001, 301, |_| 9), 55, "row_split"),
         ] {
             assert_eq!(

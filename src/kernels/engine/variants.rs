@@ -15,6 +15,8 @@ const SIZES: &[(&str, &str, &[usize])] = &[
     ("sliced/lines.wgsl", "LINES", &[4, 12, 16]),
     ("spmm/teams.wgsl", "LANES", &[1, 6, 8]),
     ("dsmm/rows.wgsl", "LANES", &[1, 6, 8]),
+    ("dsmm/pack.wgsl", "PACKS", &[1, 8]),
+    ("dsmm/unpack.wgsl", "PACKS", &[1, 8]),
     ("spmm/merge_path.wgsl", "SHARE", &[32, 256]),
     ("common/partition.wgsl", "SHARE", &[32, 1021]),
     ("common/add_carries.wgsl", "SHARE", &[32, 1021]),
